@@ -1,0 +1,43 @@
+// Package v1alpha1 holds the PlacementPolicy API. Its CRD is generated from these types.
+//
+// +kubebuilder:object:generate=true
+// +groupName=bulkhead.dev
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+const (
+	// Kind is the kind of a PlacementPolicy.
+	Kind = "PlacementPolicy"
+	// PolicyName is the only name that a PlacementPolicy may have.
+	PolicyName = "cluster"
+	// SchedulerName is what a pod puts in spec.schedulerName to be placed by Bulkhead.
+	SchedulerName = "bulkhead"
+
+	// AdmissionLabel on a namespace has its new pods stamped. Its values are AdmissionStamp and AdmissionRoute.
+	AdmissionLabel = "bulkhead.dev/admission"
+	// AdmissionStamp writes the group's rules into new pods, which keep their scheduler.
+	AdmissionStamp = "stamp"
+	// AdmissionRoute also sends them to Bulkhead.
+	AdmissionRoute = "route"
+	// StampAnnotation on a pod names the group that it was stamped for. It explains; it never decides a placement.
+	StampAnnotation = "bulkhead.dev/stamped-for"
+)
+
+var (
+	// GroupVersion is the API group and version of this package.
+	GroupVersion = schema.GroupVersion{Group: "bulkhead.dev", Version: "v1alpha1"}
+	// Resource is where the API server keeps PlacementPolicies.
+	Resource = GroupVersion.WithResource("placementpolicies")
+)
+
+// AddToScheme registers this package's types.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &PlacementPolicy{}, &PlacementPolicyList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
