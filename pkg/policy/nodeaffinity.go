@@ -1,0 +1,100 @@
+package policy
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// nodeTerms selects the nodes that match one of the group's rules and none of an earlier group's.
+func nodeTerms(group *Group, earlier []*Group) []v1.NodeSelectorTerm {
+	var notEarlier []v1.NodeSelectorRequirement
+	for _, other := range earlier {
+		for _, rule := range other.NodeRules {
+			notEarlier = union(notEarlier, rule.requirement(v1.NodeSelectorOpNotIn, v1.NodeSelectorOpDoesNotExist))
+		}
+	}
+	if len(group.NodeRules) == 0 && len(notEarlier) > 0 {
+		return []v1.NodeSelectorTerm{{MatchExpressions: notEarlier}}
+	}
+	var terms []v1.NodeSelectorTerm
+	for _, rule := range group.NodeRules {
+		mine := rule.requirement(v1.NodeSelectorOpIn, v1.NodeSelectorOpExists)
+		terms = append(terms, v1.NodeSelectorTerm{MatchExpressions: append([]v1.NodeSelectorRequirement{mine}, notEarlier...)})
+	}
+	return terms
+}
+
+func (r *NodeRule) requirement(withValues, without v1.NodeSelectorOperator) v1.NodeSelectorRequirement {
+	if len(r.Values) == 0 {
+		return v1.NodeSelectorRequirement{Key: r.Label, Operator: without}
+	}
+	return v1.NodeSelectorRequirement{Key: r.Label, Operator: withValues, Values: r.Values}
+}
+
+// confine narrows the pod's required node affinity to the nodes of the groups. Terms are alternatives,
+// so each of the pod's is combined with each of the groups'. Confining twice changes nothing.
+func confine(affinity *v1.Affinity, groups []*Group) {
+	var wanted []v1.NodeSelectorTerm
+	for _, group := range groups {
+		wanted = append(wanted, group.terms...)
+	}
+	if len(wanted) == 0 {
+		return // a lone catch-all has every node
+	}
+	if affinity.NodeAffinity == nil {
+		affinity.NodeAffinity = &v1.NodeAffinity{}
+	}
+
+	var terms, loose []v1.NodeSelectorTerm
+	if own := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; own == nil {
+		loose = []v1.NodeSelectorTerm{{}}
+	} else {
+		for _, term := range own.NodeSelectorTerms {
+			if confined(term, wanted) {
+				terms = append(terms, term)
+			} else {
+				loose = append(loose, term)
+			}
+		}
+	}
+	for _, ours := range wanted {
+		for _, term := range loose {
+			term.MatchExpressions = union(term.MatchExpressions, ours.DeepCopy().MatchExpressions...)
+			if !slices.ContainsFunc(terms, func(t v1.NodeSelectorTerm) bool { return sameTerm(t, term) }) {
+				terms = append(terms, term)
+			}
+		}
+	}
+	affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &v1.NodeSelector{NodeSelectorTerms: terms}
+}
+
+// confined reports whether the term already says all that one of the wanted terms says.
+// An empty term matches no node, and adding to it would make it match some.
+func confined(term v1.NodeSelectorTerm, wanted []v1.NodeSelectorTerm) bool {
+	if len(term.MatchExpressions) == 0 && len(term.MatchFields) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(wanted, func(ours v1.NodeSelectorTerm) bool {
+		return len(union(term.MatchExpressions, ours.MatchExpressions...)) == len(term.MatchExpressions)
+	})
+}
+
+func union(have []v1.NodeSelectorRequirement, more ...v1.NodeSelectorRequirement) []v1.NodeSelectorRequirement {
+	have = slices.Clip(have)
+	for _, r := range more {
+		if !slices.ContainsFunc(have, func(h v1.NodeSelectorRequirement) bool { return sameRequirement(h, r) }) {
+			have = append(have, r)
+		}
+	}
+	return have
+}
+
+func sameTerm(a, b v1.NodeSelectorTerm) bool {
+	return slices.EqualFunc(a.MatchExpressions, b.MatchExpressions, sameRequirement) &&
+		slices.EqualFunc(a.MatchFields, b.MatchFields, sameRequirement)
+}
+
+func sameRequirement(a, b v1.NodeSelectorRequirement) bool {
+	return a.Key == b.Key && a.Operator == b.Operator && slices.Equal(a.Values, b.Values)
+}
