@@ -1,0 +1,5 @@
+{{- /*
+A template, not a file under crds/, so that it upgrades with the chart. It carries helm.sh/resource-policy: keep and
+none of our labels, so that neither `helm uninstall` nor `kubectl delete --selector` takes the user's policy with it.
+*/ -}}
+{{ .Files.Get "files/bulkhead.dev_placementpolicies.yaml" | trimPrefix "---\n" }}

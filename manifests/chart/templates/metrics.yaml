@@ -1,0 +1,46 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: bulkhead-scheduler-metrics
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  # Headless: each replica has its own metrics.
+  clusterIP: None
+  selector:
+    {{- include "bulkhead.selector" . | nindent 4 }}
+  ports:
+  - {name: https, port: 10259, targetPort: https}
+{{- if .Values.serviceMonitor.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: bulkhead-scheduler
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- merge (include "bulkhead.labels" . | fromYaml) (.Values.serviceMonitor.labels | default dict) | toYaml | nindent 4 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "bulkhead.selector" . | nindent 6 }}
+  endpoints:
+  - port: https
+    scheme: https
+    bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    # Like kube-scheduler, each replica makes itself a self-signed certificate when it starts.
+    tlsConfig: {insecureSkipVerify: true}
+{{- end }}
+{{- if .Values.alerts.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: bulkhead-scheduler
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- merge (include "bulkhead.labels" . | fromYaml) (.Values.alerts.labels | default dict) | toYaml | nindent 4 }}
+spec:
+  {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}

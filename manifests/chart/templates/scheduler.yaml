@@ -1,0 +1,122 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: bulkhead-scheduler
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+data:
+  config.yaml: |
+    {{- include "bulkhead.config" . | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bulkhead-scheduler
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels:
+      {{- include "bulkhead.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "bulkhead.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      annotations:
+        # The scheduler reads its config once; a new checksum restarts it.
+        checksum/config: {{ include "bulkhead.config" . | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      # Bulkhead cannot place the pods that would start it.
+      schedulerName: default-scheduler
+      serviceAccountName: bulkhead-scheduler
+      {{- range $field, $value := pick .Values "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" }}
+      {{- if $value }}
+      {{- dict $field $value | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      # Soft, so that both replicas also run where there is one node to take them.
+      topologySpreadConstraints:
+      {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+      - topologyKey: {{ . }}
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            {{- include "bulkhead.selector" $ | nindent 12 }}
+      {{- end }}
+      # The image names its user by number, so a platform that assigns user IDs is free to.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: scheduler
+        image: {{ include "bulkhead.image" . | quote }}
+        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        args:
+        - --config=/etc/bulkhead/config.yaml
+        {{- range .Values.extraArgs }}
+        - {{ quote . }}
+        {{- end }}
+        ports:
+        - {name: https, containerPort: 10259}
+        startupProbe:
+          httpGet: {path: /livez, port: https, scheme: HTTPS}
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 150
+        livenessProbe:
+          httpGet: {path: /livez, port: https, scheme: HTTPS}
+          timeoutSeconds: 15
+          failureThreshold: 8
+        readinessProbe:
+          httpGet: {path: /readyz, port: https, scheme: HTTPS}
+          periodSeconds: 5
+          timeoutSeconds: 15
+        resources:
+          {{- toYaml .Values.resources | nindent 10 }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {name: config, mountPath: /etc/bulkhead, readOnly: true}
+      volumes:
+      - name: config
+        configMap: {name: bulkhead-scheduler}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: bulkhead-scheduler
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "bulkhead.selector" . | nindent 6 }}
+{{- if .Values.priorityQuota }}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: bulkhead-scheduler
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  hard: {pods: "100"}
+  scopeSelector:
+    matchExpressions:
+    - {scopeName: PriorityClass, operator: In, values: [{{ .Values.priorityClassName | quote }}]}
+{{- end }}

@@ -1,0 +1,61 @@
+image:
+  # No image is published: build one with `make image`, and push it to your own registry.
+  repository: bulkhead-scheduler
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # Wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica leads; the others stand by.
+replicas: 2
+
+# Fields of KubeSchedulerConfiguration. A profile named bulkhead gets Bulkhead's plugins without listing them.
+# The chart sets the lease's name and namespace, since its RBAC allows no other.
+config:
+  profiles:
+  - schedulerName: bulkhead
+
+# Further kube-scheduler flags, such as --v=4.
+extraArgs: []
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
+
+priorityClassName: system-cluster-critical
+# Creates a ResourceQuota for that class, for clusters that allow it only in namespaces that have one.
+priorityQuota: false
+
+# The usual taints of infrastructure nodes. To keep Bulkhead on those nodes, list its namespace in
+# the infra group and label the namespace bulkhead.dev/admission=stamp, or set nodeSelector.
+tolerations:
+- {key: CriticalAddonsOnly, operator: Exists}
+- {key: node-role.kubernetes.io/infra, operator: Exists}
+- {key: dedicated, value: infra}
+nodeSelector: {}
+affinity: {}
+podAnnotations: {}
+podLabels: {}
+
+rbac:
+  # Rules to add to the scheduler's ClusterRole, for feature gates that are off by default.
+  extraRules: []
+
+admission:
+  # Installs the admission policy if the cluster serves MutatingAdmissionPolicy.
+  # It touches only namespaces that have the label bulkhead.dev/admission.
+  enabled: true
+
+# Both need the Prometheus Operator's CRDs. Set the labels that your Prometheus selects by.
+serviceMonitor:
+  enabled: false
+  labels: {}
+alerts:
+  enabled: false
+  labels: {}
+
+# Renders the release's Namespace too, for `helm template`. With `helm install`, pass --create-namespace.
+renderNamespace: false

@@ -1,0 +1,971 @@
+---
+# Source: bulkhead/templates/namespace.yaml
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+    pod-security.kubernetes.io/enforce: restricted
+
+---
+# Source: bulkhead/templates/scheduler.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: bulkhead-scheduler
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bulkhead
+
+---
+# Source: bulkhead/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bulkhead-scheduler
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+---
+# Source: bulkhead/templates/scheduler.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: bulkhead-scheduler
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+data:
+  config.yaml: |
+    apiVersion: kubescheduler.config.k8s.io/v1
+    kind: KubeSchedulerConfiguration
+    leaderElection:
+      leaderElect: true
+      resourceName: bulkhead-scheduler
+      resourceNamespace: bulkhead-system
+    profiles:
+    - schedulerName: bulkhead
+---
+# Source: bulkhead/templates/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+  name: placementpolicies.bulkhead.dev
+spec:
+  group: bulkhead.dev
+  names:
+    kind: PlacementPolicy
+    listKind: PlacementPolicyList
+    plural: placementpolicies
+    singular: placementpolicy
+  scope: Cluster
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: PlacementPolicy divides a cluster's nodes and pods into groups.
+          A pod runs only on the nodes of its group.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec lists the groups.
+            properties:
+              exempt:
+                description: |-
+                  exempt pods belong to no group, and are placed as default-scheduler would place them.
+                  A pod is exempt if any entry matches it. DaemonSet pods need no entry.
+                items:
+                  description: PodRule matches the pods that satisfy every field given.
+                  properties:
+                    namespaceSelector:
+                      description: namespaceSelector must match the labels of the
+                        pod's namespace.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions must all hold.
+                          items:
+                            description: LabelRequirement is one condition on a label.
+                            properties:
+                              key:
+                                description: key is the label to look at.
+                                maxLength: 317
+                                type: string
+                                x-kubernetes-validations:
+                                - message: 'not a label key: use a name of up to 63
+                                    letters, digits, ''-'', ''_'' or ''.'' with an
+                                    optional DNS prefix, such as ''example.com/pool'''
+                                  rule: '!format.qualifiedName().validate(self).hasValue()'
+                              operator:
+                                description: operator relates the label to values.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                type: string
+                              values:
+                                description: values for In and NotIn.
+                                items:
+                                  description: LabelValue is the value of a Kubernetes
+                                    label.
+                                  maxLength: 63
+                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                                  type: string
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: In and NotIn need values; Exists and DoesNotExist
+                                take none
+                              rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                && size(self.values) > 0)
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            description: LabelValue is the value of a Kubernetes label.
+                            maxLength: 63
+                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                            type: string
+                          description: matchLabels must all be present with these
+                            values.
+                          maxProperties: 8
+                          type: object
+                          x-kubernetes-validations:
+                          - message: 'a key is not a label key: use a name of up to
+                              63 letters, digits, ''-'', ''_'' or ''.'' with an optional
+                              DNS prefix, such as ''example.com/tier'''
+                            rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'an empty selector would match everything: set matchLabels
+                          or matchExpressions, or remove it'
+                        rule: has(self.matchLabels) && size(self.matchLabels) > 0
+                          || has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0
+                    namespaces:
+                      description: namespaces of which the pod must be in one.
+                      items:
+                        description: NamespaceName is the name of a namespace.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'not a namespace name: use lower-case letters,
+                            digits and ''-''; to match many namespaces use namespaceSelector'
+                          rule: '!format.dns1123Label().validate(self).hasValue()'
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    podSelector:
+                      description: podSelector must match the pod's labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions must all hold.
+                          items:
+                            description: LabelRequirement is one condition on a label.
+                            properties:
+                              key:
+                                description: key is the label to look at.
+                                maxLength: 317
+                                type: string
+                                x-kubernetes-validations:
+                                - message: 'not a label key: use a name of up to 63
+                                    letters, digits, ''-'', ''_'' or ''.'' with an
+                                    optional DNS prefix, such as ''example.com/pool'''
+                                  rule: '!format.qualifiedName().validate(self).hasValue()'
+                              operator:
+                                description: operator relates the label to values.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                type: string
+                              values:
+                                description: values for In and NotIn.
+                                items:
+                                  description: LabelValue is the value of a Kubernetes
+                                    label.
+                                  maxLength: 63
+                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                                  type: string
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: In and NotIn need values; Exists and DoesNotExist
+                                take none
+                              rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                && size(self.values) > 0)
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            description: LabelValue is the value of a Kubernetes label.
+                            maxLength: 63
+                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                            type: string
+                          description: matchLabels must all be present with these
+                            values.
+                          maxProperties: 8
+                          type: object
+                          x-kubernetes-validations:
+                          - message: 'a key is not a label key: use a name of up to
+                              63 letters, digits, ''-'', ''_'' or ''.'' with an optional
+                              DNS prefix, such as ''example.com/tier'''
+                            rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'an empty selector would match everything: set matchLabels
+                          or matchExpressions, or remove it'
+                        rule: has(self.matchLabels) && size(self.matchLabels) > 0
+                          || has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'empty pod rule: set namespaces, namespaceSelector or
+                      podSelector'
+                    rule: has(self.namespaces) || has(self.namespaceSelector) || has(self.podSelector)
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+              groups:
+                description: |-
+                  groups is ordered: a node, and likewise a pod, belongs to the first group that matches it.
+                  The last group has no nodes and no pods, and takes the rest.
+                items:
+                  description: Group is a set of nodes and the pods that run on them.
+                  properties:
+                    name:
+                      description: name appears in scheduling messages, events and
+                        metrics.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a group name is lower-case letters, digits and '-',
+                          such as 'infra'
+                        rule: '!format.dns1123Label().validate(self).hasValue()'
+                    nodes:
+                      description: nodes that match any entry, and no earlier group,
+                        are in this group.
+                      items:
+                        description: |-
+                          NodeRule matches nodes by one label. It is no full selector, so that "and in no earlier group"
+                          can be written as a single node-affinity term.
+                        properties:
+                          label:
+                            description: label is the key that a node must have.
+                            maxLength: 317
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label key: use a name of up to 63 letters,
+                                digits, ''-'', ''_'' or ''.'' with an optional DNS
+                                prefix, such as ''example.com/pool'''
+                              rule: '!format.qualifiedName().validate(self).hasValue()'
+                          values:
+                            description: values that the label may have. Without values,
+                              the label only has to exist.
+                            items:
+                              description: LabelValue is the value of a Kubernetes
+                                label.
+                              maxLength: 63
+                              pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                              type: string
+                            maxItems: 16
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - label
+                        type: object
+                      maxItems: 8
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    overflow:
+                      description: overflow lets a pod that does not fit in this group
+                        run in others.
+                      properties:
+                        after:
+                          description: |-
+                            after is how long a pod must have been unschedulable first, such as 2m: an autoscaler's time
+                            to grow the group. Defaults to 0s.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: after is a duration that is not negative, such
+                              as 90s, 2m or 1h30m
+                            rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+)$')
+                              && duration(self) >= duration('0s')
+                        to:
+                          description: to lists the groups to open, in order, when
+                            a pod does not fit at home.
+                          items:
+                            description: GroupName is a DNS label.
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: a group name is lower-case letters, digits
+                                and '-', such as 'infra'
+                              rule: '!format.dns1123Label().validate(self).hasValue()'
+                          maxItems: 3
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: set
+                      required:
+                      - to
+                      type: object
+                    pods:
+                      description: pods that match any entry, and no earlier group,
+                        are in this group.
+                      items:
+                        description: PodRule matches the pods that satisfy every field
+                          given.
+                        properties:
+                          namespaceSelector:
+                            description: namespaceSelector must match the labels of
+                              the pod's namespace.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions must all hold.
+                                items:
+                                  description: LabelRequirement is one condition on
+                                    a label.
+                                  properties:
+                                    key:
+                                      description: key is the label to look at.
+                                      maxLength: 317
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label key: use a name of up
+                                          to 63 letters, digits, ''-'', ''_'' or ''.''
+                                          with an optional DNS prefix, such as ''example.com/pool'''
+                                        rule: '!format.qualifiedName().validate(self).hasValue()'
+                                    operator:
+                                      description: operator relates the label to values.
+                                      enum:
+                                      - In
+                                      - NotIn
+                                      - Exists
+                                      - DoesNotExist
+                                      type: string
+                                    values:
+                                      description: values for In and NotIn.
+                                      items:
+                                        description: LabelValue is the value of a
+                                          Kubernetes label.
+                                        maxLength: 63
+                                        pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                                        type: string
+                                      maxItems: 16
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: In and NotIn need values; Exists and
+                                      DoesNotExist take none
+                                    rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                      && size(self.values) > 0)
+                                maxItems: 8
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  description: LabelValue is the value of a Kubernetes
+                                    label.
+                                  maxLength: 63
+                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                                  type: string
+                                description: matchLabels must all be present with
+                                  these values.
+                                maxProperties: 8
+                                type: object
+                                x-kubernetes-validations:
+                                - message: 'a key is not a label key: use a name of
+                                    up to 63 letters, digits, ''-'', ''_'' or ''.''
+                                    with an optional DNS prefix, such as ''example.com/tier'''
+                                  rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                            type: object
+                            x-kubernetes-map-type: atomic
+                            x-kubernetes-validations:
+                            - message: 'an empty selector would match everything:
+                                set matchLabels or matchExpressions, or remove it'
+                              rule: has(self.matchLabels) && size(self.matchLabels)
+                                > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                > 0
+                          namespaces:
+                            description: namespaces of which the pod must be in one.
+                            items:
+                              description: NamespaceName is the name of a namespace.
+                              maxLength: 63
+                              type: string
+                              x-kubernetes-validations:
+                              - message: 'not a namespace name: use lower-case letters,
+                                  digits and ''-''; to match many namespaces use namespaceSelector'
+                                rule: '!format.dns1123Label().validate(self).hasValue()'
+                            maxItems: 64
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          podSelector:
+                            description: podSelector must match the pod's labels.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions must all hold.
+                                items:
+                                  description: LabelRequirement is one condition on
+                                    a label.
+                                  properties:
+                                    key:
+                                      description: key is the label to look at.
+                                      maxLength: 317
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label key: use a name of up
+                                          to 63 letters, digits, ''-'', ''_'' or ''.''
+                                          with an optional DNS prefix, such as ''example.com/pool'''
+                                        rule: '!format.qualifiedName().validate(self).hasValue()'
+                                    operator:
+                                      description: operator relates the label to values.
+                                      enum:
+                                      - In
+                                      - NotIn
+                                      - Exists
+                                      - DoesNotExist
+                                      type: string
+                                    values:
+                                      description: values for In and NotIn.
+                                      items:
+                                        description: LabelValue is the value of a
+                                          Kubernetes label.
+                                        maxLength: 63
+                                        pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                                        type: string
+                                      maxItems: 16
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: In and NotIn need values; Exists and
+                                      DoesNotExist take none
+                                    rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                      && size(self.values) > 0)
+                                maxItems: 8
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  description: LabelValue is the value of a Kubernetes
+                                    label.
+                                  maxLength: 63
+                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                                  type: string
+                                description: matchLabels must all be present with
+                                  these values.
+                                maxProperties: 8
+                                type: object
+                                x-kubernetes-validations:
+                                - message: 'a key is not a label key: use a name of
+                                    up to 63 letters, digits, ''-'', ''_'' or ''.''
+                                    with an optional DNS prefix, such as ''example.com/tier'''
+                                  rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                            type: object
+                            x-kubernetes-map-type: atomic
+                            x-kubernetes-validations:
+                            - message: 'an empty selector would match everything:
+                                set matchLabels or matchExpressions, or remove it'
+                              rule: has(self.matchLabels) && size(self.matchLabels)
+                                > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                > 0
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'empty pod rule: set namespaces, namespaceSelector
+                            or podSelector'
+                          rule: has(self.namespaces) || has(self.namespaceSelector)
+                            || has(self.podSelector)
+                      maxItems: 8
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    spread:
+                      description: spread keeps the replicas of each workload apart.
+                      properties:
+                        ignoreLabels:
+                          description: ignoreLabels are further pod labels that differ
+                            between the replicas of one workload.
+                          items:
+                            description: LabelKey is the key of a Kubernetes label.
+                            maxLength: 317
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label key: use a name of up to 63 letters,
+                                digits, ''-'', ''_'' or ''.'' with an optional DNS
+                                prefix, such as ''example.com/pool'''
+                              rule: '!format.qualifiedName().validate(self).hasValue()'
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        minZones:
+                          description: |-
+                            minZones is how many zones the group should have. While it has fewer, each takes at most one peer.
+                            Without it, a zone that has no usable node does not count.
+                          format: int32
+                          minimum: 1
+                          type: integer
+                        nodes:
+                          description: nodes keeps peers on different nodes. Defaults
+                            to None.
+                          enum:
+                          - None
+                          - Preferred
+                          - Required
+                          type: string
+                        zones:
+                          description: zones keeps the number of peers in any two
+                            of the group's zones within one. Defaults to None.
+                          enum:
+                          - None
+                          - Preferred
+                          - Required
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'minZones only works with zones: Required; set that,
+                          or remove minZones'
+                        rule: '!has(self.minZones) || has(self.zones) && self.zones
+                          == ''Required'''
+                    tolerations:
+                      description: |-
+                        tolerations for the taints of this group's nodes. Admission writes them into new pods;
+                        the scheduler itself never waives a taint.
+                      items:
+                        description: |-
+                          Toleration is a pod's toleration. It is validated here because, once stamped, a bad one would make
+                          every new pod of the group invalid.
+                        properties:
+                          effect:
+                            description: effect of the taint. Leave it out to tolerate
+                              every effect.
+                            enum:
+                            - NoSchedule
+                            - PreferNoSchedule
+                            - NoExecute
+                            type: string
+                          key:
+                            description: key of the taint. Leave it out, with operator
+                              Exists, to tolerate every taint.
+                            maxLength: 317
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label key: use a name of up to 63 letters,
+                                digits, ''-'', ''_'' or ''.'' with an optional DNS
+                                prefix, such as ''example.com/pool'''
+                              rule: '!format.qualifiedName().validate(self).hasValue()'
+                          operator:
+                            description: operator defaults to Equal.
+                            enum:
+                            - Equal
+                            - Exists
+                            type: string
+                          tolerationSeconds:
+                            description: tolerationSeconds is how long a pod stays
+                              on a node that has the NoExecute taint.
+                            format: int64
+                            type: integer
+                          value:
+                            description: value of the taint.
+                            maxLength: 63
+                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a toleration without a key needs operator: Exists'
+                          rule: self.?key.orValue('') != '' || self.?operator.orValue('')
+                            == 'Exists'
+                        - message: 'operator: Exists takes no value; remove one of
+                            them'
+                          rule: self.?operator.orValue('') != 'Exists' || self.?value.orValue('')
+                            == ''
+                        - message: 'tolerationSeconds needs effect: NoExecute'
+                          rule: '!has(self.tolerationSeconds) || self.?effect.orValue('''')
+                            == ''NoExecute'''
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'this group has pods but no nodes: add a rule under nodes'
+                    rule: has(self.nodes) || !has(self.pods)
+                  - message: 'this group has nodes but no pods: add a rule under pods'
+                    rule: has(self.pods) || !has(self.nodes)
+                  - message: 'a group cannot overflow to itself: remove its name from
+                      overflow.to'
+                    rule: '!has(self.overflow) || !(self.name in self.overflow.to)'
+                maxItems: 8
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: 'duplicate group name: give each group a name of its own'
+                  rule: self.all(g, self.exists_one(h, h.name == g.name))
+                - message: 'the last group is the catch-all and must have no nodes
+                    and no pods: end the list with a group such as {name: app}'
+                  rule: self.all(i, g, i < size(self) - 1 || !has(g.nodes) && !has(g.pods))
+                - message: 'only the last group may be the catch-all: move the group
+                    that has no nodes and no pods to the end'
+                  rule: self.all(i, g, i == size(self) - 1 || has(g.nodes) || has(g.pods))
+                - message: 'overflow.to names an unknown group: use the names in spec.groups'
+                  rule: self.all(g, !has(g.overflow) || g.overflow.to.all(to, self.exists(h,
+                    h.name == to)))
+            required:
+            - groups
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'set metadata.name to ''cluster'': a cluster has one PlacementPolicy'
+          rule: self.metadata.name == 'cluster'
+    served: true
+    storage: true
+
+
+---
+# Source: bulkhead/templates/rbac.yaml
+# What system:kube-scheduler and system:volume-scheduler allow, less the leases, plus what Bulkhead's plugins read.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead-scheduler
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+rules:
+# Groups, and room for agents.
+- apiGroups: [bulkhead.dev]
+  resources: [placementpolicies]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [list, watch]
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [list, watch]
+- apiGroups: [node.k8s.io]
+  resources: [runtimeclasses]
+  verbs: [list, watch]
+# Scheduling and preemption.
+- apiGroups: [""]
+  resources: [namespaces, nodes, replicationcontrollers, services]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch, delete]
+- apiGroups: [""]
+  resources: [bindings, pods/binding]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [pods/status]
+  verbs: [patch, update]
+- apiGroups: [apps]
+  resources: [replicasets, statefulsets]
+  verbs: [get, list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list, watch]
+- apiGroups: ["", events.k8s.io]
+  resources: [events]
+  verbs: [create, patch, update]
+# Volumes.
+- apiGroups: [""]
+  resources: [persistentvolumeclaims, persistentvolumes]
+  verbs: [get, list, watch, patch, update]
+- apiGroups: [storage.k8s.io]
+  resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+  verbs: [get, list, watch]
+# Dynamic resource allocation.
+- apiGroups: [resource.k8s.io]
+  resources: [deviceclasses, devicetaintrules, resourceslices]
+  verbs: [get, list, watch]
+- apiGroups: [resource.k8s.io]
+  resources: [resourceclaims]
+  verbs: [get, list, watch, create, patch, update, delete]
+- apiGroups: [resource.k8s.io]
+  resources: [resourceclaims/status]
+  verbs: [get, list, watch, patch, update]
+- apiGroups: [resource.k8s.io]
+  resources: [resourceclaims/binding]
+  verbs: [patch, update]
+- apiGroups: [""]
+  resources: [pods/finalizers]
+  verbs: [update]
+# Checking who asks for /metrics.
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+---
+# Source: bulkhead/templates/reader.yaml
+# What `kubectl bulkhead` reads. It is bound to no one.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead-reader
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+rules:
+- apiGroups: [bulkhead.dev]
+  resources: [placementpolicies]
+  verbs: [get, list]
+- apiGroups: [""]
+  resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, replicationcontrollers, services]
+  verbs: [get, list]
+- apiGroups: ["", events.k8s.io]
+  resources: [events]
+  verbs: [get, list]
+- apiGroups: [apps]
+  resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [get, list]
+- apiGroups: [batch]
+  resources: [cronjobs, jobs]
+  verbs: [get, list]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, list]
+- apiGroups: [node.k8s.io]
+  resources: [runtimeclasses]
+  verbs: [get, list]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list]
+- apiGroups: [resource.k8s.io]
+  resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices]
+  verbs: [get, list]
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [get, list]
+- apiGroups: [storage.k8s.io]
+  resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+  verbs: [get, list]
+
+---
+# Source: bulkhead/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bulkhead-scheduler
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-scheduler}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
+---
+# Source: bulkhead/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bulkhead-scheduler
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+rules:
+# RBAC cannot limit create to one name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [bulkhead-scheduler]
+  verbs: [get, update]
+---
+# Source: bulkhead/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bulkhead-scheduler
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-scheduler}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
+---
+# Source: bulkhead/templates/rbac.yaml
+# The cluster's client CA, with which the scheduler authenticates callers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bulkhead-scheduler-authentication-reader
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
+
+---
+# Source: bulkhead/templates/metrics.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: bulkhead-scheduler-metrics
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  # Headless: each replica has its own metrics.
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: bulkhead
+  ports:
+  - {name: https, port: 10259, targetPort: https}
+
+---
+# Source: bulkhead/templates/scheduler.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bulkhead-scheduler
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bulkhead
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: bulkhead
+        app.kubernetes.io/version: 0.1.0
+      annotations:
+        # The scheduler reads its config once; a new checksum restarts it.
+        checksum/config: "55416759750033e7d0ff7106e96176bbfb098e246ba9142c7528f6fe2f59e2cb"
+    spec:
+      # Bulkhead cannot place the pods that would start it.
+      schedulerName: default-scheduler
+      serviceAccountName: bulkhead-scheduler
+      priorityClassName: system-cluster-critical
+      tolerations:
+      - key: CriticalAddonsOnly
+        operator: Exists
+      - key: node-role.kubernetes.io/infra
+        operator: Exists
+      - key: dedicated
+        value: infra
+      # Soft, so that both replicas also run where there is one node to take them.
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: bulkhead
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: bulkhead
+      # The image names its user by number, so a platform that assigns user IDs is free to.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: scheduler
+        image: "bulkhead-scheduler:0.1.0"
+        imagePullPolicy: IfNotPresent
+        args:
+        - --config=/etc/bulkhead/config.yaml
+        ports:
+        - {name: https, containerPort: 10259}
+        startupProbe:
+          httpGet: {path: /livez, port: https, scheme: HTTPS}
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 150
+        livenessProbe:
+          httpGet: {path: /livez, port: https, scheme: HTTPS}
+          timeoutSeconds: 15
+          failureThreshold: 8
+        readinessProbe:
+          httpGet: {path: /readyz, port: https, scheme: HTTPS}
+          periodSeconds: 5
+          timeoutSeconds: 15
+        resources:
+          requests:
+            cpu: 100m
+            memory: 256Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {name: config, mountPath: /etc/bulkhead, readOnly: true}
+      volumes:
+      - name: config
+        configMap: {name: bulkhead-scheduler}
