@@ -1,0 +1,189 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+)
+
+// ProcessPrefix and the name of a program make up argv[0] of a child that is our own binary.
+// Package component acts on it.
+const ProcessPrefix = "bulkhead-lab:"
+
+// The programs that package component can run.
+const (
+	EtcdProgram              = "etcd"
+	APIServerProgram         = "kube-apiserver"
+	ControllerManagerProgram = "kube-controller-manager"
+	KubeletsProgram          = "kubelets"
+	StockSchedulerProgram    = "kube-scheduler"
+	BulkheadProgram          = "bulkhead-scheduler"
+)
+
+// Command describes a child process.
+type Command struct {
+	// Name is one of the programs above, or only a name for the log if Binary is set.
+	Name   string
+	Binary string
+	Args   []string
+	// Env is added to our own environment.
+	Env []string
+	// Dir is the working directory; empty means ours.
+	Dir string
+}
+
+// Process is a child that ends with its cluster at the latest.
+type Process struct {
+	Name string
+
+	cmd     *exec.Cmd
+	logPath string
+	done    chan struct{}
+	err     error
+}
+
+// Run starts a child process and does not wait for it.
+func (c *Cluster) Run(command Command) (*Process, error) {
+	cmd, err := command.prepare()
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped {
+		return nil, fmt.Errorf("start %s: the cluster has stopped", command.Name)
+	}
+	log, err := os.CreateTemp(c.Dir, command.Name+"-*.log")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	// Nothing is written here. The pipe closes when we die, however we die, and the child then exits.
+	if _, err := cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+
+	p := &Process{Name: command.Name, cmd: cmd, logPath: log.Name(), done: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// Linux sends the parent-death signal when the starting thread ends, so that thread must outlive the child.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			p.err = cmd.Wait()
+			close(p.done)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, fmt.Errorf("start %s: %w", command.Name, err)
+	}
+	c.processes = append(c.processes, p)
+	return p, nil
+}
+
+func (c Command) prepare() (*exec.Cmd, error) {
+	external := c.Binary != ""
+	path, err := os.Executable()
+	if external {
+		path, err = exec.LookPath(c.Binary)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", c.Name, err)
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	cmd := &exec.Cmd{Path: path, Args: append([]string{path}, c.Args...), Dir: c.Dir, SysProcAttr: childAttributes(external)}
+	if !external {
+		cmd.Args[0] = ProcessPrefix + c.Name
+	}
+	// Inside a pod these variables would lead a component to the surrounding cluster.
+	cmd.Env = append(append(os.Environ(), "KUBERNETES_SERVICE_HOST=", "KUBERNETES_SERVICE_PORT="), c.Env...)
+	return cmd, nil
+}
+
+// PID returns the process's id.
+func (p *Process) PID() int {
+	return p.cmd.Process.Pid
+}
+
+// Signal sends a signal, and does not wait for its effect.
+func (p *Process) Signal(signal os.Signal) error {
+	return p.cmd.Process.Signal(signal)
+}
+
+// Kill ends the process, if it still runs, and waits until it has gone.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill()
+	<-p.done
+}
+
+// Done is closed once the process has ended.
+func (p *Process) Done() <-chan struct{} {
+	return p.done
+}
+
+// Wait returns what exec.Cmd.Wait does, or the context's error if that ends first.
+func (p *Process) Wait(ctx context.Context) error {
+	select {
+	case <-p.done:
+		return p.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Log returns all that the process has printed. It is gone once the cluster has stopped.
+func (p *Process) Log() string {
+	data, err := os.ReadFile(p.logPath)
+	if err != nil {
+		return err.Error()
+	}
+	return string(data)
+}
+
+// Tail returns the last lines of the log.
+func (p *Process) Tail(lines int) string {
+	all := strings.Split(strings.TrimSpace(p.Log()), "\n")
+	return strings.Join(all[max(0, len(all)-lines):], "\n")
+}
+
+// Exited returns nil while the process runs, and afterwards an error with the end of its log.
+func (p *Process) Exited() error {
+	select {
+	case <-p.done:
+		return fmt.Errorf("%s ended (%s):\n%s", p.Name, p.cmd.ProcessState, p.Tail(15))
+	default:
+		return nil
+	}
+}
+
+// startTimeout is generous, for machines under load. Most waits take well under a second.
+const startTimeout = 3 * time.Minute
+
+// Await polls until check returns nil. It gives up as soon as the process ends.
+func (p *Process) Await(ctx context.Context, what string, check func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for {
+		err := check(ctx)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-p.done:
+			return p.Exited()
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s: %w: %w\n%s", what, ctx.Err(), err, p.Tail(15))
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
