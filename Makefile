@@ -7,6 +7,7 @@ LDFLAGS := -s -w \
 	-X github.com/bulkhead-scheduler/bulkhead/internal/version.release=v$(VERSION) \
 	-X k8s.io/component-base/version.gitVersion=v$(KUBERNETES)
 GO_BUILD := go build -ldflags '$(LDFLAGS)'
+PROGRAMS := bulkhead-scheduler bulkhead-lab kubectl-bulkhead
 BIN ?= bin
 HELM ?= bin/tools/helm
 
@@ -24,15 +25,16 @@ $(BIN)/kubectl-bulkhead: FORCE
 
 # Each tool is pinned in a module of its own.
 bin/tools/%: hack/tools/%/go.mod hack/tools/%/go.sum
-	go -C hack/tools/$* build -o $(CURDIR)/$@ tool
+	go -C hack/tools/$* build -o "$(CURDIR)/$@" tool
 	@touch $@
 
 .PHONY: build
-build: $(BIN)/bulkhead-scheduler $(BIN)/bulkhead-lab $(BIN)/kubectl-bulkhead ## Build the three programs into bin/
+build: $(PROGRAMS:%=$(BIN)/%) ## Build the three programs into bin/
 
 .PHONY: install
-install: ## Build them into GOBIN
-	$(MAKE) build BIN=$(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)
+install: build ## Copy them into GOBIN
+	dir="$(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)" && mkdir -p "$$dir" && \
+		install $(PROGRAMS:%=$(BIN)/%) "$$dir"
 
 .PHONY: demo
 demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods on a real control plane
@@ -40,7 +42,13 @@ demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods on a real control plane
 
 .PHONY: test
 test: $(HELM) ## Run the unit and integration tests
-	go test -ldflags '-s -w' -timeout 40m ./...
+	go test -vet=off -ldflags '-s -w' -timeout 40m ./...
+
+.PHONY: test-alerts
+test-alerts: ## Check the alert rules (needs promtool)
+	@command -v promtool >/dev/null || { echo "promtool is missing: it comes with Prometheus" >&2; exit 1; }
+	promtool check rules manifests/chart/files/alerts.yaml
+	promtool test rules hack/alerts/test.yaml
 
 .PHONY: bench
 bench: $(BIN)/bulkhead-lab ## Compare Bulkhead's speed with default-scheduler's
@@ -57,3 +65,28 @@ manifests/install.yaml: crd $(HELM)
 	$(HELM) template bulkhead manifests/chart --namespace bulkhead-system --set renderNamespace=true \
 		--kube-version $(KUBERNETES) --api-versions admissionregistration.k8s.io/v1/MutatingAdmissionPolicy >$@.new
 	mv $@.new $@
+
+.PHONY: verify
+verify: bin/tools/golangci-lint ## Lint, and check that generated files and modules are up to date
+	hack/verify-generated.sh
+	for module in . hack/tools/*; do go -C $$module mod tidy -diff || exit; done
+	go vet ./...
+	$< run
+
+OS ?= $(shell go env GOOS)
+ARCH ?= $(shell go env GOARCH)
+IMAGE ?= bulkhead-scheduler:$(VERSION)
+LINUX := dist/bulkhead_$(VERSION)_linux_$(ARCH)
+DIST := bulkhead_$(VERSION)_$(OS)_$(ARCH)
+
+.PHONY: image
+image: ## Build the scheduler's image, named IMAGE, as an archive in dist/
+	GOOS=linux GOARCH=$(ARCH) $(MAKE) BIN=$(LINUX) $(LINUX)/bulkhead-scheduler
+	go run ./hack/image $(LINUX)/bulkhead-scheduler $(IMAGE) >$(LINUX).image.tar
+
+.PHONY: dist
+dist: ## Pack the three programs for OS and ARCH into dist/, with checksums
+	GOOS=$(OS) GOARCH=$(ARCH) $(MAKE) BIN=dist/$(DIST) build
+	cp LICENSE dist/$(DIST)
+	tar -C dist/$(DIST) -czf dist/$(DIST).tar.gz $(PROGRAMS) LICENSE
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt

@@ -16,7 +16,7 @@ groups:
       summary: Group {{ $labels.group }} has had Pending pods for 15 minutes.
       description: Run `kubectl bulkhead status` for the group's room, and `kubectl bulkhead why POD` for one pod.
   - alert: BulkheadNoPolicy
-    expr: max(bulkhead_policy_generation) == 0
+    expr: max(bulkhead_policy_generation) == 0 unless min(bulkhead_policy_usable) == 0
     for: 5m
     labels: {severity: warning}
     annotations:

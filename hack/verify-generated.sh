@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Fails if `make generate` changes a file. Uncommitted work does not count against it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+before=$(mktemp -d)
+trap 'rm -rf "$before"' EXIT
+cp -R manifests pkg/apis "$before"
+make generate
+diff -ru "$before/manifests" manifests && diff -ru "$before/apis" pkg/apis && exit
+echo "Generated files were stale and have been regenerated: commit them." >&2
+exit 1

@@ -1,0 +1,112 @@
+// Package image packs the scheduler's static binary into a container image. There is no base image,
+// so nothing is pulled and no container engine is needed.
+package image
+
+import (
+	"archive/tar"
+	"bytes"
+	_ "crypto/sha256" // go-digest uses the hashes that are linked in
+	"debug/elf"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+)
+
+const (
+	program = "bulkhead-scheduler"
+	// The user is a number, or the kubelet could not check runAsNonRoot.
+	user = "65532:65532"
+)
+
+var architectures = map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}
+
+// manifest is an entry of manifest.json in the archives of `docker save`.
+type manifest struct {
+	Config   string
+	RepoTags []string
+	Layers   []string
+}
+
+type file struct {
+	name string
+	mode int64
+	data []byte
+}
+
+// Write writes an image of the binary, with a name such as "bulkhead-scheduler:0.1.0", as an archive that
+// `docker load` and `kind load image-archive` take. The same binary and name give the same bytes.
+func Write(w io.Writer, binaryPath, name string) error {
+	binary, err := os.ReadFile(binaryPath)
+	if err != nil {
+		return err
+	}
+	architecture, err := architectureOf(binary)
+	if err != nil {
+		return fmt.Errorf("%s: %w; build it with GOOS=linux CGO_ENABLED=0, for amd64 or arm64", binaryPath, err)
+	}
+	var layer bytes.Buffer
+	if err := writeTar(&layer, file{program, 0o755, binary}); err != nil {
+		return err
+	}
+	layerID := digest.FromBytes(layer.Bytes())
+	config, err := json.Marshal(ocispec.Image{
+		Created:  new(time.Unix(0, 0).UTC()),
+		Platform: ocispec.Platform{OS: "linux", Architecture: architecture},
+		Config: ocispec.ImageConfig{
+			User:       user,
+			Entrypoint: []string{"/" + program},
+			Labels: map[string]string{
+				ocispec.AnnotationSource:   "https://github.com/bulkhead-scheduler/bulkhead",
+				ocispec.AnnotationLicenses: "Apache-2.0",
+			},
+		},
+		RootFS: ocispec.RootFS{Type: "layers", DiffIDs: []digest.Digest{layerID}},
+	})
+	if err != nil {
+		return err
+	}
+	configFile := file{digest.FromBytes(config).Encoded() + ".json", 0o644, config}
+	layerFile := file{layerID.Encoded() + ".tar", 0o644, layer.Bytes()}
+	index, err := json.Marshal([]manifest{{Config: configFile.name, RepoTags: []string{name}, Layers: []string{layerFile.name}}})
+	if err != nil {
+		return err
+	}
+	return writeTar(w, file{"manifest.json", 0o644, index}, configFile, layerFile)
+}
+
+// architectureOf refuses a binary that could not start in an image that holds nothing else.
+func architectureOf(binary []byte) (string, error) {
+	executable, err := elf.NewFile(bytes.NewReader(binary))
+	if err != nil {
+		return "", fmt.Errorf("not a Linux program (%w)", err)
+	}
+	for _, segment := range executable.Progs {
+		if segment.Type == elf.PT_INTERP {
+			return "", errors.New("dynamically linked")
+		}
+	}
+	architecture, ok := architectures[executable.Machine]
+	if !ok {
+		return "", fmt.Errorf("built for %s", executable.Machine)
+	}
+	return architecture, nil
+}
+
+func writeTar(w io.Writer, files ...file) error {
+	archive := tar.NewWriter(w)
+	for _, f := range files {
+		if err := archive.WriteHeader(&tar.Header{Name: f.name, Mode: f.mode, Size: int64(len(f.data))}); err != nil {
+			return err
+		}
+		if _, err := archive.Write(f.data); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
