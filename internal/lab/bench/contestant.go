@@ -1,0 +1,85 @@
+package bench
+
+import (
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// baseline is the contestant that the others are compared with.
+const baseline = v1.DefaultSchedulerName
+
+// sharedConfig gives every contestant the same client limits, too high to cap any of them.
+const sharedConfig = `apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+clientConnection: {qps: 10000, burst: 10000}
+leaderElection: {leaderElect: false}
+`
+
+// Contestant is a scheduler and its settings.
+type Contestant struct {
+	Name    string
+	Summary string
+
+	// readsPolicy is false for a scheduler that needs the rules written into each pod.
+	readsPolicy bool
+	// binary is a build of kube-scheduler to run in place of the built-in one.
+	binary string
+	// config follows sharedConfig.
+	config string
+	flags  []string
+}
+
+// Contestants returns those that are built into the lab.
+func Contestants() []Contestant {
+	return []Contestant{
+		{
+			Name: "bulkhead", Summary: "with its defaults",
+			readsPolicy: true,
+			config:      "profiles: [{schedulerName: bulkhead}]",
+		},
+		{
+			Name: "bulkhead-stock-sampling", Summary: "scoring as many nodes as kube-scheduler does",
+			readsPolicy: true,
+			config:      "percentageOfNodesToScore: 0\nprofiles: [{schedulerName: bulkhead}]",
+		},
+		{
+			Name: baseline, Summary: "unmodified kube-scheduler, with the policy's rules written into each pod",
+		},
+		{
+			Name: "default-scheduler-tuned", Summary: "the same with its alpha fast path, 100 nodes scored and existing pods' preferences ignored",
+			flags: []string{"--feature-gates=InterPodAffinityHostnameFastPath=true"},
+			config: `percentageOfNodesToScore: 1
+profiles:
+- schedulerName: default-scheduler
+  pluginConfig:
+  - {name: InterPodAffinity, args: {ignorePreferredTermsOfExistingPods: true}}`,
+		},
+	}
+}
+
+// options has every contestant act as the administrator, so that its requests cost the API server the same.
+func (c Contestant) options(cluster *embedded.Cluster) embedded.SchedulerOptions {
+	return embedded.SchedulerOptions{
+		Stock:  !c.readsPolicy,
+		Binary: c.binary,
+		Config: sharedConfig + c.config,
+		Flags:  c.flags,
+		Token:  cluster.Config.BearerToken,
+	}
+}
+
+// prepare returns the pods as this contestant's users would write them.
+func (c Contestant) prepare(l *layout, pods []*v1.Pod) []*v1.Pod {
+	prepared := make([]*v1.Pod, len(pods))
+	for i, pod := range pods {
+		if c.readsPolicy {
+			prepared[i] = pod.DeepCopy()
+			prepared[i].Spec.SchedulerName = v1alpha1.SchedulerName
+		} else {
+			prepared[i] = l.withRules(pod)
+		}
+	}
+	return prepared
+}
