@@ -80,8 +80,12 @@ spec:
                                   description: LabelValue is the value of a Kubernetes
                                     label.
                                   maxLength: 63
-                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
                                 maxItems: 16
                                 type: array
                                 x-kubernetes-list-type: atomic
@@ -101,8 +105,12 @@ spec:
                           additionalProperties:
                             description: LabelValue is the value of a Kubernetes label.
                             maxLength: 63
-                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                             type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label value: use letters, digits, ''-'',
+                                ''_'' or ''.'', beginning and ending with a letter
+                                or digit'
+                              rule: '!format.labelValue().validate(self).hasValue()'
                           description: matchLabels must all be present with these
                             values.
                           maxProperties: 8
@@ -165,8 +173,12 @@ spec:
                                   description: LabelValue is the value of a Kubernetes
                                     label.
                                   maxLength: 63
-                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
                                 maxItems: 16
                                 type: array
                                 x-kubernetes-list-type: atomic
@@ -186,8 +198,12 @@ spec:
                           additionalProperties:
                             description: LabelValue is the value of a Kubernetes label.
                             maxLength: 63
-                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                             type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label value: use letters, digits, ''-'',
+                                ''_'' or ''.'', beginning and ending with a letter
+                                or digit'
+                              rule: '!format.labelValue().validate(self).hasValue()'
                           description: matchLabels must all be present with these
                             values.
                           maxProperties: 8
@@ -253,8 +269,12 @@ spec:
                               description: LabelValue is the value of a Kubernetes
                                 label.
                               maxLength: 63
-                              pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                               type: string
+                              x-kubernetes-validations:
+                              - message: 'not a label value: use letters, digits,
+                                  ''-'', ''_'' or ''.'', beginning and ending with
+                                  a letter or digit'
+                                rule: '!format.labelValue().validate(self).hasValue()'
                             maxItems: 16
                             minItems: 1
                             type: array
@@ -339,8 +359,12 @@ spec:
                                         description: LabelValue is the value of a
                                           Kubernetes label.
                                         maxLength: 63
-                                        pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                         type: string
+                                        x-kubernetes-validations:
+                                        - message: 'not a label value: use letters,
+                                            digits, ''-'', ''_'' or ''.'', beginning
+                                            and ending with a letter or digit'
+                                          rule: '!format.labelValue().validate(self).hasValue()'
                                       maxItems: 16
                                       type: array
                                       x-kubernetes-list-type: atomic
@@ -361,8 +385,12 @@ spec:
                                   description: LabelValue is the value of a Kubernetes
                                     label.
                                   maxLength: 63
-                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
                                 description: matchLabels must all be present with
                                   these values.
                                 maxProperties: 8
@@ -426,8 +454,12 @@ spec:
                                         description: LabelValue is the value of a
                                           Kubernetes label.
                                         maxLength: 63
-                                        pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                         type: string
+                                        x-kubernetes-validations:
+                                        - message: 'not a label value: use letters,
+                                            digits, ''-'', ''_'' or ''.'', beginning
+                                            and ending with a letter or digit'
+                                          rule: '!format.labelValue().validate(self).hasValue()'
                                       maxItems: 16
                                       type: array
                                       x-kubernetes-list-type: atomic
@@ -448,8 +480,12 @@ spec:
                                   description: LabelValue is the value of a Kubernetes
                                     label.
                                   maxLength: 63
-                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
                                 description: matchLabels must all be present with
                                   these values.
                                 maxProperties: 8
@@ -561,12 +597,18 @@ spec:
                             description: tolerationSeconds is how long a pod stays
                               on a node that has the NoExecute taint.
                             format: int64
+                            maximum: 2147483647
+                            minimum: 0
                             type: integer
                           value:
                             description: value of the taint.
                             maxLength: 63
-                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                             type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label value: use letters, digits, ''-'',
+                                ''_'' or ''.'', beginning and ending with a letter
+                                or digit'
+                              rule: '!format.labelValue().validate(self).hasValue()'
                         type: object
                         x-kubernetes-validations:
                         - message: 'a toleration without a key needs operator: Exists'

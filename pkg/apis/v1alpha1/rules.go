@@ -14,7 +14,7 @@ type LabelKey string
 // LabelValue is the value of a Kubernetes label.
 //
 // +kubebuilder:validation:MaxLength=63
-// +kubebuilder:validation:Pattern=`^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$`
+// +kubebuilder:validation:XValidation:rule="!format.labelValue().validate(self).hasValue()",message="not a label value: use letters, digits, '-', '_' or '.', beginning and ending with a letter or digit"
 type LabelValue string
 
 // NamespaceName is the name of a namespace.
@@ -96,6 +96,9 @@ type LabelRequirement struct {
 	Values []LabelValue `json:"values,omitempty"`
 }
 
+// tolerationSeconds has a maximum because admission writes an integer beyond 2^53 into its patch as a string,
+// and the API server then refuses the pod whatever the failure policy.
+
 // Toleration is a pod's toleration. It is validated here because, once stamped, a bad one would make
 // every new pod of the group invalid.
 //
@@ -123,5 +126,7 @@ type Toleration struct {
 
 	// tolerationSeconds is how long a pod stays on a node that has the NoExecute taint.
 	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	TolerationSeconds *int64 `json:"tolerationSeconds,omitempty"`
 }
