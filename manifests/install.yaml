@@ -36,6 +36,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bulkhead
     app.kubernetes.io/version: "0.1.0"
+
 ---
 # Source: bulkhead/templates/scheduler.yaml
 apiVersion: v1
@@ -56,6 +57,7 @@ data:
       resourceNamespace: bulkhead-system
     profiles:
     - schedulerName: bulkhead
+
 ---
 # Source: bulkhead/templates/crd.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -139,8 +141,12 @@ spec:
                                   description: LabelValue is the value of a Kubernetes
                                     label.
                                   maxLength: 63
-                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
                                 maxItems: 16
                                 type: array
                                 x-kubernetes-list-type: atomic
@@ -160,8 +166,12 @@ spec:
                           additionalProperties:
                             description: LabelValue is the value of a Kubernetes label.
                             maxLength: 63
-                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                             type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label value: use letters, digits, ''-'',
+                                ''_'' or ''.'', beginning and ending with a letter
+                                or digit'
+                              rule: '!format.labelValue().validate(self).hasValue()'
                           description: matchLabels must all be present with these
                             values.
                           maxProperties: 8
@@ -224,8 +234,12 @@ spec:
                                   description: LabelValue is the value of a Kubernetes
                                     label.
                                   maxLength: 63
-                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
                                 maxItems: 16
                                 type: array
                                 x-kubernetes-list-type: atomic
@@ -245,8 +259,12 @@ spec:
                           additionalProperties:
                             description: LabelValue is the value of a Kubernetes label.
                             maxLength: 63
-                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                             type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label value: use letters, digits, ''-'',
+                                ''_'' or ''.'', beginning and ending with a letter
+                                or digit'
+                              rule: '!format.labelValue().validate(self).hasValue()'
                           description: matchLabels must all be present with these
                             values.
                           maxProperties: 8
@@ -312,8 +330,12 @@ spec:
                               description: LabelValue is the value of a Kubernetes
                                 label.
                               maxLength: 63
-                              pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                               type: string
+                              x-kubernetes-validations:
+                              - message: 'not a label value: use letters, digits,
+                                  ''-'', ''_'' or ''.'', beginning and ending with
+                                  a letter or digit'
+                                rule: '!format.labelValue().validate(self).hasValue()'
                             maxItems: 16
                             minItems: 1
                             type: array
@@ -398,8 +420,12 @@ spec:
                                         description: LabelValue is the value of a
                                           Kubernetes label.
                                         maxLength: 63
-                                        pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                         type: string
+                                        x-kubernetes-validations:
+                                        - message: 'not a label value: use letters,
+                                            digits, ''-'', ''_'' or ''.'', beginning
+                                            and ending with a letter or digit'
+                                          rule: '!format.labelValue().validate(self).hasValue()'
                                       maxItems: 16
                                       type: array
                                       x-kubernetes-list-type: atomic
@@ -420,8 +446,12 @@ spec:
                                   description: LabelValue is the value of a Kubernetes
                                     label.
                                   maxLength: 63
-                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
                                 description: matchLabels must all be present with
                                   these values.
                                 maxProperties: 8
@@ -485,8 +515,12 @@ spec:
                                         description: LabelValue is the value of a
                                           Kubernetes label.
                                         maxLength: 63
-                                        pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                         type: string
+                                        x-kubernetes-validations:
+                                        - message: 'not a label value: use letters,
+                                            digits, ''-'', ''_'' or ''.'', beginning
+                                            and ending with a letter or digit'
+                                          rule: '!format.labelValue().validate(self).hasValue()'
                                       maxItems: 16
                                       type: array
                                       x-kubernetes-list-type: atomic
@@ -507,8 +541,12 @@ spec:
                                   description: LabelValue is the value of a Kubernetes
                                     label.
                                   maxLength: 63
-                                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                                   type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
                                 description: matchLabels must all be present with
                                   these values.
                                 maxProperties: 8
@@ -620,12 +658,18 @@ spec:
                             description: tolerationSeconds is how long a pod stays
                               on a node that has the NoExecute taint.
                             format: int64
+                            maximum: 2147483647
+                            minimum: 0
                             type: integer
                           value:
                             description: value of the taint.
                             maxLength: 63
-                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                             type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label value: use letters, digits, ''-'',
+                                ''_'' or ''.'', beginning and ending with a letter
+                                or digit'
+                              rule: '!format.labelValue().validate(self).hasValue()'
                         type: object
                         x-kubernetes-validations:
                         - message: 'a toleration without a key needs operator: Exists'
@@ -757,6 +801,7 @@ rules:
 - apiGroups: [authorization.k8s.io]
   resources: [subjectaccessreviews]
   verbs: [create]
+
 ---
 # Source: bulkhead/templates/reader.yaml
 # What `kubectl bulkhead` reads. It is bound to no one.
@@ -814,6 +859,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
+
 ---
 # Source: bulkhead/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -833,6 +879,7 @@ rules:
   resources: [leases]
   resourceNames: [bulkhead-scheduler]
   verbs: [get, update]
+
 ---
 # Source: bulkhead/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -846,6 +893,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
+
 ---
 # Source: bulkhead/templates/rbac.yaml
 # The cluster's client CA, with which the scheduler authenticates callers.
@@ -969,3 +1017,241 @@ spec:
       volumes:
       - name: config
         configMap: {name: bulkhead-scheduler}
+
+---
+# Source: bulkhead/templates/admission.yaml
+# Writes a group's rules into new pods. It is Stamp of pkg/policy in CEL, and a test holds the two equal.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata:
+  name: bulkhead
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
+  # With Ignore and a single mutation, a pod is stamped whole or not at all.
+  failurePolicy: Ignore
+  reinvocationPolicy: Never
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions:
+      - {key: bulkhead.dev/admission, operator: In, values: [stamp, route]}
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+
+  # A variable is evaluated when first used. The values of a literal map must have one type, hence dyn().
+  variables:
+
+  # Which group is the pod in, if any?
+  - name: labels
+    expression: object.metadata.?labels.orValue({})
+  - name: namespaceLabels
+    expression: namespaceObject.metadata.labels
+  - name: controllers
+    expression: object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false))
+  - name: groups
+    expression: params.spec.groups
+  - name: exemptRules
+    expression: params.spec.?exempt.orValue([])
+  - name: matchingRules
+    expression: |-
+      (variables.exemptRules + variables.groups.map(group, has(group.pods), group.pods).flatten()).filter(rule,
+        (!has(rule.namespaces) || request.namespace in rule.namespaces) &&
+        (!has(rule.namespaceSelector) ||
+          rule.namespaceSelector.?matchLabels.orValue({}).all(key, value,
+            key in variables.namespaceLabels && variables.namespaceLabels[key] == value) &&
+          rule.namespaceSelector.?matchExpressions.orValue([]).all(e,
+            (e.operator in ['In', 'Exists']) == (e.key in variables.namespaceLabels &&
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.namespaceLabels[e.key] in e.values)))) &&
+        (!has(rule.podSelector) ||
+          rule.podSelector.?matchLabels.orValue({}).all(key, value,
+            key in variables.labels && variables.labels[key] == value) &&
+          rule.podSelector.?matchExpressions.orValue([]).all(e,
+            (e.operator in ['In', 'Exists']) == (e.key in variables.labels &&
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.labels[e.key] in e.values)))))
+  - name: untouched
+    expression: |-
+      has(object.spec.nodeName) ||
+      !(object.spec.schedulerName in ['default-scheduler', 'bulkhead']) ||
+      variables.controllers.exists(owner, owner.kind == 'DaemonSet') ||
+      variables.exemptRules.exists(rule, rule in variables.matchingRules)
+  - name: home
+    expression: variables.groups.filter(group, !has(group.pods) || group.pods.exists(rule, rule in variables.matchingRules))[0]
+
+  # Who places it? Bulkhead cannot place the pods that would start it.
+  - name: isBulkhead
+    expression: request.namespace == 'bulkhead-system' && variables.labels[?'app.kubernetes.io/name'].orValue('') == 'bulkhead'
+  - name: goesToBulkhead
+    expression: |-
+      object.spec.schedulerName == 'bulkhead' ||
+      variables.namespaceLabels['bulkhead.dev/admission'] == 'route' && !variables.isBulkhead
+  # Indexes into groups, home first. Any other scheduler would treat overflow groups as equal to home.
+  - name: open
+    expression: |-
+      ([variables.home.name] + (variables.goesToBulkhead ? variables.home.?overflow.?to.orValue([]) : [])).map(name,
+        variables.groups.map(group, string(group.name)).indexOf(string(name)))
+
+  # Node affinity. For each open group, the requirements that say "in no earlier group".
+  - name: notEarlier
+    expression: |-
+      variables.open.map(i, variables.groups.slice(0, i).map(group, group.nodes).flatten().distinct().map(rule,
+        {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'NotIn' : 'DoesNotExist'), 'values': dyn(rule.?values.orValue([]))}))
+  # Lists of requirements, of which a node must meet one. A lone catch-all has every node, and needs none.
+  - name: groupTerms
+    expression: |-
+      variables.open.transformList(n, i, !has(variables.groups[i].nodes) ? [variables.notEarlier[n]] :
+        variables.groups[i].nodes.map(rule,
+          [{'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'In' : 'Exists'), 'values': dyn(rule.?values.orValue([]))}] +
+          variables.notEarlier[n])
+      ).flatten().filter(term, size(term) > 0)
+  - name: ownAffinity
+    expression: object.spec.?affinity.orValue({})
+  - name: hasOwnTerms
+    expression: variables.ownAffinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()
+  # Copied down to the strings, with every field present so that equal terms compare equal. Once any policy's
+  # matchConditions have read the pod, the API server cannot put the pod's own lists into a patch.
+  - name: ownTerms
+    expression: |-
+      !variables.hasOwnTerms ? [] :
+      variables.ownAffinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.map(term,
+        {'matchExpressions': term.?matchExpressions.orValue([]), 'matchFields': term.?matchFields.orValue([])}.transformMap(field, requirements,
+          requirements.map(r, {'key': dyn(r.key), 'operator': dyn(r.operator), 'values': dyn(r.?values.orValue([]).map(value, value))})))
+  # Own terms that stay as they are: those that match no node, or already say all that a group's term says.
+  - name: keptTerms
+    expression: |-
+      variables.ownTerms.filter(term, size(term.matchExpressions) + size(term.matchFields) == 0 ||
+        variables.groupTerms.exists(ours, ours.all(r, r in term.matchExpressions)))
+  - name: looseTerms
+    expression: |-
+      variables.hasOwnTerms ? variables.ownTerms.filter(term, !(term in variables.keptTerms)) : [{'matchExpressions': [], 'matchFields': []}]
+  # Terms are alternatives, so each loose term is combined with each of the groups'.
+  - name: narrowedTerms
+    expression: |-
+      variables.groupTerms.map(ours, variables.looseTerms.map(term, {
+        'matchExpressions': dyn(term.matchExpressions + ours.filter(r, !(r in term.matchExpressions))),
+        'matchFields': dyn(term.matchFields)
+      })).flatten().distinct().filter(term, !(term in variables.keptTerms))
+
+  # Tolerations. Two are the same whatever their tolerationSeconds, so that the pod's own choice stands.
+  - name: ownTolerations
+    expression: object.spec.?tolerations.orValue([])
+  - name: allTolerations
+    expression: variables.ownTolerations + variables.open.map(i, variables.groups[i].?tolerations.orValue([])).flatten()
+  - name: tolerationIDs
+    expression: |-
+      variables.allTolerations.map(t, [
+        string(t.?key.orValue('')), t.?operator.orValue('') == 'Exists' ? 'Exists' : 'Equal',
+        string(t.?value.orValue('')), string(t.?effect.orValue(''))].join(' '))
+  - name: newTolerations
+    expression: |-
+      variables.allTolerations.transformList(i, toleration,
+        i >= size(variables.ownTolerations) && i == variables.tolerationIDs.indexOf(variables.tolerationIDs[i]), toleration)
+
+  # Required spread. Preferred spread is not stamped, since Karpenter buys nodes to satisfy preferences.
+  - name: spread
+    expression: variables.home.?spread.orValue({})
+  - name: replicaLabels
+    expression: |-
+      ['statefulset.kubernetes.io/pod-name', 'apps.kubernetes.io/pod-index', 'controller-revision-hash',
+       'batch.kubernetes.io/job-completion-index', 'topology.kubernetes.io/zone', 'topology.kubernetes.io/region'] +
+      variables.spread.?ignoreLabels.orValue([])
+  - name: peerLabels
+    expression: variables.labels.transformMap(key, value, !(key in variables.replicaLabels), value)
+  - name: hasPeers
+    expression: size(variables.controllers) > 0 && size(variables.peerLabels) > 0
+  - name: hardConstraints
+    expression: object.spec.?topologySpreadConstraints.orValue([]).filter(c, c.whenUnsatisfiable == 'DoNotSchedule')
+  - name: hardRules
+    expression: |-
+      variables.hardConstraints +
+      variables.ownAffinity.?podAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([]) +
+      variables.ownAffinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([])
+  - name: hardRulesHere
+    expression: |-
+      variables.hardRules.filter(rule,
+        !has(rule.namespaces) && !has(rule.namespaceSelector) ||
+        request.namespace in rule.?namespaces.orValue([]) ||
+        has(rule.namespaceSelector) &&
+          rule.namespaceSelector.?matchLabels.orValue({}).all(key, value,
+            key in variables.namespaceLabels && variables.namespaceLabels[key] == value) &&
+          rule.namespaceSelector.?matchExpressions.orValue([]).all(e,
+            (e.operator in ['In', 'Exists']) == (e.key in variables.namespaceLabels &&
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.namespaceLabels[e.key] in e.values))))
+  # The topology keys on which a hard rule of the pod's selects the pod itself. The group adds nothing there.
+  - name: ownTopologies
+    expression: |-
+      variables.hardRulesHere.filter(rule,
+        !rule.?mismatchLabelKeys.orValue([]).exists(key, key in variables.labels) &&
+        has(rule.labelSelector) &&
+          rule.labelSelector.?matchLabels.orValue({}).all(key, value,
+            key in variables.labels && variables.labels[key] == value) &&
+          rule.labelSelector.?matchExpressions.orValue([]).all(e,
+            (e.operator in ['In', 'Exists']) == (e.key in variables.labels &&
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.labels[e.key] in e.values)))
+      ).map(rule, rule.topologyKey)
+  - name: spreadsOverNodes
+    expression: |-
+      variables.spread.?nodes.orValue('') == 'Required' && variables.hasPeers &&
+      !('kubernetes.io/hostname' in variables.ownTopologies)
+  # The API refuses two constraints with one key and action, whatever they select.
+  - name: spreadsOverZones
+    expression: |-
+      variables.spread.?zones.orValue('') == 'Required' && variables.hasPeers &&
+      !('topology.kubernetes.io/zone' in variables.ownTopologies) &&
+      !variables.hardConstraints.exists(c, c.topologyKey == 'topology.kubernetes.io/zone')
+  - name: nodeSpread
+    expression: |-
+      {'topologyKey': dyn('kubernetes.io/hostname'), 'labelSelector': dyn({'matchLabels': variables.peerLabels})}
+  - name: zoneSpread
+    expression: |-
+      {'topologyKey': dyn('topology.kubernetes.io/zone'), 'labelSelector': dyn({'matchLabels': variables.peerLabels}),
+       'maxSkew': dyn(1), 'whenUnsatisfiable': dyn('DoNotSchedule'), 'nodeTaintsPolicy': dyn('Honor'),
+       'minDomains': has(variables.spread.minZones) ? dyn(variables.spread.minZones) : dyn(null)}
+
+  # A JSON patch creates no parents, so each part first adds those that the pod lacks.
+  mutations:
+  - patchType: JSONPatch
+    jsonPatch:
+      expression: |-
+        variables.untouched ? [] :
+
+        (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
+        [JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamped-for', value: variables.home.name}] +
+
+        (variables.goesToBulkhead ? [JSONPatch{op: 'add', path: '/spec/schedulerName', value: 'bulkhead'}] : []) +
+
+        (has(object.spec.tolerations) ? [] : [JSONPatch{op: 'add', path: '/spec/tolerations', value: []}]) +
+        variables.newTolerations.map(toleration, JSONPatch{op: 'add', path: '/spec/tolerations/-', value: toleration}) +
+
+        (has(object.spec.affinity) || size(variables.groupTerms) == 0 && !variables.spreadsOverNodes ? [] :
+          [JSONPatch{op: 'add', path: '/spec/affinity', value: {}}]) +
+
+        (size(variables.groupTerms) == 0 ? [] :
+          (has(variables.ownAffinity.nodeAffinity) ? [] : [JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {}}]) +
+          [JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution',
+            value: {'nodeSelectorTerms': variables.keptTerms + variables.narrowedTerms}}]) +
+
+        (!variables.spreadsOverNodes ? [] :
+          (has(variables.ownAffinity.podAntiAffinity) ? [] : [JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity', value: {}}]) +
+          (variables.ownAffinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.hasValue() ? [] :
+            [JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: []}]) +
+          [JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/-',
+            value: variables.nodeSpread}]) +
+
+        (!variables.spreadsOverZones ? [] :
+          (has(object.spec.topologySpreadConstraints) ? [] : [JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints', value: []}]) +
+          [JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints/-', value: variables.zoneSpread}])
+
+---
+# Source: bulkhead/templates/admission.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: bulkhead
+  paramRef: {name: cluster, parameterNotFoundAction: Allow}

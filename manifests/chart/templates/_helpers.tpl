@@ -21,12 +21,16 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- mergeOverwrite (deepCopy .Values.config) $fixed | toYaml }}
 {{- end }}
 
-{{/* The API version in which to install the admission policy, or nothing. */}}
-{{- define "bulkhead.admissionAPI" -}}
-{{- if not .Values.admission.enabled }}
-{{- else if .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy" -}}
-admissionregistration.k8s.io/v1
-{{- else if .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy" -}}
-admissionregistration.k8s.io/v1beta1
+{{/* Not empty if the admission policy is to be installed. */}}
+{{- define "bulkhead.admits" -}}
+{{- if and .Values.admission.enabled (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy") }}true{{ end }}
 {{- end }}
+
+{{/* CEL has no functions of one's own. This is "the label selector matches the labels". */}}
+{{- define "bulkhead.selects" -}}
+{{ .selector }}.?matchLabels.orValue({}).all(key, value,
+  key in {{ .labels }} && {{ .labels }}[key] == value) &&
+{{ .selector }}.?matchExpressions.orValue([]).all(e,
+  (e.operator in ['In', 'Exists']) == (e.key in {{ .labels }} &&
+    (e.operator in ['Exists', 'DoesNotExist'] || {{ .labels }}[e.key] in e.values)))
 {{- end }}

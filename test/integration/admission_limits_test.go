@@ -1,0 +1,163 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// replicaPod is a pod as a Deployment that knows nothing of Bulkhead makes it.
+func replicaPod(namespace, labels string) *v1.Pod {
+	pod := labtest.Pod(namespace, "replica", "0", labels)
+	pod.Spec.SchedulerName = ""
+	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "owner", UID: "1", Controller: new(true)}}
+	return pod
+}
+
+func (c *stampCluster) setSpecYAML(ctx context.Context, text string) {
+	var spec v1alpha1.PlacementPolicySpec
+	c.Must(yaml.UnmarshalStrict([]byte(text), &spec))
+	c.setSpec(ctx, spec)
+}
+
+// largestSpec has every list at its bound, and node rules with the longest values and keys of keyLength.
+// A pod with the labels k0=v to k7=v in the namespace routed passes all but the last test of every rule
+// before group 6, whose overflow then gives the longest stamp.
+func largestSpec(keyLength int) string {
+	expressions := func(key, last string) string {
+		return "[" + numbered(7, "{key: "+key+", operator: NotIn, values: ["+numbered(16, "other")+"]}") +
+			", {key: " + key + ", operator: " + last + ", values: [" + numbered(16, "other") + "]}]"
+	}
+	podRules := func(last string) string {
+		return "[" + numbered(8, "{namespaces: ["+numbered(63, "other")+", routed]"+
+			", namespaceSelector: {matchLabels: {"+numbered(8, "k#: v")+"}, matchExpressions: "+expressions("k0", "NotIn")+"}"+
+			", podSelector: {matchLabels: {"+numbered(8, "k#: v")+"}, matchExpressions: "+expressions("k0", last)+"}}") + "]"
+	}
+	var groups []string
+	for i := range 8 {
+		group := fmt.Sprintf("name: g%d, tolerations: [%s], spread: {nodes: Required, zones: Required, minZones: 3, ignoreLabels: [%s]}",
+			i, numbered(8, fmt.Sprintf("{key: g%d-#}", i)), numbered(16, "ignored-#"))
+		if i < 7 {
+			key := fmt.Sprintf("%s/%s%d#", strings.Repeat("a", keyLength-64), strings.Repeat("a", 61), i)
+			values := strings.Repeat(strings.Repeat("v", 63)+",", 16)
+			group += ", nodes: [" + numbered(8, "{label: "+key+", values: ["+values+"]}") + "]"
+		}
+		if i < 6 {
+			group += ", pods: " + podRules("In")
+		} else if i == 6 {
+			group += ", overflow: {to: [g5, g4, g3]}, pods: " + podRules("NotIn")
+		}
+		groups = append(groups, "{"+group+"}")
+	}
+	return "{exempt: " + podRules("In") + ", groups: [" + strings.Join(groups, ", ") + "]}"
+}
+
+func TestAdmissionUnderTheLargestPolicy(t *testing.T) {
+	c := labtest.Start(t, embedded.Options{Without: embedded.Processes})
+	stamps := &stampCluster{Cluster: c}
+	labels := strings.ReplaceAll(numbered(8, "k#=v"), " ", "")
+	c.AddNamespace("routed", "bulkhead.dev/admission=route,"+labels)
+	pod := replicaPod("routed", labels)
+
+	// With the longest keys the stamp is right, but beyond what etcd stores by default.
+	for _, keyLength := range []int{317, 253} {
+		stamps.setSpecYAML(t.Context(), largestSpec(keyLength))
+		want := stamps.want(t.Context(), pod)
+		if terms := want.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms; len(terms) != 32 {
+			t.Fatalf("the stamp has %d terms, want the greatest number, 32", len(terms))
+		}
+		t.Logf("keys of %d bytes: the pod has %d bytes", keyLength, want.Size())
+		c.Eventually(func(ctx context.Context) error { return stamps.check(ctx, pod, want) })
+		c.Must(stamps.checkResubmitted(t.Context(), want))
+	}
+	if stored := c.AddPod(pod); stored.Annotations[v1alpha1.StampAnnotation] != "g6" {
+		t.Errorf("the stored pod has annotations %v, want a stamp for g6", stored.Annotations)
+	}
+}
+
+func TestAdmissionNeverStopsPods(t *testing.T) {
+	c := startStampCluster(t, embedded.CRD)
+	pod := replicaPod("routed", "app=web")
+	// The neighbours came after our policy: once they are in force, so is ours.
+	c.addNeighbours()
+	untouched := func(when string) {
+		t.Helper()
+		admitted, err := c.admit(t.Context(), pod)
+		if err != nil || admitted.Spec.SchedulerName != v1.DefaultSchedulerName || len(admitted.Annotations) > 0 {
+			t.Fatalf("%s: got scheduler %q, annotations %v, error %v", when, admitted.Spec.SchedulerName, admitted.Annotations, err)
+		}
+	}
+	untouched("without the CRD")
+
+	c.Must(c.Install(t.Context(), embedded.CRD))
+	installed := time.Now()
+	untouched("without a policy")
+	c.SetPolicy("groups: [{name: app}]")
+	c.awaitStamp(pod, "app")
+	t.Logf("stamped %v after the CRD was installed", time.Since(installed))
+
+	c.Must(c.RestartAPIServer(t.Context()))
+	ready := time.Now()
+	var refused, unstamped time.Duration
+	c.Eventually(func(ctx context.Context) error {
+		admitted, err := c.admit(ctx, pod)
+		if err != nil {
+			refused = time.Since(ready)
+		} else if admitted.Spec.SchedulerName != v1alpha1.SchedulerName {
+			unstamped, err = time.Since(ready), fmt.Errorf("pod is not routed, and has annotations %v", admitted.Annotations)
+		}
+		return err
+	})
+	t.Logf("after a restart was ready: last refusal at %v, last unstamped pod at %v", refused, unstamped)
+
+	c.Must(c.Objects.Dynamic.Resource(v1alpha1.Resource).Delete(t.Context(), v1alpha1.PolicyName, metav1.DeleteOptions{}))
+	c.awaitStamp(pod, "")
+	untouched("after the policy was deleted")
+
+	c.SetPolicy("groups: [{name: app}]")
+	c.awaitStamp(pod, "app")
+	crds, err := c.Objects.Find("customresourcedefinitions")
+	c.Must(err)
+	c.Must(c.Objects.Resource(crds, "").Delete(t.Context(), v1alpha1.Resource.GroupResource().String(), metav1.DeleteOptions{}))
+	c.awaitStamp(pod, "")
+	untouched("after the CRD was deleted")
+}
+
+// BenchmarkAdmission reports by how much stamping lengthens the median creation of a pod. The pod is in
+// the last of five groups, and gets every part of a stamp.
+func BenchmarkAdmission(b *testing.B) {
+	c := startStampCluster(b, 0)
+	const rest = "tolerations: [{key: dedicated, value: g#, effect: NoSchedule}], spread: {nodes: Required, zones: Required}"
+	c.setSpecYAML(b.Context(), "groups: ["+numbered(4, "{name: g#, nodes: [{label: pool, values: [g#]}], "+
+		"pods: [{namespaces: [a#, b#, c#]}, {namespaceSelector: {matchLabels: {tier: g#}}}], "+rest+"}")+
+		", {name: app, "+strings.ReplaceAll(rest, "#", "4")+"}]")
+	const labels = "app.kubernetes.io/name=shop,app.kubernetes.io/instance=shop,pod-template-hash=5d8f7c9b6"
+	c.awaitStamp(replicaPod("routed", labels), "app")
+
+	times := map[string][]time.Duration{}
+	for i := 0; b.Loop(); i++ {
+		for _, namespace := range []string{metav1.NamespaceDefault, "routed"} {
+			pod := replicaPod(namespace, labels)
+			pod.Name = fmt.Sprint("replica-", i)
+			start := time.Now()
+			c.AddPod(pod)
+			times[namespace] = append(times[namespace], time.Since(start))
+		}
+	}
+	median := func(namespace string) float64 {
+		return slices.Sorted(slices.Values(times[namespace]))[b.N/2].Seconds() * 1000
+	}
+	b.ReportMetric(median(metav1.NamespaceDefault), "plain-ms")
+	b.ReportMetric(median("routed")-median(metav1.NamespaceDefault), "added-ms")
+}
