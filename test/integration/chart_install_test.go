@@ -1,0 +1,119 @@
+package integration
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/manifests"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+func TestInstallFile(t *testing.T) {
+	c := labtest.Start(t, embedded.Options{Without: embedded.Bulkhead | embedded.CRD | embedded.RBAC | embedded.Admission})
+	taint := v1.Taint{Key: "dedicated", Value: "infra", Effect: v1.TaintEffectNoSchedule}
+	c.AddNodes(labtest.Node("one", "2", v1.LabelTopologyZone+"=a", taint), labtest.Node("two", "2", v1.LabelTopologyZone+"=b", taint))
+	c.Apply(string(manifests.Install))
+	c.Apply(string(manifests.Install))
+
+	t.Run("default-scheduler spreads two restricted pods over infra nodes", func(t *testing.T) {
+		c := c.For(t)
+		pods := c.Client.CoreV1().Pods(embedded.BulkheadNamespace)
+		if _, err := pods.Create(t.Context(), labtest.Pod("", "lax", "0", ""), metav1.CreateOptions{}); err == nil || !strings.Contains(err.Error(), "restricted") {
+			t.Fatalf("the namespace should enforce the restricted profile, but a lax pod got error %v", err)
+		}
+		c.Eventually(func(ctx context.Context) error {
+			running, err := pods.List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
+			if err == nil && (len(running.Items) != 2 || running.Items[0].Spec.NodeName == running.Items[1].Spec.NodeName) {
+				err = fmt.Errorf("%d pods are running, want one on each node", len(running.Items))
+			}
+			return err
+		})
+	})
+	t.Run("the ServiceAccount may update its own lease only", func(t *testing.T) {
+		for lease, want := range map[string]bool{
+			"bulkhead-system/bulkhead-scheduler": true, "bulkhead-system/other": false, "kube-system/kube-scheduler": false,
+		} {
+			namespace, name, _ := strings.Cut(lease, "/")
+			review, err := c.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
+				Spec: authorizationv1.SubjectAccessReviewSpec{
+					User: "system:serviceaccount:bulkhead-system:bulkhead-scheduler",
+					ResourceAttributes: &authorizationv1.ResourceAttributes{
+						Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace, Name: name,
+					},
+				},
+			}, metav1.CreateOptions{})
+			c.For(t).Must(err)
+			if review.Status.Allowed != want {
+				t.Errorf("lease %s: allowed = %t, want %t", lease, !want, want)
+			}
+		}
+	})
+	t.Run("the uninstall selector matches all but the CRD", func(t *testing.T) {
+		objects, err := apply.Parse("install.yaml", bytes.NewReader(manifests.Install))
+		c.For(t).Must(err)
+		selector := labels.SelectorFromSet(labels.Set{"app.kubernetes.io/name": "bulkhead"})
+		for _, object := range objects {
+			if selected := selector.Matches(labels.Set(object.GetLabels())); selected == (object.GetKind() == "CustomResourceDefinition") {
+				t.Errorf("%s %s: selected = %t", object.GetKind(), object.GetName(), selected)
+			}
+		}
+	})
+}
+
+func TestHelmUpgradesTheCRDAndKeepsThePolicy(t *testing.T) {
+	c := labtest.Start(t, embedded.Options{Without: embedded.Everything})
+	// The older chart allows fewer groups. Neither has kubeVersion, which a test binary's API server would not meet:
+	// only a release build knows its version.
+	chart := filepath.Join(t.TempDir(), "chart")
+	c.Must(os.CopyFS(chart, os.DirFS(chartDir)))
+	c.Must(os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: bulkhead, version: 0.0.1, appVersion: 0.0.1}"), 0o600))
+	setCRD := func(crd []byte) {
+		c.Must(os.WriteFile(filepath.Join(chart, "files", "bulkhead.dev_placementpolicies.yaml"), crd, 0o600))
+	}
+	run := func(args ...string) string {
+		output, err := helm(t, append(args, "--namespace=platform", "--kubeconfig="+c.Kubeconfig)...)
+		c.Must(err)
+		return output
+	}
+	twoGroups, err := apply.Parse("policy", strings.NewReader(policyManifest("cluster", specWithGroup(""))))
+	c.Must(err)
+	setPolicy := func(ctx context.Context) error { return c.Objects.Apply(ctx, twoGroups...) }
+
+	setCRD(bytes.ReplaceAll(manifests.CRD, []byte("maxItems: 8"), []byte("maxItems: 1")))
+	if notes := run("install", "bulkhead", chart, "--create-namespace"); !strings.Contains(notes, "bulkhead.dev/admission=stamp") {
+		t.Errorf("the notes do not say how to label a namespace:\n%s", notes)
+	}
+	c.Eventually(func(ctx context.Context) error {
+		if err := setPolicy(ctx); err == nil || !strings.Contains(err.Error(), "Too many") {
+			return errors.Join(errors.New("the older CRD should refuse two groups"), err)
+		}
+		return nil
+	})
+
+	setCRD(manifests.CRD)
+	run("upgrade", "bulkhead", chart)
+	c.Eventually(setPolicy)
+
+	run("uninstall", "bulkhead")
+	if _, err := c.Client.AdmissionregistrationV1().MutatingAdmissionPolicies().Get(t.Context(), "bulkhead", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		t.Errorf("the admission policy should be gone, got error %v", err)
+	}
+	run("install", "bulkhead", chart)
+	_, err = c.Objects.Dynamic.Resource(v1alpha1.Resource).Get(t.Context(), v1alpha1.PolicyName, metav1.GetOptions{})
+	c.Must(err)
+}
