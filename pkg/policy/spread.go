@@ -106,6 +106,16 @@ func AffinityTerms(pod *v1.Pod) iter.Seq2[*v1.PodAffinityTerm, v1alpha1.SpreadMo
 	}
 }
 
+// SelectsNamespaces reports whether one of the pod's required terms depends on the labels of namespaces.
+func SelectsNamespaces(pod *v1.Pod) bool {
+	for term, mode := range AffinityTerms(pod) {
+		if mode == v1alpha1.SpreadRequired && term.NamespaceSelector != nil {
+			return true
+		}
+	}
+	return false
+}
+
 func selectsItself(pod *v1.Pod, namespace labels.Set, term *v1.PodAffinityTerm) bool {
 	inNamespace := len(term.Namespaces) == 0 && term.NamespaceSelector == nil ||
 		slices.Contains(term.Namespaces, pod.Namespace) || selects(term.NamespaceSelector, namespace)

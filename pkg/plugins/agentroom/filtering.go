@@ -1,0 +1,112 @@
+package agentroom
+
+import (
+	"context"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	fwk "k8s.io/kube-scheduler/framework"
+	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+const stateKey fwk.StateKey = "PreFilter" + Name
+
+type preFilterState struct {
+	ledger   *ledger
+	requests requests
+	ports    []v1.ContainerPort
+}
+
+func (s *preFilterState) Clone() fwk.StateData {
+	return s
+}
+
+// PreFilter skips agents, pods that are only being resized, and pods that outrank every agent.
+func (pl *AgentRoom) PreFilter(_ context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+	ledger, err := pl.current(len(nodes))
+	if err != nil {
+		return nil, fwk.AsStatus(err)
+	}
+	if policy.IsAgent(pod) || pod.Spec.NodeName != "" || !slices.ContainsFunc(ledger.agents, func(a *Agent) bool { return a.HoldsBack(pod) }) {
+		return nil, fwk.NewStatus(fwk.Skip)
+	}
+	state.Write(stateKey, &preFilterState{ledger: ledger, requests: requestsOf(pod), ports: schedutil.GetHostPorts(pod)})
+	return nil, nil
+}
+
+// HoldsBack reports whether the pod, if it is no agent itself, must leave this agent's room alone.
+func (a *Agent) HoldsBack(pod *v1.Pod) bool {
+	return corev1helpers.PodPriority(pod) <= corev1helpers.PodPriority(a.Pod)
+}
+
+// PreFilterExtensions returns none: Filter reads everything from the NodeInfo that it is given.
+func (*AgentRoom) PreFilterExtensions() fwk.PreFilterExtensions {
+	return nil
+}
+
+// Filter rejects a node where the pod would take what is held, and names the DaemonSets that it is held for.
+func (pl *AgentRoom) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod, node fwk.NodeInfo) *fwk.Status {
+	data, err := state.Read(stateKey)
+	s, ok := data.(*preFilterState)
+	if !ok {
+		return fwk.NewStatus(fwk.Error, "reading "+string(stateKey)).WithError(err)
+	}
+	var holds []Hold
+	if state.IsPodGroupSchedulingCycle() { // it changes the snapshot without changing generations
+		holds = s.ledger.agents.Holds(pl.logger, node)
+	} else {
+		holds = s.ledger.holds(pl.logger, node)
+	}
+	if len(holds) == 0 {
+		return nil
+	}
+	holds = slices.DeleteFunc(slices.Clone(holds), func(h Hold) bool { return !h.Agent.HoldsBack(pod) })
+	if reasons := reasonsOf(holds, s.takesPort); reasons != nil {
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, reasons...) // no eviction frees a port that is held
+	}
+	short := s.shortOf(holds, node)
+	takesRoom := func(h Hold) bool {
+		return slices.ContainsFunc(short, func(name v1.ResourceName) bool { return h.Requests[name] > 0 })
+	}
+	if reasons := reasonsOf(holds, takesRoom); reasons != nil {
+		return fwk.NewStatus(fwk.Unschedulable, reasons...)
+	}
+	return nil
+}
+
+func reasonsOf(holds []Hold, infringed func(Hold) bool) []string {
+	var reasons []string
+	for _, hold := range holds {
+		if infringed(hold) {
+			reasons = append(reasons, hold.Agent.reason)
+		}
+	}
+	return reasons
+}
+
+func (s *preFilterState) takesPort(hold Hold) bool {
+	return slices.ContainsFunc(s.ports, func(port v1.ContainerPort) bool {
+		return hold.Agent.ports.CheckConflict(port.HostIP, string(port.Protocol), port.HostPort)
+	})
+}
+
+// shortOf returns the resources that the pod asks for and the node cannot spare beside the holds.
+func (s *preFilterState) shortOf(holds []Hold, node fwk.NodeInfo) []v1.ResourceName {
+	var short []v1.ResourceName
+	for name, wanted := range s.requests {
+		used := amount(node.GetRequested(), name)
+		if name == v1.ResourcePods {
+			used = int64(len(node.GetPods()))
+		}
+		for _, hold := range holds {
+			used += hold.Requests[name]
+		}
+		if wanted > amount(node.GetAllocatable(), name)-used {
+			short = append(short, name)
+		}
+	}
+	return short
+}

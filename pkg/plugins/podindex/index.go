@@ -1,0 +1,194 @@
+// Package podindex finds the few pods that can matter to a pod's affinity or spread, so that the in-tree plugins
+// need not scan them all. Every answer is a superset: the in-tree plugins still do the matching.
+//
+// The index follows the scheduler's snapshot, which has assumed pods that no informer has. It belongs to the
+// scheduling goroutine, and has no locks.
+package podindex
+
+import (
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+)
+
+const syncedKey fwk.StateKey = "bulkhead.dev/index-synced"
+
+// Index covers the pods on the nodes of a snapshot. The zero value is not usable; see New.
+type Index struct {
+	lister fwk.SharedLister
+
+	// order mirrors the snapshot's list, which changes only when nodes come or go.
+	order  []slot
+	byName map[string]*node
+
+	// byLabel holds each pod under each of its labels, and under the bare namespace.
+	byLabel    postings
+	namespaces map[string]struct{}
+	// repelling and scoring hold each pod under a label that its terms ask of other pods.
+	repelling, scoring postings
+	// domains holds nodes by topology key. It is filled on demand, and dropped when any node's labels change.
+	domains map[string][][]*node
+
+	selection Selection
+}
+
+// slot repeats what Sync compares, so that its pass over all nodes reads contiguous memory.
+type slot struct {
+	info       fwk.NodeInfo
+	generation int64
+	node       *node
+}
+
+// node is also a view of its NodeInfo that has only the selected pods.
+type node struct {
+	fwk.NodeInfo
+	// object and pods are as last seen. The snapshot overwrites its NodeInfos in place, so they cannot be asked.
+	object     *v1.Node
+	pods       []*pod
+	generation int64
+
+	selected uint64
+	shown    []fwk.PodInfo
+}
+
+type pod struct {
+	info               fwk.PodInfo
+	node               *node
+	repelling, scoring []label
+	selected           uint64
+}
+
+// New returns an empty index of the lister's nodes.
+func New(lister fwk.SharedLister) *Index {
+	x := &Index{
+		lister: lister, byName: map[string]*node{}, namespaces: map[string]struct{}{}, domains: map[string][][]*node{},
+		byLabel: postings{}, repelling: postings{}, scoring: postings{},
+	}
+	x.selection.index = x
+	return x
+}
+
+type synced struct{}
+
+func (s synced) Clone() fwk.StateData {
+	return s
+}
+
+// Select starts an empty selection, which ends the previous one. It returns nil if the index cannot serve the cycle:
+// one for a pod group changes the snapshot without changing generations.
+func (x *Index) Select(state fwk.CycleState) (*Selection, error) {
+	if state.IsPodGroupSchedulingCycle() {
+		return nil, nil
+	}
+	x.selection.reset()
+	if _, err := state.Read(syncedKey); err != nil {
+		infos, err := x.lister.NodeInfos().List()
+		if err != nil {
+			return nil, err
+		}
+		x.sync(infos)
+		state.Write(syncedKey, synced{})
+	}
+	return &x.selection, nil
+}
+
+func (x *Index) sync(infos []fwk.NodeInfo) {
+	if !slices.EqualFunc(x.order, infos, func(s slot, info fwk.NodeInfo) bool { return s.info == info }) {
+		x.reorder(infos)
+	}
+	for i := range x.order {
+		if s := &x.order[i]; s.generation != s.info.GetGeneration() {
+			s.generation = s.info.GetGeneration()
+			x.update(s.node)
+		}
+	}
+}
+
+func (x *Index) reorder(infos []fwk.NodeInfo) {
+	gone := x.byName
+	x.byName, x.order = make(map[string]*node, len(infos)), make([]slot, len(infos))
+	for i, info := range infos {
+		name := info.Node().Name
+		n := gone[name]
+		if n == nil {
+			n = &node{generation: -1}
+		}
+		delete(gone, name)
+		n.NodeInfo = info
+		x.byName[name], x.order[i] = n, slot{info: info, generation: n.generation, node: n}
+	}
+	for _, n := range gone {
+		for _, p := range n.pods {
+			x.remove(p)
+		}
+	}
+	clear(x.domains)
+}
+
+// update finds the changed pods by pointer: the cache makes a new PodInfo whenever a pod changes.
+func (x *Index) update(n *node) {
+	if object := n.Node(); object != n.object {
+		if n.object == nil || !maps.Equal(n.object.Labels, object.Labels) {
+			clear(x.domains)
+		}
+		n.object = object
+	}
+	n.generation = n.GetGeneration()
+
+	old, now := n.pods, n.NodeInfo.GetPods()
+	n.pods = make([]*pod, len(now))
+	for i, info := range now {
+		// Most pods are still in their old place, which is why the search starts at the front of those left.
+		if j := slices.IndexFunc(old, func(p *pod) bool { return p.info == info }); j >= 0 {
+			n.pods[i], old[j] = old[j], old[0]
+			old = old[1:]
+		} else {
+			n.pods[i] = x.add(n, info)
+		}
+	}
+	for _, p := range old {
+		x.remove(p)
+	}
+}
+
+func (x *Index) add(n *node, info fwk.PodInfo) *pod {
+	p := &pod{info: info, node: n}
+	x.namespaces[info.GetPod().Namespace] = struct{}{}
+	for l := range labelsOf(info.GetPod(), info.GetPod().Namespace) {
+		x.byLabel.add(l, p)
+	}
+	for _, term := range info.GetRequiredAntiAffinityTerms() {
+		p.repelling = x.appendAskedFor(p.repelling, &term)
+	}
+	for _, term := range info.GetRequiredAffinityTerms() {
+		p.scoring = x.appendAskedFor(p.scoring, &term)
+	}
+	for _, term := range slices.Concat(info.GetPreferredAffinityTerms(), info.GetPreferredAntiAffinityTerms()) {
+		p.scoring = x.appendAskedFor(p.scoring, &term.AffinityTerm)
+	}
+	for _, l := range p.repelling {
+		x.repelling.add(l, p)
+	}
+	for _, l := range p.scoring {
+		x.scoring.add(l, p)
+	}
+	return p
+}
+
+func (x *Index) remove(p *pod) {
+	namespace := p.info.GetPod().Namespace
+	for l := range labelsOf(p.info.GetPod(), namespace) {
+		x.byLabel.remove(l, p)
+	}
+	if len(x.byLabel[label{namespace: namespace}]) == 0 {
+		delete(x.namespaces, namespace)
+	}
+	for _, l := range p.repelling {
+		x.repelling.remove(l, p)
+	}
+	for _, l := range p.scoring {
+		x.scoring.remove(l, p)
+	}
+}

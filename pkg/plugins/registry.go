@@ -1,0 +1,109 @@
+// Package plugins is what a scheduler imports to run Bulkhead: the registry of its plugins, and their place in a profile.
+//
+//	command := app.NewSchedulerCommand(func(r runtime.Registry) error { return r.Merge(plugins.Registry()) })
+package plugins
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	fwk "k8s.io/kube-scheduler/framework"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+	sigsjson "sigs.k8s.io/json"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/grouppodaffinity"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/grouptopologyspread"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/nodegroup"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/podindex"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// Registry returns the plugins, following the cluster's PlacementPolicy.
+func Registry() frameworkruntime.Registry {
+	return registry(placement.Watch)
+}
+
+// StaticRegistry returns the plugins under a fixed policy, which may be nil, for simulations. Namespaces,
+// DaemonSets, PriorityClasses and RuntimeClasses come from the stores of the handle's informers.
+func StaticRegistry(p *policy.Policy) frameworkruntime.Registry {
+	return registry(func(context.Context, fwk.Handle) (placement.Source, error) {
+		return func() (*policy.Policy, error) { return p, nil }, nil
+	})
+}
+
+func registry(source func(context.Context, fwk.Handle) (placement.Source, error)) frameworkruntime.Registry {
+	all := &profiles{source: source, byHandle: map[fwk.Handle]*shared{}}
+	return frameworkruntime.Registry{
+		nodegroup.Name: all.factory(func(_ context.Context, args runtime.Object, h fwk.Handle, s *shared) (fwk.Plugin, error) {
+			return nodegroup.New(h, s.resolver), noArgs(args)
+		}),
+		grouptopologyspread.Name: all.factory(func(ctx context.Context, args runtime.Object, h fwk.Handle, s *shared) (fwk.Plugin, error) {
+			return grouptopologyspread.New(ctx, args, h, s.resolver, s.index)
+		}),
+		grouppodaffinity.Name: all.factory(func(ctx context.Context, args runtime.Object, h fwk.Handle, s *shared) (fwk.Plugin, error) {
+			return grouppodaffinity.New(ctx, args, h, s.resolver, s.index)
+		}),
+		agentroom.Name: func(ctx context.Context, args runtime.Object, h fwk.Handle) (fwk.Plugin, error) {
+			if err := noArgs(args); err != nil {
+				return nil, err
+			}
+			return agentroom.New(ctx, h)
+		},
+	}
+}
+
+func noArgs(args runtime.Object) error {
+	unknown, ok := args.(*runtime.Unknown)
+	if !ok || len(unknown.Raw) == 0 {
+		return nil
+	}
+	if fields, err := sigsjson.UnmarshalStrict(unknown.Raw, &runtime.TypeMeta{}); err != nil || len(fields) > 0 {
+		return fmt.Errorf("pluginConfig args: this plugin takes none, but got %s", unknown.Raw)
+	}
+	return nil
+}
+
+// shared is what the plugins of one profile have in common.
+type shared struct {
+	resolver *placement.Resolver
+	index    *podindex.Index
+}
+
+type profiles struct {
+	source func(context.Context, fwk.Handle) (placement.Source, error)
+
+	mu       sync.Mutex
+	byHandle map[fwk.Handle]*shared
+}
+
+func (p *profiles) factory(build func(context.Context, runtime.Object, fwk.Handle, *shared) (fwk.Plugin, error)) frameworkruntime.PluginFactory {
+	return func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+		s, err := p.shared(ctx, handle)
+		if err != nil {
+			return nil, err
+		}
+		return build(ctx, args, handle, s)
+	}
+}
+
+func (p *profiles) shared(ctx context.Context, handle fwk.Handle) (*shared, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s, ok := p.byHandle[handle]; ok {
+		return s, nil
+	}
+	source, err := p.source(ctx, handle)
+	if err != nil {
+		return nil, err
+	}
+	resolver, err := placement.NewResolver(ctx, handle, source)
+	if err != nil {
+		return nil, err
+	}
+	p.byHandle[handle] = &shared{resolver: resolver, index: podindex.New(handle.SnapshotSharedLister())}
+	return p.byHandle[handle], nil
+}
