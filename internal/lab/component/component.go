@@ -18,6 +18,7 @@ import (
 	kubescheduler "k8s.io/kubernetes/cmd/kube-scheduler/app"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/scheduler"
 )
 
 // Main runs a component and exits, if this process was started as one. Otherwise it returns at once.
@@ -40,6 +41,8 @@ func run(name string) int {
 		return cli.Run(controllermanager.NewControllerManagerCommand())
 	case embedded.StockSchedulerProgram:
 		return cli.Run(kubescheduler.NewSchedulerCommand())
+	case embedded.BulkheadProgram:
+		return cli.Run(scheduler.NewCommand())
 	case embedded.EtcdProgram:
 		err = runEtcd()
 	case embedded.KubeletsProgram:
