@@ -56,7 +56,12 @@ func (r *Report) WriteChart(out io.Writer) error {
 			return err
 		}
 	}
-	_, err := image.WriteTo(out)
+	var svg strings.Builder
+	if _, err := image.WriteTo(&svg); err != nil {
+		return err
+	}
+	// Few readers have the font that the text was measured in. Arial and Helvetica have the same widths.
+	_, err := io.WriteString(out, strings.ReplaceAll(svg.String(), "font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif"))
 	return err
 }
 
@@ -108,5 +113,6 @@ func (p panel) plot(results []Result) (*plot.Plot, error) {
 	}
 	chart.Add(labels)
 	chart.NominalY(names...)
+	chart.Y.Padding = 16
 	return chart, nil
 }
