@@ -1,0 +1,79 @@
+package plugins_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	st "k8s.io/kubernetes/pkg/scheduler/testing"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
+)
+
+const fourGroups = `groups: [
+	{name: a, nodes: [{label: pool, values: [a]}], pods: [{podSelector: {matchLabels: {app: a}}}], overflow: {to: [c, b, rest]}},
+	{name: b, nodes: [{label: pool, values: [b]}], pods: [{podSelector: {matchLabels: {app: b}}}]},
+	{name: c, nodes: [{label: pool, values: [c]}], pods: [{podSelector: {matchLabels: {app: c}}}]},
+	{name: rest}]`
+
+func poolNode(pool string) *st.NodeWrapper {
+	return st.MakeNode().Name(pool).Label("pool", pool).Capacity(map[v1.ResourceName]string{v1.ResourceCPU: "4"})
+}
+
+// TestOpenGroupsKeepTheirOrder makes each earlier group the worse choice by every other score.
+func TestOpenGroupsKeepTheirOrder(t *testing.T) {
+	c := newCluster(t)
+	c.addNamespace("shop", nil)
+	order := []string{"a", "c", "b", "rest"}
+	for i, pool := range order {
+		c.addNodes(poolNode(pool).Obj())
+		for j := range len(order) - 1 - i {
+			c.addPods(cpuPod(pool+order[j], "1").Node(pool).Obj())
+		}
+	}
+	pod := cpuPod("pod", "1").Label("app", "a").Obj()
+	pod.Spec.Affinity = parse[v1.Affinity](t, `nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [
+		{weight: 100, preference: {matchExpressions: [{key: pool, operator: In, values: [rest]}]}}]}`)
+	state := framework.NewCycleState()
+	placement.OpenOverflow(state, 3)
+
+	var got []string
+	ranked := framework.NewSortedScoredNodes(c.start(c.bulkhead(compile(t, fourGroups)), pod, state).score(c.nodes()))
+	for range order {
+		got = append(got, ranked.Pop().Name)
+	}
+	if diff := cmp.Diff(order, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestPendingMessage(t *testing.T) {
+	p := compile(t, fourGroups)
+	older := compile(t, `groups: [{name: b, nodes: [{label: pool, values: [old]}], pods: [{namespaces: [shop]}]}, {name: rest}]`)
+	b := func() *st.PodWrapper { return cpuPod("pod", "5").Label("app", "b") }
+	for want, pod := range map[string]*v1.Pod{
+		`pod is in group "b"`: p.Stamp(b().Obj(), nil),
+		`pod is in group "b", but its own nodeSelector or node affinity matches none of that group's nodes`: b().NodeSelector(map[string]string{"pool": "a"}).Obj(),
+		`pod is in group "b"; it was stamped under an older policy: recreate the pod`:                       older.Stamp(b().Obj(), nil),
+		`pod is in group "c", which has no nodes`:                                                           b().Label("app", "c").Obj(),
+		`pod is in group "a"; it may overflow to "c", then "b", then "rest"`:                                b().Label("app", "a").Obj(),
+	} {
+		c := newCluster(t)
+		c.addNamespace("shop", nil)
+		c.addNodes(poolNode("a").Obj(), poolNode("b").Obj())
+		cycle := c.start(c.bulkhead(p), pod, framework.NewCycleState())
+		if _, status := cycle.framework.RunPostFilterPlugins(c.ctx, cycle.state, pod, framework.NewDefaultNodeToStatus()); status.Message() != want {
+			t.Errorf("got %q, want %q", status.Message(), want)
+		}
+	}
+}
+
+func TestUnseenNamespaceIsNotGuessed(t *testing.T) {
+	c := newCluster(t)
+	c.addNodes(poolNode("rest").Obj())
+	f, pod := c.bulkhead(compile(t, fourGroups)), cpuPod("pod", "1").Obj()
+	wantError(t, c.verdict(f, pod).AsError(), "waiting to see the pod's namespace")
+	c.addNamespace("shop", nil)
+	wantError(t, c.verdict(f, pod).AsError(), "")
+}
