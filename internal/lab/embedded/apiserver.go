@@ -26,6 +26,9 @@ import (
 // bare name, since a socket's path may have only about 100 bytes.
 const EtcdSocket = "etcd:2379"
 
+// ClusterName is that of the cluster, user and context in the lab's kubeconfig files.
+const ClusterName = "bulkhead-lab"
+
 const (
 	certFile       = "serving.crt"
 	keyFile        = "serving.key"
@@ -101,7 +104,7 @@ func (c *Cluster) createCredentials() (err error) {
 
 // WriteKubeconfig writes a kubeconfig, with its credentials inline, into the cluster's directory and returns its path.
 func (c *Cluster) WriteKubeconfig(server, token string) (string, error) {
-	const name = "bulkhead-lab"
+	const name = ClusterName
 	data, err := clientcmd.Write(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.Config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
@@ -171,7 +174,7 @@ func (c *Cluster) apiServerFlags() []string {
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + signingKeyFile,
 		"--service-account-signing-key-file=" + signingKeyFile,
-		"--service-cluster-ip-range=10.96.0.0/16",
+		"--service-cluster-ip-range=10.96.0.0/12",
 		"--allow-privileged=true",
 		"--disable-admission-plugins=" + disabled,
 		// No client is throttled, so that schedulers under different accounts compare fairly.

@@ -198,3 +198,13 @@ func (c *Cluster) Stop() error {
 	c.ports = nil
 	return os.RemoveAll(c.Dir)
 }
+
+// Err returns an error, with the end of its log, for the first child that has ended.
+func (c *Cluster) Err() error {
+	for _, process := range c.Processes() {
+		if err := process.Exited(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

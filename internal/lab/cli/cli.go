@@ -1,0 +1,104 @@
+// Package cli is the bulkhead-lab command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/bench"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/report"
+	"github.com/bulkhead-scheduler/bulkhead/internal/version"
+)
+
+// Exit codes.
+const (
+	exitFailed      = 1
+	exitBadInput    = 2
+	exitBroken      = 3
+	exitInterrupted = 130
+)
+
+// exitError carries an exit code. With no cause, all has been said already.
+type exitError struct {
+	code  int
+	cause error
+}
+
+func (e *exitError) Error() string {
+	if e.cause == nil {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+func badInput(err error) error {
+	return &exitError{exitBadInput, err}
+}
+
+// Main runs the command with the process's arguments and streams, and returns its exit code.
+// The first signal starts the clean-up; a second ends the process.
+func Main() int {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+}
+
+// Run runs the command until it ends or the context does, and returns its exit code.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	// An error before any command has begun is one of usage; after that, by default, of the cluster.
+	code := exitBadInput
+	root := &cobra.Command{
+		Use:   "bulkhead-lab",
+		Short: "Try Bulkhead on a real Kubernetes control plane",
+		Example: `  bulkhead-lab list
+  bulkhead-lab run separation
+  bulkhead-lab up --kubeconfig lab.kubeconfig`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			if err == nil {
+				code = exitBroken
+			}
+			return err
+		},
+	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.AddCommand(
+		bench.NewCommand(),
+		newList(),
+		newRun(stderr),
+		newUp(),
+	)
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		code = exit.code
+	} else if ctx.Err() != nil {
+		code, err = exitInterrupted, errors.New("interrupted")
+	}
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(stderr, "bulkhead-lab:", report.Printable(strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  ")))
+	}
+	return code
+}

@@ -1,0 +1,117 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/backend"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
+)
+
+// Backend gives each run of a scenario a new embedded cluster.
+type Backend struct {
+	Karpenter Karpenter
+}
+
+// Start implements backend.Backend.
+func (b *Backend) Start(ctx context.Context, s *scenario.Scenario) (backend.Cluster, error) {
+	needsKarpenter := slices.Contains(s.Spec.Requires, scenario.Karpenter)
+	if needsKarpenter && b.Karpenter.Binary == "" {
+		return nil, &backend.UnsupportedError{Reason: "it needs Karpenter: run make test-karpenter, or pass --karpenter"}
+	}
+	cluster, err := Start(ctx, Options{})
+	if err != nil {
+		return nil, err
+	}
+	if needsKarpenter {
+		if err := cluster.StartKarpenter(ctx, b.Karpenter); err != nil {
+			return nil, errors.Join(err, cluster.Stop())
+		}
+	}
+	return &stage{cluster: cluster, stopProvisioner: cluster.provisionVolumes(ctx)}, nil
+}
+
+// stage is a cluster as the scenario runner sees it.
+type stage struct {
+	cluster         *Cluster
+	stopProvisioner func()
+}
+
+func (s *stage) Config() *rest.Config     { return s.cluster.Config }
+func (s *stage) Kubeconfig() string       { return s.cluster.Kubeconfig }
+func (s *stage) Hides(metav1.Object) bool { return false }
+func (s *stage) Adapt(*v1.PodSpec)        {}
+func (s *stage) Err() error               { return s.cluster.Err() }
+func (s *stage) Keep(ctx context.Context) { <-ctx.Done() }
+
+func (s *stage) Stop(context.Context, []*unstructured.Unstructured) error {
+	s.stopProvisioner()
+	return s.cluster.Stop()
+}
+
+func (s *stage) AddNodes(ctx context.Context, nodes []*v1.Node) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for _, node := range nodes {
+		node = node.DeepCopy()
+		// A kubelet would set these, and many charts select them.
+		node.Labels = labels.Merge(labels.Set{v1.LabelOSStable: "linux", v1.LabelArchStable: "amd64"}, node.Labels)
+		group.Go(func() error {
+			_, err := s.cluster.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (s *stage) RemoveNode(ctx context.Context, name string) error {
+	return s.cluster.Client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})
+}
+
+// AddStaticPod creates the mirror pod that a kubelet would.
+func (s *stage) AddStaticPod(ctx context.Context, nodeName string, pod *v1.Pod) error {
+	node, err := s.cluster.Client.CoreV1().Nodes().Get(ctx, nodeName, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	mirror := pod.DeepCopy()
+	mirror.Name += "-" + nodeName
+	mirror.Spec.NodeName = nodeName
+	mirror.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: nodeName, UID: node.UID, Controller: new(true)}}
+	metav1.SetMetaDataAnnotation(&mirror.ObjectMeta, v1.MirrorPodAnnotationKey, mirror.Name)
+	_, err = s.cluster.Client.CoreV1().Pods(mirror.Namespace).Create(ctx, mirror, metav1.CreateOptions{})
+	return err
+}
+
+func (s *stage) FinishPod(ctx context.Context, pod *v1.Pod) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"0s"}}}`, FinishAfterAnnotation)
+	_, err := s.cluster.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
+func (s *stage) AwaitPolicy(ctx context.Context, generation int64) error {
+	return s.cluster.Bulkhead.AwaitPolicy(ctx, generation)
+}
+
+// AwaitPolicy waits until Bulkhead works by this generation of the policy. 0 means no policy.
+func (s *Scheduler) AwaitPolicy(ctx context.Context, generation int64) error {
+	sample := fmt.Sprintf("bulkhead_policy_generation %d", generation)
+	return s.Await(ctx, "Bulkhead to read the policy", func(ctx context.Context) error {
+		metrics, err := s.Get(ctx, "/metrics")
+		if err == nil && !strings.Contains(string(metrics), "\n"+sample+"\n") {
+			err = fmt.Errorf("its metrics lack %q", sample)
+		}
+		return err
+	})
+}

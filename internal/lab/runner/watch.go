@@ -1,0 +1,160 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/observe"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
+)
+
+const (
+	pollInterval = 100 * time.Millisecond
+	// After an action, the picture is taken once nothing has changed for settleQuiet, or after settleLimit.
+	settleQuiet = 300 * time.Millisecond
+	settleLimit = 2 * time.Second
+	// A comparison expects default-scheduler to fail often. It stops waiting for it once the cluster has been still this long.
+	stockQuiet = 10 * time.Second
+)
+
+// look reads the cluster afresh, never from a cache, so that it shows every step so far.
+func (r *Run) look(ctx context.Context) (*observe.Snapshot, error) {
+	// Pods first: a node is older than the pods on it.
+	pods, err := r.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := r.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	hidden := sets.New[string]()
+	nodes.Items = slices.DeleteFunc(nodes.Items, func(node v1.Node) bool {
+		if r.cluster.Hides(&node) {
+			hidden.Insert(node.Name)
+		}
+		return hidden.Has(node.Name)
+	})
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool { return hidden.Has(pod.Spec.NodeName) || r.cluster.Hides(&pod) })
+	return observe.New(r.policy, nodes.Items, pods.Items), nil
+}
+
+// poll calls done until it returns true or an error, or the limit has passed. It reports whether done
+// returned true. The last call begins after the limit, so a stalled machine never causes a stale answer.
+func (r *Run) poll(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
+	deadline := time.Now().Add(limit)
+	for {
+		began := time.Now()
+		if ok, err := done(); ok || err != nil || began.After(deadline) {
+			return ok, err
+		}
+		if err := r.cluster.Err(); err != nil {
+			return false, err
+		}
+		// A large cluster is looked at less often, which leaves the CPU to its schedulers.
+		select {
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case <-time.After(max(pollInterval, 2*time.Since(began))):
+		}
+	}
+}
+
+// await polls until check returns nil.
+func (r *Run) await(ctx context.Context, check func(context.Context) error) error {
+	var last error
+	ok, err := r.poll(ctx, r.options.Timeout, func() (bool, error) {
+		last = check(ctx)
+		return last == nil, nil
+	})
+	if !ok && err == nil {
+		return fmt.Errorf("after %v: %w", r.options.Timeout, last)
+	}
+	return err
+}
+
+// follow is poll over snapshots. It tells done for how long the cluster has been at rest, and returns the last snapshot.
+func (r *Run) follow(ctx context.Context, limit time.Duration, done func(s *observe.Snapshot, still time.Duration) bool) (*observe.Snapshot, error) {
+	var latest *observe.Snapshot
+	var changed time.Time
+	_, err := r.poll(ctx, limit, func() (bool, error) {
+		snapshot, err := r.look(ctx)
+		if err != nil {
+			return false, err
+		}
+		if snapshot.InMotion() || !reflect.DeepEqual(snapshot, latest) {
+			changed = time.Now()
+		}
+		latest = snapshot
+		return done(snapshot, time.Since(changed)), nil
+	})
+	return latest, err
+}
+
+func (r *Run) settle(ctx context.Context) (*observe.Snapshot, error) {
+	return r.follow(ctx, settleLimit, func(_ *observe.Snapshot, still time.Duration) bool { return still >= settleQuiet })
+}
+
+func (r *Run) expect(ctx context.Context, expect *scenario.Expect, result *StepResult) error {
+	if r.options.Mode != Bulkhead {
+		expect = withoutMessages(expect)
+	}
+	err := r.reach(ctx, expect, result)
+	if err == nil && expect.For != "" {
+		err = r.hold(ctx, expect, result)
+	}
+	if !observe.Passed(result.Checks) {
+		var eventsErr error
+		result.Events, eventsErr = r.events(ctx, expect, result)
+		return errors.Join(err, eventsErr)
+	}
+	return err
+}
+
+func (r *Run) reach(ctx context.Context, expect *scenario.Expect, result *StepResult) (err error) {
+	limit := expect.Within.Or(r.options.Timeout)
+	failure := fmt.Errorf("not met within %v", limit)
+	result.Cluster, err = r.follow(ctx, limit, func(snapshot *observe.Snapshot, still time.Duration) bool {
+		if result.Checks = snapshot.Judge(expect); observe.Passed(result.Checks) {
+			failure = nil
+			return true
+		}
+		if r.options.Mode != Bulkhead && expect.Within == "" && still >= stockQuiet {
+			failure = fmt.Errorf("not met, and nothing has changed for %v", stockQuiet)
+			return true
+		}
+		return false
+	})
+	return cmp.Or(err, failure)
+}
+
+func (r *Run) hold(ctx context.Context, expect *scenario.Expect, result *StepResult) (err error) {
+	first := result.Checks
+	result.Cluster, err = r.follow(ctx, expect.For.Or(0), func(snapshot *observe.Snapshot, _ time.Duration) bool {
+		result.Checks = snapshot.JudgeHeld(expect, first)
+		return !observe.Passed(result.Checks)
+	})
+	if err == nil && !observe.Passed(result.Checks) {
+		return fmt.Errorf("met, but did not hold for %s", expect.For)
+	}
+	return err
+}
+
+// withoutMessages keeps a comparison fair: another scheduler words its verdicts in its own way.
+func withoutMessages(expect *scenario.Expect) *scenario.Expect {
+	fair := *expect
+	fair.Pods = slices.Clone(expect.Pods)
+	for i := range fair.Pods {
+		fair.Pods[i].Message = ""
+	}
+	return &fair
+}

@@ -1,0 +1,15 @@
+apiVersion: bulkhead.dev/v1alpha1
+kind: PlacementPolicy
+metadata:
+  name: cluster
+spec:
+  groups:
+  - name: infra
+    nodes:
+    - {label: pool, values: [infra]}
+    pods:
+    - namespaces: [dns, monitoring, logging, argocd]
+    tolerations:
+    - {key: dedicated, value: infra, effect: NoSchedule}
+    spread: {nodes: Required}
+  - name: app
