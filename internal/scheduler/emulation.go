@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/component-base/compatibility"
@@ -42,16 +43,21 @@ func emulateServer(ctx context.Context, flags *pflag.FlagSet, opts *options.Opti
 	return flags.Set(emulatedVersionFlag, emulated)
 }
 
-// versionToEmulate takes a server's gitVersion, such as v1.34.3-eks-ac2d5a0. It returns "" if there is no need.
-func versionToEmulate(server string, own *utilversion.Version) (string, error) {
-	parsed, err := utilversion.ParseGeneric(server)
+// versionToEmulate returns "" if there is no need.
+func versionToEmulate(server *version.Info, own *utilversion.Version) (string, error) {
+	// A server in the middle of a two-step upgrade serves the release that it emulates.
+	serves := server.GitVersion
+	if server.EmulationMinor != "" {
+		serves = server.EmulationMajor + "." + server.EmulationMinor
+	}
+	parsed, err := utilversion.ParseGeneric(serves) // it ignores what vendors append, as in v1.34.3-eks-ac2d5a0
 	if err != nil {
 		return "", fmt.Errorf("cannot read the API server's version; give it with --%s: %w", emulatedVersionFlag, err)
 	}
 	release := utilversion.MajorMinor(parsed.Major(), parsed.Minor())
 	switch {
 	case release.LessThan(oldestServer):
-		return "", fmt.Errorf("the API server is Kubernetes %q, and Bulkhead needs %s or newer: upgrade the cluster", server, oldestServer)
+		return "", fmt.Errorf("the API server is Kubernetes %s, and Bulkhead needs %s or newer: upgrade the cluster", release, oldestServer)
 	case release.LessThan(utilversion.MajorMinor(own.Major(), own.Minor())):
 		return release.String(), nil
 	}
@@ -59,17 +65,15 @@ func versionToEmulate(server string, own *utilversion.Version) (string, error) {
 }
 
 // serverVersion waits for an API server that is not up yet, as kube-scheduler does.
-func serverVersion(ctx context.Context, opts *options.Options) (string, error) {
+func serverVersion(ctx context.Context, opts *options.Options) (*version.Info, error) {
 	client, err := discoveryClient(opts)
 	if err != nil {
-		return "", cmp.Or(checkProfiles(ctx, opts.ConfigFile), err)
+		return nil, cmp.Or(checkProfiles(ctx, opts.ConfigFile), err)
 	}
-	var version string
+	var info *version.Info
 	first := true
-	err = wait.PollUntilContextCancel(ctx, 2*time.Second, true, func(ctx context.Context) (bool, error) {
-		info, err := client.ServerVersion()
-		if err == nil {
-			version = info.GitVersion
+	err = wait.PollUntilContextCancel(ctx, 2*time.Second, true, func(ctx context.Context) (done bool, err error) {
+		if info, err = client.ServerVersion(); err == nil {
 			return true, nil
 		}
 		if first {
@@ -82,7 +86,7 @@ func serverVersion(ctx context.Context, opts *options.Options) (string, error) {
 		klog.FromContext(ctx).Error(err, "Cannot reach the API server; trying again")
 		return false, nil
 	})
-	return version, err
+	return info, err
 }
 
 func discoveryClient(opts *options.Options) (*discovery.DiscoveryClient, error) {

@@ -1,0 +1,49 @@
+package scheduler
+
+import (
+	"strings"
+	"testing"
+
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/version"
+	configv1 "k8s.io/kube-scheduler/config/v1"
+	"sigs.k8s.io/yaml"
+)
+
+func TestVersionToEmulate(t *testing.T) {
+	for server, want := range map[string]string{
+		"v1.34.3":              "1.34",
+		"v1.35.1-eks-ac2d5a0":  "1.35",
+		"v1.36.0-gke.1353000":  "1.36",
+		"v1.34.2+k3s1":         "1.34",
+		"v1.36.0-alpha.1":      "1.36",
+		"v1.37.0":              "",
+		"v1.38.1":              "",
+		"v1.33.9-eks-0000000":  "needs 1.34 or newer",
+		"built-from-a-tarball": "give it with --emulated-version",
+	} {
+		got, err := versionToEmulate(&version.Info{GitVersion: server}, utilversion.MustParse("1.37.2"))
+		if err != nil && (want == "" || !strings.Contains(err.Error(), want)) || err == nil && got != want {
+			t.Errorf("%s: got %q, %v; want %q", server, got, err, want)
+		}
+	}
+	upgrading := &version.Info{GitVersion: "v1.37.2", EmulationMajor: "1", EmulationMinor: "36+"}
+	if got, err := versionToEmulate(upgrading, utilversion.MustParse("1.37.2")); got != "1.36" {
+		t.Errorf("a server that emulates 1.36: got %q, %v", got, err)
+	}
+}
+
+func TestDefaultsYieldToTheFile(t *testing.T) {
+	var config configv1.KubeSchedulerConfiguration
+	if err := yaml.UnmarshalStrict([]byte(`{percentageOfNodesToScore: 0, leaderElection: {resourceName: mine}, clientConnection: {qps: 5, kubeconfig: file},
+		profiles: [{schedulerName: default-scheduler}, {schedulerName: bulkhead}]}`), &config); err != nil {
+		t.Fatal(err)
+	}
+	setDefaults(&config, "flag")
+	if *config.PercentageOfNodesToScore != 0 || config.LeaderElection.ResourceName != "mine" || config.ClientConnection.QPS != 5 || config.ClientConnection.Kubeconfig != "file" {
+		t.Errorf("a value of the file was replaced: %+v", config)
+	}
+	if config.Profiles[0].Plugins != nil || config.Profiles[1].Plugins == nil {
+		t.Errorf("only the profile bulkhead should get the plugins: %+v", config.Profiles)
+	}
+}
