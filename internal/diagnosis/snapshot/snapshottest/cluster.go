@@ -1,0 +1,136 @@
+// Package snapshottest builds snapshots for tests. It panics on bad input, which is literals.
+package snapshottest
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/kubernetes/pkg/util/taints"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// Cluster has the namespaces ops and shop, and a running Bulkhead. Call Index once it is complete.
+type Cluster struct {
+	*snapshot.Snapshot
+}
+
+// New returns a cluster whose group infra has the nodes labelled pool=infra and the pods of ops, and whose
+// group app has the rest. The arguments are further fields of each group, in YAML's flow style.
+func New(infra, app string) *Cluster {
+	now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	c := &Cluster{&snapshot.Snapshot{
+		Now: now, Pinned: sets.New[types.UID](), Templates: map[types.UID]snapshot.Template{},
+		Leases: []*coordinationv1.Lease{{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "bulkhead-system", Name: snapshot.LeaseName},
+			Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("leader"), LeaseDurationSeconds: new(int32(15)), RenewTime: &metav1.MicroTime{Time: now}},
+		}},
+	}}
+	for _, name := range []string{"ops", "shop", metav1.NamespaceSystem} {
+		c.Namespaces = append(c.Namespaces, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{}}})
+	}
+	c.SetPolicy(fmt.Sprintf("groups: [{name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaces: [ops]}], %s}, {name: app, %s}]", infra, app))
+	return c
+}
+
+// SetPolicy takes a spec in YAML.
+func (c *Cluster) SetPolicy(spec string) {
+	object := &v1alpha1.PlacementPolicy{ObjectMeta: metav1.ObjectMeta{Generation: 1}}
+	check(yaml.UnmarshalStrict([]byte(spec), &object.Spec))
+	var err error
+	c.Policy, err = policy.Compile(object)
+	check(err)
+}
+
+// AddNode adds a ready node. One named POOL-ZONE, with digits after it or not, has those two labels. Each extra is
+// a label, or a taint such as key=value:NoSchedule.
+func (c *Cluster) AddNode(name, cpu string, extras ...string) *v1.Node {
+	resources := v1.ResourceList{v1.ResourceCPU: resource.MustParse(cpu), v1.ResourceMemory: resource.MustParse("8Gi"), v1.ResourcePods: resource.MustParse("110")}
+	node := &v1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Labels: map[string]string{v1.LabelHostname: name}},
+		Status:     v1.NodeStatus{Capacity: resources, Allocatable: resources, Conditions: []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue}}},
+	}
+	if pool, zone, ok := strings.Cut(strings.TrimRight(name, "0123456789"), "-"); ok {
+		node.Labels["pool"], node.Labels[v1.LabelTopologyZone] = pool, zone
+	}
+	for _, extra := range extras {
+		if strings.Contains(extra, ":") {
+			parsed, _, err := taints.ParseTaints([]string{extra})
+			check(err)
+			node.Spec.Taints = append(node.Spec.Taints, parsed...)
+		} else {
+			set, err := labels.ConvertSelectorToLabelsMap(extra)
+			check(err)
+			node.Labels = labels.Merge(node.Labels, set)
+		}
+	}
+	c.Nodes = append(c.Nodes, node)
+	return node
+}
+
+// AddPod adds a pod that names Bulkhead, on a node or, given "", on none. NAMESPACE/APP-SUFFIX is a replica of the
+// StatefulSet APP. The specs are further fields in YAML.
+func (c *Cluster) AddPod(id, cpu, node string, specs ...string) *v1.Pod {
+	namespace, name, _ := strings.Cut(id, "/")
+	pod := &v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(id)},
+		Spec:       podSpec(cpu, specs),
+	}
+	pod.Spec.NodeName = node
+	if app, _, ok := strings.Cut(name, "-"); ok {
+		pod.Labels = map[string]string{"app": app}
+		Own(pod, snapshot.KindStatefulSet, app)
+	}
+	c.Pods = append(c.Pods, pod)
+	return pod
+}
+
+// Own makes the object of that kind and name, whose UID is its name, the pod's controller.
+func Own(pod *v1.Pod, kind, name string) {
+	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: name, UID: types.UID(name), Controller: new(true)}}
+}
+
+// Stamp stamps the pod under the cluster's present policy, and records its controller's template.
+func (c *Cluster) Stamp(pod *v1.Pod) {
+	if owner := metav1.GetControllerOf(pod); owner != nil {
+		c.Templates[owner.UID] = snapshot.TemplateOf(&pod.Spec)
+	}
+	*pod = *c.Policy.Stamp(pod, nil)
+}
+
+// AddDaemonSet adds a DaemonSet to ops, without pods. Its container has a memory limit.
+func (c *Cluster) AddDaemonSet(name, cpu string, specs ...string) *appsv1.DaemonSet {
+	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: name, UID: types.UID(name)}}
+	ds.Spec.Template.Spec = podSpec(cpu, specs)
+	ds.Spec.Template.Spec.Containers[0].Resources.Limits = v1.ResourceList{v1.ResourceMemory: resource.MustParse("100Mi")}
+	c.DaemonSets = append(c.DaemonSets, ds)
+	return ds
+}
+
+func podSpec(cpu string, specs []string) v1.PodSpec {
+	spec := v1.PodSpec{SchedulerName: v1alpha1.SchedulerName, Containers: []v1.Container{{
+		Name: "main", Resources: v1.ResourceRequirements{Requests: v1.ResourceList{v1.ResourceCPU: resource.MustParse(cpu)}},
+	}}}
+	for _, more := range specs {
+		check(yaml.UnmarshalStrict([]byte(more), &spec))
+	}
+	return spec
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

@@ -1,0 +1,115 @@
+// Package kubectl holds the commands of kubectl bulkhead, and prints their results.
+package kubectl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
+	"github.com/bulkhead-scheduler/bulkhead/internal/version"
+)
+
+// Exit codes.
+const (
+	exitFindings = 1
+	exitError    = 2
+)
+
+// completer is the name under which kubectl runs a plugin for completions.
+const completer = "kubectl_complete-bulkhead"
+
+var errFindings = errors.New("the audit has findings")
+
+// Run takes the program's name and arguments, and returns its exit code.
+func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams) int {
+	p := &plugin{IOStreams: streams, flags: genericclioptions.NewConfigFlags(true), progress: newProgress(streams.ErrOut)}
+	root, args := p.command(), append([]string{}, argv[1:]...)
+	if strings.TrimSuffix(filepath.Base(argv[0]), ".exe") == completer {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+		root.SetErr(io.Discard)
+	}
+	root.SetArgs(args)
+	// client-go would log an error beside our one line about it.
+	err := root.ExecuteContext(klog.NewContext(ctx, logr.Discard()))
+	p.progress.clear()
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFindings):
+		return exitFindings
+	}
+	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+		fmt.Fprintln(streams.ErrOut, "error:", printable(strings.TrimSpace(line)))
+	}
+	return exitError
+}
+
+// plugin is what the commands share.
+type plugin struct {
+	genericiooptions.IOStreams
+	flags    *genericclioptions.ConfigFlags
+	format   format
+	progress *progress
+}
+
+func (p *plugin) command() *cobra.Command {
+	root := &cobra.Command{
+		Use:                "kubectl-bulkhead",
+		Short:              "Explain and check where Bulkhead's policy puts pods. It changes nothing.",
+		Annotations:        map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl bulkhead"},
+		Version:            version.String(),
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		DisableSuggestions: true,
+	}
+	root.SetIn(p.In)
+	root.SetOut(p.Out)
+	root.SetErr(p.ErrOut)
+	root.SetVersionTemplate("{{.Version}}\n")
+	p.flags.CacheDir = nil // there is no discovery to cache
+	p.flags.AddFlags(root.PersistentFlags())
+	root.PersistentFlags().VarP(&p.format, "output", "o", "Output format: json or yaml")
+	root.AddCommand(p.whyCommand(), p.statusCommand(), p.auditCommand())
+	p.completeFlags(root)
+	return root
+}
+
+func (p *plugin) client() (*snapshot.Client, error) {
+	config, err := p.flags.ToRESTConfig()
+	if clientcmd.IsEmptyConfig(err) || err == nil && p.isFallback(config.Host) {
+		return nil, errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig or --context")
+	} else if err != nil {
+		return nil, err
+	}
+	client, err := snapshot.NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	client.Progress = p.progress.show
+	return client, nil
+}
+
+// isFallback reports whether the host is only what client-go assumes when nothing names a server.
+func (p *plugin) isFallback(host string) bool {
+	if host != clientcmd.ClusterDefaults.Server || *p.flags.APIServer != "" {
+		return false
+	}
+	raw, err := p.flags.ToRawKubeConfigLoader().RawConfig()
+	return err != nil || raw.CurrentContext == "" && *p.flags.Context == "" && *p.flags.ClusterName == ""
+}
+
+func (p *plugin) namespace() (string, error) {
+	namespace, _, err := p.flags.ToRawKubeConfigLoader().Namespace()
+	return namespace, err
+}

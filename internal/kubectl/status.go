@@ -1,0 +1,80 @@
+package kubectl
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/phrase"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/status"
+)
+
+func (p *plugin) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "status",
+		Short:             "Draw the groups: their nodes, requests and pods",
+		Example:           "  kubectl bulkhead status\n  kubectl bulkhead status -o yaml",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, _ []string) error {
+			client, err := p.client()
+			if err != nil {
+				return err
+			}
+			cluster, err := client.Load(command.Context(), snapshot.Options{})
+			if err != nil {
+				return err
+			}
+			return emit(p, status.Of(cluster), printStatus)
+		},
+	}
+}
+
+func printStatus(out *page, s *status.Status) {
+	out.line("Bulkhead is %s.", s.Scheduler)
+	if s.PolicyGeneration == 0 {
+		out.line("There is no PlacementPolicy, so nothing is separated.")
+	}
+	out.line("")
+	rows := [][]string{{"GROUP", "NODES", "CPU REQUESTED", "MEMORY REQUESTED", "RUNNING", "PENDING", "OVERFLOWED", "MISPLACED"}}
+	for _, group := range s.Groups {
+		row := capacityRow(cmp.Or(group.Name, "(all)"), &group.Capacity)
+		for _, count := range []int{group.Pods.Running, group.Pods.Pending, group.Pods.Overflowed, group.Pods.Misplaced} {
+			row = append(row, strconv.Itoa(count))
+		}
+		rows = append(rows, row)
+		for _, zone := range group.Zones {
+			if zone.Name != "" || len(group.Zones) > 1 {
+				rows = append(rows, capacityRow("  "+cmp.Or(zone.Name, "(no zone)"), &zone.Capacity))
+			}
+		}
+	}
+	out.table(rows)
+	if s.Ungrouped != (status.Pods{}) {
+		out.line("")
+		out.line("Agents and exempt pods: %d running, %d Pending.", s.Ungrouped.Running, s.Ungrouped.Pending)
+	}
+}
+
+func capacityRow(name string, c *status.Capacity) []string {
+	nodes := strconv.Itoa(c.Nodes)
+	if c.Unavailable > 0 {
+		nodes += fmt.Sprintf(" (%d unavailable)", c.Unavailable)
+	}
+	return []string{name, nodes, bar(v1.ResourceCPU, c.MilliCPU), bar(v1.ResourceMemory, c.MemoryBytes)}
+}
+
+func bar(name v1.ResourceName, usage status.Usage) string {
+	const width = 10
+	if usage.Allocatable <= 0 {
+		return "-"
+	}
+	share := float64(usage.Requested) / float64(usage.Allocatable)
+	filled := int(min(max(share, 0), 1)*width + 0.5)
+	return fmt.Sprintf("%s%s %3.0f%% of %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), 100*share, phrase.Amount(name, usage.Allocatable))
+}
