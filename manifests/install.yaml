@@ -673,14 +673,14 @@ spec:
                         type: object
                         x-kubernetes-validations:
                         - message: 'a toleration without a key needs operator: Exists'
-                          rule: self.?key.orValue('') != '' || self.?operator.orValue('')
+                          rule: self.?key.orValue(”) != ” || self.?operator.orValue(”)
                             == 'Exists'
                         - message: 'operator: Exists takes no value; remove one of
                             them'
-                          rule: self.?operator.orValue('') != 'Exists' || self.?value.orValue('')
-                            == ''
+                          rule: self.?operator.orValue(”) != 'Exists' || self.?value.orValue(”)
+                            == ”
                         - message: 'tolerationSeconds needs effect: NoExecute'
-                          rule: '!has(self.tolerationSeconds) || self.?effect.orValue('''')
+                          rule: '!has(self.tolerationSeconds) || self.?effect.orValue(”)
                             == ''NoExecute'''
                       maxItems: 8
                       type: array
@@ -817,10 +817,7 @@ rules:
   resources: [placementpolicies]
   verbs: [get, list]
 - apiGroups: [""]
-  resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, replicationcontrollers, services]
-  verbs: [get, list]
-- apiGroups: ["", events.k8s.io]
-  resources: [events]
+  resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
   verbs: [get, list]
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
@@ -830,15 +827,10 @@ rules:
   verbs: [get, list]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
+  resourceNames: [bulkhead-scheduler]
   verbs: [get, list]
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]
-  verbs: [get, list]
-- apiGroups: [policy]
-  resources: [poddisruptionbudgets]
-  verbs: [get, list]
-- apiGroups: [resource.k8s.io]
-  resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices]
   verbs: [get, list]
 - apiGroups: [scheduling.k8s.io]
   resources: [priorityclasses]
