@@ -612,14 +612,14 @@ spec:
                         type: object
                         x-kubernetes-validations:
                         - message: 'a toleration without a key needs operator: Exists'
-                          rule: self.?key.orValue(”) != ” || self.?operator.orValue(”)
+                          rule: self.?key.orValue('') != '' || self.?operator.orValue('')
                             == 'Exists'
                         - message: 'operator: Exists takes no value; remove one of
                             them'
-                          rule: self.?operator.orValue(”) != 'Exists' || self.?value.orValue(”)
-                            == ”
+                          rule: self.?operator.orValue('') != 'Exists' || self.?value.orValue('')
+                            == ''
                         - message: 'tolerationSeconds needs effect: NoExecute'
-                          rule: '!has(self.tolerationSeconds) || self.?effect.orValue(”)
+                          rule: '!has(self.tolerationSeconds) || self.?effect.orValue('''')
                             == ''NoExecute'''
                       maxItems: 8
                       type: array
