@@ -673,15 +673,15 @@ spec:
                         type: object
                         x-kubernetes-validations:
                         - message: 'a toleration without a key needs operator: Exists'
-                          rule: self.?key.orValue('') != '' || self.?operator.orValue('')
+                          rule: has(self.key) || has(self.operator) && self.operator
                             == 'Exists'
                         - message: 'operator: Exists takes no value; remove one of
                             them'
-                          rule: self.?operator.orValue('') != 'Exists' || self.?value.orValue('')
-                            == ''
+                          rule: '!has(self.operator) || self.operator != ''Exists''
+                            || !has(self.value) || size(self.value) == 0'
                         - message: 'tolerationSeconds needs effect: NoExecute'
-                          rule: '!has(self.tolerationSeconds) || self.?effect.orValue('''')
-                            == ''NoExecute'''
+                          rule: '!has(self.tolerationSeconds) || has(self.effect)
+                            && self.effect == ''NoExecute'''
                       maxItems: 8
                       type: array
                       x-kubernetes-list-type: atomic

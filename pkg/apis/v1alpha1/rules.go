@@ -102,9 +102,9 @@ type LabelRequirement struct {
 // Toleration is a pod's toleration. It is validated here because, once stamped, a bad one would make
 // every new pod of the group invalid.
 //
-// +kubebuilder:validation:XValidation:rule="self.?key.orValue(”) != ” || self.?operator.orValue(”) == 'Exists'",message="a toleration without a key needs operator: Exists"
-// +kubebuilder:validation:XValidation:rule="self.?operator.orValue(”) != 'Exists' || self.?value.orValue(”) == ”",message="operator: Exists takes no value; remove one of them"
-// +kubebuilder:validation:XValidation:rule="!has(self.tolerationSeconds) || self.?effect.orValue(”) == 'NoExecute'",message="tolerationSeconds needs effect: NoExecute"
+// +kubebuilder:validation:XValidation:rule="has(self.key) || has(self.operator) && self.operator == 'Exists'",message="a toleration without a key needs operator: Exists"
+// +kubebuilder:validation:XValidation:rule="!has(self.operator) || self.operator != 'Exists' || !has(self.value) || size(self.value) == 0",message="operator: Exists takes no value; remove one of them"
+// +kubebuilder:validation:XValidation:rule="!has(self.tolerationSeconds) || has(self.effect) && self.effect == 'NoExecute'",message="tolerationSeconds needs effect: NoExecute"
 type Toleration struct {
 	// key of the taint. Leave it out, with operator Exists, to tolerate every taint.
 	// +optional
