@@ -1,0 +1,95 @@
+package integration
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/bench"
+)
+
+func runBench(t *testing.T, args ...string) (stdout []byte, err error) {
+	var out bytes.Buffer
+	cmd := bench.NewCommand()
+	cmd.SetArgs(append([]string{"--nodes=30", "--pods=60", "--repeats=1"}, args...))
+	cmd.SetOut(&out)
+	cmd.SetErr(t.Output())
+	err = cmd.ExecuteContext(t.Context())
+	return out.Bytes(), err
+}
+
+// Bulkhead's pods carry no rules here, so it has no violations only if it enforces the policy.
+func TestBenchMeasuresEveryContestant(t *testing.T) {
+	dir := t.TempDir()
+	chart := filepath.Join(dir, "chart.svg")
+	stdout, err := runBench(t, "--daemonsets=1", "--profile-dir="+dir, "--chart="+chart, "-o", "json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Not bench.Report: these names are what users' scripts read.
+	var report struct {
+		Results []struct {
+			Scheduler     string  `json:"scheduler"`
+			Workload      string  `json:"workload"`
+			Nodes         int     `json:"nodes"`
+			PodsPerSecond float64 `json:"podsPerSecond"`
+			CPUMsPerPod   float64 `json:"cpuMsPerPod"`
+			PeakMemoryMiB float64 `json:"peakMemoryMiB"`
+			Violations    *int    `json:"violations"`
+		} `json:"results"`
+	}
+	if err := json.Unmarshal(stdout, &report); err != nil {
+		t.Fatal(err)
+	}
+	want := []string{"bulkhead", "bulkhead-stock-sampling", "default-scheduler", "default-scheduler-tuned"}
+	if len(report.Results) != len(want) {
+		t.Fatalf("want results for %v, got:\n%s", want, stdout)
+	}
+	image, err := os.ReadFile(chart)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, r := range report.Results {
+		if r.Scheduler != want[i] || r.Workload != "required" || r.Nodes != 30 || r.Violations == nil || *r.Violations != 0 ||
+			r.PodsPerSecond <= 0 || r.CPUMsPerPod <= 0 || r.PeakMemoryMiB < 10 {
+			t.Errorf("result %d should be a clean run of %s:\n%s", i, want[i], stdout)
+		}
+		if !bytes.Contains(image, []byte(">"+want[i]+"<")) {
+			t.Errorf("the chart lacks %s", want[i])
+		}
+		if err := checkCPUProfile(filepath.Join(dir, fmt.Sprintf("required.%s.1.pprof", want[i]))); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func checkCPUProfile(path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	if data, err = io.ReadAll(unzipped); err == nil && !bytes.Contains(data, []byte("k8s.io/")) {
+		return fmt.Errorf("%s has no sample of the scheduler's work", path)
+	}
+	return err
+}
+
+func TestBenchShowsWhyAContestantEnded(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "scheduler")
+	if err := os.WriteFile(binary, []byte("#!/bin/sh\necho unknown flag\nexit 2\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := runBench(t, "--scheduler=broken="+binary, "--chart="); err == nil || !strings.Contains(err.Error(), "unknown flag") {
+		t.Errorf("the error is %v, and should have the scheduler's last words", err)
+	}
+}
