@@ -90,3 +90,8 @@ dist: ## Pack the three programs for OS and ARCH into dist/, with checksums
 	cp LICENSE dist/$(DIST)
 	tar -C dist/$(DIST) -czf dist/$(DIST).tar.gz $(PROGRAMS) LICENSE
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
+
+# kubectl asks a program of this name for the plugin's completions.
+build: $(BIN)/kubectl_complete-bulkhead
+$(BIN)/kubectl_complete-bulkhead: | $(BIN)/kubectl-bulkhead
+	ln -sf kubectl-bulkhead $@
