@@ -34,7 +34,7 @@ Exits with 0 when clean, 1 on findings, and 2 on an error.`,
 				if file == "" {
 					return errors.New("--policy needs a file, or - for standard input")
 				}
-				if options.Preview, err = readPolicy(command.Context(), file, p.In); err != nil {
+				if options.Preview, err = readPolicy(file, p.In); err != nil {
 					return err
 				}
 			}
