@@ -7,7 +7,7 @@ LDFLAGS := -s -w \
 	-X github.com/bulkhead-scheduler/bulkhead/internal/version.release=v$(VERSION) \
 	-X k8s.io/component-base/version.gitVersion=v$(KUBERNETES)
 GO_BUILD := go build -ldflags '$(LDFLAGS)'
-PROGRAMS := bulkhead-scheduler bulkhead-lab kubectl-bulkhead
+PROGRAMS := bulkhead-scheduler bulkhead-lab kubectl-bulkhead kubectl_complete-bulkhead
 BIN ?= bin
 HELM ?= bin/tools/helm
 
@@ -22,6 +22,9 @@ $(BIN)/bulkhead-%: FORCE
 	$(GO_BUILD) -o $@ ./cmd/$*
 $(BIN)/kubectl-bulkhead: FORCE
 	$(GO_BUILD) -o $@ ./cmd/kubectl-bulkhead
+# kubectl asks a program of this name for the plugin's completions.
+$(BIN)/kubectl_complete-bulkhead: | $(BIN)/kubectl-bulkhead
+	ln -sf kubectl-bulkhead $@
 
 # Each tool is pinned in a module of its own.
 bin/tools/%: hack/tools/%/go.mod hack/tools/%/go.sum
@@ -34,7 +37,7 @@ build: $(PROGRAMS:%=$(BIN)/%) ## Build the three programs into bin/
 .PHONY: install
 install: build ## Copy them into GOBIN
 	dir="$(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)" && mkdir -p "$$dir" && \
-		install $(PROGRAMS:%=$(BIN)/%) "$$dir"
+		cp -fP $(PROGRAMS:%=$(BIN)/%) "$$dir"
 
 .PHONY: demo
 demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods on a real control plane
@@ -91,7 +94,25 @@ dist: ## Pack the three programs for OS and ARCH into dist/, with checksums
 	tar -C dist/$(DIST) -czf dist/$(DIST).tar.gz $(PROGRAMS) LICENSE
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
 
-# kubectl asks a program of this name for the plugin's completions.
-build: $(BIN)/kubectl_complete-bulkhead
-$(BIN)/kubectl_complete-bulkhead: | $(BIN)/kubectl-bulkhead
-	ln -sf kubectl-bulkhead $@
+# Without access to a registry, set NODE_IMAGE, KIND_CONFIG and WORKLOAD_IMAGE.
+WORKLOAD_IMAGE ?= registry.k8s.io/pause:3.10
+KIND_FLAGS = --node-image=$(NODE_IMAGE) --kind-config=$(KIND_CONFIG) --workload-image=$(WORKLOAD_IMAGE) \
+	--scheduler-binary=$(LINUX)/bulkhead-scheduler
+
+# Comes first, so that no one waits for a build only to learn this.
+.PHONY: docker
+docker:
+	@docker ps >/dev/null 2>&1 || { echo "kind needs Docker: install it, and start it" >&2; exit 1; }
+
+.PHONY: kind-up
+kind-up: docker image $(HELM) ## Create a kind cluster with Bulkhead installed (needs Docker)
+	go run ./hack/kind up $(KIND_FLAGS)
+
+.PHONY: kind-test
+kind-test: kind-up $(BIN)/bulkhead-lab ## Test upgrade, failover and uninstall on it, then the scenarios on a second one
+	go test -vet=off -count=1 -timeout 30m -v ./test/kind -args --kind-workload-image=$(WORKLOAD_IMAGE)
+	$(BIN)/bulkhead-lab run --backend kind $(KIND_FLAGS)
+
+.PHONY: kind-down
+kind-down: docker ## Delete that cluster
+	go run ./hack/kind down
