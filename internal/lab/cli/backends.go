@@ -21,6 +21,7 @@ const defaultBackend = "embedded"
 
 var backends = map[string]backendFlags{
 	defaultBackend: embeddedFlags,
+	"kind":         kindFlags,
 }
 
 func embeddedFlags(flags *pflag.FlagSet, _ io.Writer) backend.Backend {

@@ -63,7 +63,7 @@ Exits 0 if none fails under Bulkhead, 1 if one does, 2 for a bad scenario or fla
 	return cmd
 }
 
-func (c *runCommand) run(ctx context.Context, args []string) error {
+func (c *runCommand) run(ctx context.Context, args []string) (err error) {
 	all, err := loadScenarios(args)
 	switch {
 	case err != nil:
@@ -72,6 +72,12 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 		return badInput(errors.New("--keep keeps one cluster: name one scenario, and leave out --compare"))
 	case c.timeout <= 0:
 		return badInput(errors.New("--timeout must be above 0s"))
+	}
+	if shared, ok := c.backend.(backend.Shared); ok {
+		if err := shared.Plan(all); err != nil {
+			return badInput(err)
+		}
+		defer func() { err = errors.Join(err, shared.Close()) }()
 	}
 	c.printer, c.modes = report.New(c.stdout), []runner.Mode{runner.Bulkhead}
 	if c.compare {

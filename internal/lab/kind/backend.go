@@ -31,12 +31,14 @@ type Backend struct {
 var _ backend.Shared = (*Backend)(nil)
 
 // Plan gives the cluster enough workers for the largest scenario.
-func (b *Backend) Plan(scenarios []*scenario.Scenario) {
+func (b *Backend) Plan(scenarios []*scenario.Scenario) error {
 	for _, s := range scenarios {
 		if checkScenario(s) == nil {
 			b.workers = max(b.workers, s.PeakNodes())
 		}
 	}
+	_, err := b.Options.config(nil)
+	return err
 }
 
 // Start returns the cluster, cleared of the scenario before.
