@@ -81,7 +81,7 @@ func (a *auditor) noRoom(group *policy.Group, s shortage) {
 	if len(a.cluster.NodesOf(group)) == 0 {
 		report(s.tied, "give "+group.Name+" nodes before moving pods there")
 	} else {
-		report(s.tied, "more nodes like those of "+group.Name+" would not help: change the pod's own rules or requests, or its group")
+		report(s.tied, "more nodes like those of "+group.Name+" would not help: add another kind, or change the pod's requests, rules or group")
 	}
 }
 

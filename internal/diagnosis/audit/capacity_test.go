@@ -82,7 +82,7 @@ func TestPreview(t *testing.T) {
 			c.SetPolicy("groups: [{name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaces: [kube-system]}]}, {name: app}]")
 		}, want: `
 			ssd 1 pod would not fit in app: node(s) didn't match Pod's node affinity/selector
-			fix: more nodes like those of app would not help: change the pod's own rules or requests, or its group`},
+			fix: more nodes like those of app would not help: add another kind, or change the pod's requests, rules or group`},
 	}, NoRoom)
 }
 

@@ -106,7 +106,7 @@ func (l *loader) templates(ctx context.Context) {
 		return
 	}
 	api := l.client.typed
-	list(ctx, l, "replicasets", "status.replicas!=0", api.AppsV1().ReplicaSets("").List)
+	list(ctx, l, "replicasets", "", api.AppsV1().ReplicaSets("").List)
 	list(ctx, l, "statefulsets", "", api.AppsV1().StatefulSets("").List)
 	list(ctx, l, "jobs", "", api.BatchV1().Jobs("").List)
 }
