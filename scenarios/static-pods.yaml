@@ -20,5 +20,5 @@ spec:
   - expect:
       for: 2s
       pods:
-      - {selector: app=loki, running: 1, onNodes: kubernetes.io/hostname=infra-3, pending: 1, message: 2 Insufficient cpu}
+      - {selector: app=loki, running: 1, onNodes: kubernetes.io/hostname=infra-3, pending: 1, message: 3 Insufficient cpu}
       - {namespace: shop, running: 2, group: infra}
