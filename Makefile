@@ -116,3 +116,12 @@ kind-test: kind-up $(BIN)/bulkhead-lab ## Test upgrade, failover and uninstall o
 .PHONY: kind-down
 kind-down: docker ## Delete that cluster
 	go run ./hack/kind down
+
+bin/tools/karpenter-crds.yaml: bin/tools/karpenter
+	module=$$(go -C hack/tools/karpenter list -m -f '{{.Dir}}' sigs.k8s.io/karpenter) && \
+		cat "$$module"/pkg/apis/crds/*.yaml "$$module"/kwok/apis/crds/*.yaml >$@.new
+	mv $@.new $@
+
+.PHONY: test-karpenter
+test-karpenter: $(BIN)/bulkhead-lab bin/tools/karpenter bin/tools/karpenter-crds.yaml ## Run the scenarios that need the real Karpenter
+	$< run --karpenter bin/tools/karpenter --karpenter-crds bin/tools/karpenter-crds.yaml $(wildcard scenarios/karpenter-*.yaml)

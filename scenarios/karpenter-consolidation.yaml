@@ -16,8 +16,10 @@ spec:
     apply: {file: manifests/compactor.yaml}
   - apply: {file: manifests/nodepool-app.yaml}
   - apply: {file: manifests/nodepool-infra.yaml}
+  # Karpenter leaves a new node alone for 20s. If it finds nothing to do then, it next looks after five minutes.
   - expect:
       within: 2m
+      for: 30s
       pods:
       - {namespace: monitoring, running: 3, group: infra}
       nodes:
