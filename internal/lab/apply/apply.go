@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -126,10 +127,10 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured) e
 		return err
 	}
 	resource := c.Resource(mapping, object.GetNamespace())
-	if object.GetName() == "" {
+	_, err = resource.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	// Charts often repeat an environment variable or a port. That is valid, but cannot be merged.
+	if err != nil && strings.Contains(err.Error(), "duplicate entries for key") {
 		_, err = resource.Create(ctx, object, metav1.CreateOptions{FieldManager: fieldManager})
-	} else {
-		_, err = resource.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
 	}
 	if err != nil || object.GetKind() != "CustomResourceDefinition" {
 		return err
