@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/bench"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/report"
@@ -43,9 +44,18 @@ func badInput(err error) error {
 	return &exitError{exitBadInput, err}
 }
 
+func broken(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exitError{exitBroken, err}
+}
+
 // Main runs the command with the process's arguments and streams, and returns its exit code.
 // The first signal starts the clean-up; a second ends the process.
 func Main() int {
+	// cobra would give every command the --version that Kubernetes registers globally, which does nothing here.
+	pflag.CommandLine = pflag.NewFlagSet(os.Args[0], pflag.ExitOnError)
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
@@ -58,7 +68,7 @@ func Main() int {
 
 // Run runs the command until it ends or the context does, and returns its exit code.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	// An error before any command has begun is one of usage; after that, by default, of the cluster.
+	// An error before any command has begun is one of usage; after that, by default, a failure.
 	code := exitBadInput
 	root := &cobra.Command{
 		Use:   "bulkhead-lab",
@@ -72,7 +82,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 			if err == nil {
-				code = exitBroken
+				code = exitFailed
 			}
 			return err
 		},
@@ -94,7 +104,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		code = exit.code
-	} else if ctx.Err() != nil {
+	}
+	// An error without text is a verdict, which an interrupt of --keep does not change.
+	if ctx.Err() != nil && err.Error() != "" {
 		code, err = exitInterrupted, errors.New("interrupted")
 	}
 	for line := range strings.Lines(err.Error()) {

@@ -88,7 +88,7 @@ func (c *runCommand) run(ctx context.Context, args []string) (err error) {
 	for _, s := range all {
 		for _, mode := range c.modes {
 			if err := c.runOne(ctx, s, mode, total); err != nil {
-				return fmt.Errorf("%s: %w", s.Metadata.Name, err)
+				return broken(fmt.Errorf("%s: %w", s.Metadata.Name, err))
 			}
 		}
 	}

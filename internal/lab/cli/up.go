@@ -34,7 +34,7 @@ create becomes Ready and runs its pods.`,
 			if err := clearWay(kubeconfig); err != nil {
 				return badInput(fmt.Errorf("--kubeconfig: %w", err))
 			}
-			return up(cmd.Context(), kubeconfig, cmd.ErrOrStderr())
+			return broken(up(cmd.Context(), kubeconfig, cmd.ErrOrStderr()))
 		},
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "the `FILE` to write the cluster's credentials to")
