@@ -6,10 +6,13 @@ import (
 	"os"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/cli"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/component"
 )
 
 func TestMain(m *testing.M) {
 	component.Main()
-	os.Exit(m.Run())
+	testscript.Main(m, map[string]func(){"bulkhead-lab": func() { os.Exit(cli.Main()) }})
 }
