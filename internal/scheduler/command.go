@@ -89,6 +89,9 @@ func run(ctx context.Context, cmd *cobra.Command, opts *options.Options) error {
 	if err != nil {
 		return err
 	}
+	if config.LeaderElection != nil {
+		config.LeaderElection.Name = name // the label of leader_election_master_status, which would be kube-scheduler's
+	}
 	utilfeature.DefaultMutableFeatureGate.AddMetrics()
 	opts.ComponentGlobalsRegistry.AddMetrics()
 	if err := watchReadiness(ctx, config); err != nil {

@@ -123,7 +123,7 @@ func (w *watcher) log(logger klog.Logger) {
 	case p == nil:
 		logger.Info("The PlacementPolicy was deleted; pods are placed without groups")
 	default:
-		logger.Info("The PlacementPolicy is in force", "generation", p.Generation, "groups", klog.Format(groupNames(p.Groups())))
+		logger.Info("The PlacementPolicy is in force", "generation", p.Generation, "groups", groupNames(p.Groups()))
 	}
 }
 
