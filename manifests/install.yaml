@@ -1022,7 +1022,6 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
-  # With Ignore and a single mutation, a pod is stamped whole or not at all.
   failurePolicy: Ignore
   reinvocationPolicy: Never
   matchConstraints:
@@ -1201,6 +1200,7 @@ spec:
        'maxSkew': dyn(1), 'whenUnsatisfiable': dyn('DoNotSchedule'), 'nodeTaintsPolicy': dyn('Honor'),
        'minDomains': has(variables.spread.minZones) ? dyn(variables.spread.minZones) : dyn(null)}
 
+  # One mutation, so that a pod is stamped whole or not at all.
   # A JSON patch creates no parents, so each part first adds those that the pod lacks.
   mutations:
   - patchType: JSONPatch

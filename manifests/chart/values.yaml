@@ -48,6 +48,9 @@ admission:
   # Installs the admission policy if the cluster serves MutatingAdmissionPolicy.
   # It touches only namespaces that have the label bulkhead.dev/admission.
   enabled: true
+  # For up to 30 s after it starts, an API server may be unable to stamp. Ignore then admits pods
+  # without a stamp. Fail refuses them in labelled namespaces, also for as long as the CRD is missing.
+  failurePolicy: Ignore
 
 # Both need the Prometheus Operator's CRDs. Set the labels that your Prometheus selects by.
 serviceMonitor:

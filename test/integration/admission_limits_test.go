@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,8 +75,8 @@ func TestAdmissionUnderTheLargestPolicy(t *testing.T) {
 	for _, keyLength := range []int{317, 253} {
 		stamps.setSpecYAML(t.Context(), largestSpec(keyLength))
 		want := stamps.want(t.Context(), pod)
-		if terms := want.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms; len(terms) != 32 {
-			t.Fatalf("the stamp has %d terms, want the greatest number, 32", len(terms))
+		if terms := stampedTerms(want); terms != 32 {
+			t.Fatalf("the stamp has %d terms, want the greatest number, 32", terms)
 		}
 		t.Logf("keys of %d bytes: the pod has %d bytes", keyLength, want.Size())
 		c.Eventually(func(ctx context.Context) error { return stamps.check(ctx, pod, want) })
@@ -87,6 +88,7 @@ func TestAdmissionUnderTheLargestPolicy(t *testing.T) {
 }
 
 func TestAdmissionNeverStopsPods(t *testing.T) {
+	t.Parallel() // it mostly waits for the API server to notice the CRD
 	c := startStampCluster(t, embedded.CRD)
 	pod := replicaPod("routed", "app=web")
 	// The neighbours came after our policy: once they are in force, so is ours.
@@ -107,20 +109,6 @@ func TestAdmissionNeverStopsPods(t *testing.T) {
 	c.awaitStamp(pod, "app")
 	t.Logf("stamped %v after the CRD was installed", time.Since(installed))
 
-	c.Must(c.RestartAPIServer(t.Context()))
-	ready := time.Now()
-	var refused, unstamped time.Duration
-	c.Eventually(func(ctx context.Context) error {
-		admitted, err := c.admit(ctx, pod)
-		if err != nil {
-			refused = time.Since(ready)
-		} else if admitted.Spec.SchedulerName != v1alpha1.SchedulerName {
-			unstamped, err = time.Since(ready), fmt.Errorf("pod is not routed, and has annotations %v", admitted.Annotations)
-		}
-		return err
-	})
-	t.Logf("after a restart was ready: last refusal at %v, last unstamped pod at %v", refused, unstamped)
-
 	c.Must(c.Objects.Dynamic.Resource(v1alpha1.Resource).Delete(t.Context(), v1alpha1.PolicyName, metav1.DeleteOptions{}))
 	c.awaitStamp(pod, "")
 	untouched("after the policy was deleted")
@@ -132,6 +120,58 @@ func TestAdmissionNeverStopsPods(t *testing.T) {
 	c.Must(c.Objects.Resource(crds, "").Delete(t.Context(), v1alpha1.Resource.GroupResource().String(), metav1.DeleteOptions{}))
 	c.awaitStamp(pod, "")
 	untouched("after the CRD was deleted")
+}
+
+func TestAdmissionSetToFailStopsOnlyLabelledNamespaces(t *testing.T) {
+	c := startStampCluster(t, embedded.CRD|embedded.Admission)
+	objects := renderChart(t, admissionServed, "--set=admission.failurePolicy=Fail")
+	c.Must(c.Objects.Apply(t.Context(), objects["MutatingAdmissionPolicy/bulkhead"], objects["MutatingAdmissionPolicyBinding/bulkhead"]))
+	c.Eventually(func(ctx context.Context) error {
+		if _, err := c.admit(ctx, replicaPod("stamped", "")); err == nil || !strings.Contains(err.Error(), "paramKind") {
+			return errors.Join(errors.New("want a refusal for the missing CRD"), err)
+		}
+		return nil
+	})
+	_, err := c.admit(t.Context(), replicaPod(metav1.NamespaceDefault, ""))
+	c.Must(err)
+}
+
+// Pods are submitted from the moment that the API server is killed, as by a client that ignores /readyz.
+func TestAdmissionAfterAColdStart(t *testing.T) {
+	t.Parallel() // it mostly waits for the API server to notice the CRD
+	c := startStampCluster(t, 0)
+	pod := replicaPod("routed", "app=web")
+	c.SetPolicy("groups: [{name: app}]")
+	c.awaitStamp(pod, "app")
+
+	c.APIServer().Kill()
+	var ready time.Time
+	started := make(chan error, 1)
+	go func() {
+		err := c.StartAPIServer(t.Context())
+		ready = time.Now()
+		started <- err
+	}()
+	lastSeen := map[string]time.Time{}
+	c.Eventually(func(ctx context.Context) error {
+		admitted, err := c.admit(ctx, pod)
+		if err == nil && admitted.Annotations[v1alpha1.StampAnnotation] == "" {
+			err = errors.New("admitted without a stamp")
+			if admitted.Spec.SchedulerName != v1.DefaultSchedulerName {
+				t.Error("a pod was routed, but not stamped")
+			}
+		}
+		if err != nil {
+			lastSeen[err.Error()] = time.Now()
+		}
+		return err
+	})
+	stamped := time.Now()
+	c.Must(<-started)
+	for outcome, at := range lastSeen {
+		t.Logf("until %+.2f s from ready: %s", at.Sub(ready).Seconds(), outcome)
+	}
+	t.Logf("stamped at %+.2f s from ready", stamped.Sub(ready).Seconds())
 }
 
 // BenchmarkAdmission reports by how much stamping lengthens the median creation of a pod. The pod is in

@@ -22,7 +22,10 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/manifests"
 )
 
-const chartDir = "../../manifests/chart"
+const (
+	chartDir        = "../../manifests/chart"
+	admissionServed = "--api-versions=admissionregistration.k8s.io/v1/MutatingAdmissionPolicy"
+)
 
 // helmPath has Go build the pinned Helm, or find it in its cache.
 var helmPath = sync.OnceValues(func() ([]byte, error) {
@@ -119,11 +122,10 @@ func TestChartRefuses(t *testing.T) {
 }
 
 func TestChartInstallsAdmissionWhereServed(t *testing.T) {
-	const served = "--api-versions=admissionregistration.k8s.io/v1/MutatingAdmissionPolicy"
 	for args, want := range map[string]bool{
-		served: true,
-		served + " --set=admission.enabled=false": false,
-		"--kube-version=v1.34.1-eks-113cf36":      false,
+		admissionServed: true,
+		admissionServed + " --set=admission.enabled=false": false,
+		"--kube-version=v1.34.1-eks-113cf36":               false,
 	} {
 		objects := renderChart(t, strings.Fields(args)...)
 		if (objects["MutatingAdmissionPolicy/bulkhead"] != nil) != want || (objects["MutatingAdmissionPolicyBinding/bulkhead"] != nil) != want {

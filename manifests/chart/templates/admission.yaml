@@ -8,8 +8,7 @@ metadata:
     {{- include "bulkhead.labels" . | nindent 4 }}
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
-  # With Ignore and a single mutation, a pod is stamped whole or not at all.
-  failurePolicy: Ignore
+  failurePolicy: {{ .Values.admission.failurePolicy }}
   reinvocationPolicy: Never
   matchConstraints:
     namespaceSelector:
@@ -171,6 +170,7 @@ spec:
        'maxSkew': dyn(1), 'whenUnsatisfiable': dyn('DoNotSchedule'), 'nodeTaintsPolicy': dyn('Honor'),
        'minDomains': has(variables.spread.minZones) ? dyn(variables.spread.minZones) : dyn(null)}
 
+  # One mutation, so that a pod is stamped whole or not at all.
   # A JSON patch creates no parents, so each part first adds those that the pod lacks.
   mutations:
   - patchType: JSONPatch
