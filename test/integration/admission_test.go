@@ -1,0 +1,146 @@
+package integration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+const admissionSpec = `
+exempt: [{podSelector: {matchLabels: {exempt: "yes"}}}]
+groups:
+- name: infra
+  nodes: [{label: pool, values: [infra]}]
+  pods: [{namespaceSelector: {matchExpressions: [{key: bulkhead.dev/admission, operator: Exists}]}}]
+  tolerations: [{key: dedicated, value: infra, effect: NoSchedule}]
+  overflow: {to: [app]}
+- name: app`
+
+func TestAdmissionChoosesPods(t *testing.T) {
+	c := startStampCluster(t, 0)
+	c.AddNamespace("misspelt", "bulkhead.dev/admission=true")
+	c.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: bulkhead-system, labels: {bulkhead.dev/admission: route, pod-security.kubernetes.io/enforce: privileged}}}")
+	c.SetPolicy(admissionSpec)
+	c.awaitStamp(replicaPod(embedded.BulkheadNamespace, ""), "infra")
+
+	const stock, own = v1.DefaultSchedulerName, "app.kubernetes.io/name=bulkhead"
+	for _, test := range []struct {
+		name, namespace, labels string
+		change                  func(*v1.Pod)
+		scheduler               string
+		// terms is 0 for an untouched pod, 1 for home alone, and 2 with overflow.
+		terms int
+	}{
+		{name: "no label", namespace: "default", scheduler: stock},
+		{name: "another value", namespace: "misspelt", scheduler: stock},
+		{name: "stamp", namespace: "stamped", scheduler: stock, terms: 1},
+		{name: "stamp and opt in", namespace: "stamped", change: func(p *v1.Pod) { p.Spec.SchedulerName = "bulkhead" }, scheduler: "bulkhead", terms: 2},
+		{name: "route", namespace: "routed", scheduler: "bulkhead", terms: 2},
+		{name: "exempt", namespace: "routed", labels: "exempt=yes", scheduler: stock},
+		{name: "agent", namespace: "routed", change: func(p *v1.Pod) { p.OwnerReferences[0].Kind = "DaemonSet" }, scheduler: stock},
+		{name: "nodeName", namespace: "routed", change: func(p *v1.Pod) { p.Spec.NodeName = "node" }, scheduler: stock},
+		{name: "third scheduler", namespace: "routed", change: func(p *v1.Pod) { p.Spec.SchedulerName = "volcano" }, scheduler: "volcano"},
+		{name: "Bulkhead itself", namespace: embedded.BulkheadNamespace, labels: own, scheduler: stock, terms: 1},
+		{name: "Bulkhead's neighbour", namespace: embedded.BulkheadNamespace, scheduler: "bulkhead", terms: 2},
+		{name: "Bulkhead's label elsewhere", namespace: "routed", labels: own, scheduler: "bulkhead", terms: 2},
+	} {
+		pod := replicaPod(test.namespace, test.labels)
+		if test.change != nil {
+			test.change(pod)
+		}
+		got, err := c.admit(t.Context(), pod)
+		c.Must(err)
+		terms, stamped := stampedTerms(got), metav1.HasAnnotation(got.ObjectMeta, v1alpha1.StampAnnotation)
+		if got.Spec.SchedulerName != test.scheduler || terms != test.terms || stamped != (terms > 0) {
+			t.Errorf("%s: got scheduler %s, %d terms, annotations %v; want %s and %d", test.name, got.Spec.SchedulerName, terms, got.Annotations, test.scheduler, test.terms)
+		}
+	}
+}
+
+const uneditedWorkloads = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: deployment, namespace: NAMESPACE}
+spec:
+  selector: {matchLabels: {app: deployment}}
+  template: {metadata: {labels: {app: deployment}}, spec: {containers: [{name: main, image: main}]}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: set, namespace: NAMESPACE}
+spec:
+  selector: {matchLabels: {app: set}}
+  template: {metadata: {labels: {app: set}}, spec: {containers: [{name: main, image: main}]}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: job, namespace: NAMESPACE}
+spec:
+  template: {spec: {restartPolicy: Never, containers: [{name: main, image: main}]}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: from-an-operator, namespace: NAMESPACE}
+spec: {containers: [{name: main, image: main}]}
+`
+
+func TestAdmissionPlacesUneditedWorkloads(t *testing.T) {
+	c := &stampCluster{Cluster: labtest.Start(t, embedded.Options{})}
+	c.AddNodes(
+		labtest.Node("infra", "2", "pool=infra", v1.Taint{Key: "dedicated", Value: "infra", Effect: v1.TaintEffectNoSchedule}),
+		labtest.Node("app", "64", ""))
+	c.SetPolicy(admissionSpec)
+	c.WaitMetrics(c.Bulkhead, map[string]float64{`bulkhead_group_nodes{group="infra"}`: 1})
+
+	for _, mode := range []string{v1alpha1.AdmissionStamp, v1alpha1.AdmissionRoute} {
+		c.AddNamespace(mode, v1alpha1.AdmissionLabel+"="+mode)
+		c.awaitStamp(replicaPod(mode, ""), "infra")
+		c.Apply(strings.ReplaceAll(uneditedWorkloads, "NAMESPACE", mode))
+		c.Eventually(func(ctx context.Context) error {
+			pods, err := c.Client.CoreV1().Pods(mode).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=infra"})
+			if err == nil && len(pods.Items) != 4 {
+				err = fmt.Errorf("%s: %d pods are on the infra node, want 4", mode, len(pods.Items))
+			}
+			return err
+		})
+	}
+
+	// The stamp lists home and overflow as equals. Bulkhead still fills home first.
+	for i, want := range []string{"infra", "infra", "app"} {
+		pod := labtest.Pod(v1alpha1.AdmissionRoute, fmt.Sprint("large-", i), "1", "")
+		if node := c.WaitBound(c.AddPod(pod)); node != want {
+			t.Errorf("pod %s is on %s, want %s", pod.Name, node, want)
+		}
+	}
+
+	// A stamp outlives its policy: this pod wants pool=infra, and its group has since moved to pool=platform.
+	c.SetPolicy(strings.Replace(admissionSpec, "overflow: {to: [app]}", "", 1))
+	waiting := labtest.Pod(v1alpha1.AdmissionRoute, "waiting", "100", "")
+	c.Eventually(func(ctx context.Context) error {
+		admitted, err := c.admit(ctx, waiting)
+		if err == nil && stampedTerms(admitted) != 1 {
+			err = errors.New("the stamp still has overflow")
+		}
+		return err
+	})
+	c.WaitUnschedulable(c.AddPod(waiting), `pod is in group "infra"`)
+	c.SetPolicy(strings.NewReplacer("overflow: {to: [app]}", "", "values: [infra]", "values: [platform]").Replace(admissionSpec))
+	c.AddNodes(labtest.Node("platform", "200", "pool=platform"))
+	c.WaitUnschedulable(waiting, "recreate the pod")
+}
+
+func stampedTerms(pod *v1.Pod) int {
+	if pod.Spec.Affinity == nil {
+		return 0
+	}
+	return len(pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms)
+}
