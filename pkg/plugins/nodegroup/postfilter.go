@@ -21,7 +21,7 @@ func (pl *NodeGroup) PostFilter(ctx context.Context, state fwk.CycleState, pod *
 	oldStamp := p.Policy.HasOldStamp(pod, p.Namespace)
 	const recreate = "it was stamped under an older policy: recreate the pod"
 	if p.Home == nil {
-		if oldStamp && p.Policy != nil {
+		if oldStamp {
 			return nil, fwk.NewStatus(fwk.Unschedulable, "pod is in no group; "+recreate)
 		}
 		return nil, fwk.NewStatus(fwk.Unschedulable)

@@ -17,6 +17,9 @@ import (
 
 const (
 	retryTick = 100 * time.Millisecond
+	// wakesPerRetry is more than one because a wake-up that meets the end of a cycle leaves the pod in back-off.
+	// It is bounded because a cycle in a cluster without nodes calls no plugin, and so never takes its retry.
+	wakesPerRetry = 3
 	// sweepEvery is how often pods that have gone are forgotten before their retry is due.
 	sweepEvery = 5 * time.Second
 
@@ -46,8 +49,9 @@ func (n opened) Clone() fwk.StateData {
 }
 
 type retry struct {
-	pod types.NamespacedName
-	at  time.Time
+	pod   types.NamespacedName
+	at    time.Time
+	wakes int
 	// open overflow groups of home. Each version of the policy has its own Groups, so a change starts the pod afresh.
 	home *policy.Group
 	open int
@@ -64,8 +68,7 @@ func (r retry) overflowGroups(state fwk.CycleState, home *policy.Group) int {
 	return r.open
 }
 
-// retries stands in for the retry-at-time that the scheduling queue lacks. A pod that is due is woken on every
-// tick until its attempt takes the entry, since a wake-up that meets the end of a cycle leaves it in back-off.
+// retries stands in for the retry-at-time that the scheduling queue lacks. A pod's next attempt takes its entry.
 type retries struct {
 	pods corelisters.PodLister
 
@@ -109,14 +112,17 @@ func (r *retries) due(now time.Time, sweep bool) []*v1.Pod {
 	defer r.mu.Unlock()
 	var due []*v1.Pod
 	for uid, next := range r.byUID {
-		if next.at.After(now) && !sweep {
+		isDue := !next.at.After(now) && next.wakes < wakesPerRetry
+		if !isDue && !sweep {
 			continue
 		}
 		pod, err := r.pods.Pods(next.pod.Namespace).Get(next.pod.Name)
 		switch {
 		case err != nil || pod.UID != uid || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil:
 			delete(r.byUID, uid)
-		case !next.at.After(now):
+		case isDue:
+			next.wakes++
+			r.byUID[uid] = next
 			due = append(due, pod)
 		}
 	}

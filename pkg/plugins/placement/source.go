@@ -46,8 +46,13 @@ func Watch(ctx context.Context, handle fwk.Handle) (Source, error) {
 		return cache.NewSharedIndexInformer(listWatch(client.Resource(v1alpha1.Resource)), &unstructured.Unstructured{}, 0, cache.Indexers{})
 	})
 	w := &watcher{informer: informer}
+	go func() {
+		if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+			w.log(logger, "There is no PlacementPolicy")
+		}
+	}()
 	return w.current, wake.OnChange(informer, specChanged, func(*unstructured.Unstructured) {
-		w.log(logger)
+		w.log(logger, "The PlacementPolicy was deleted")
 		metrics.Overflows.Reset()
 		waker.All()
 	})
@@ -116,12 +121,12 @@ func (w *watcher) current() (*policy.Policy, error) {
 	return last.policy, last.err
 }
 
-func (w *watcher) log(logger klog.Logger) {
+func (w *watcher) log(logger klog.Logger, ifAbsent string) {
 	switch p, err := w.current(); {
 	case err != nil:
 		logger.Error(err, "Only DaemonSet pods are placed until the PlacementPolicy is corrected")
 	case p == nil:
-		logger.Info("The PlacementPolicy was deleted; pods are placed without groups")
+		logger.Info(ifAbsent + "; pods are placed without groups")
 	default:
 		logger.Info("The PlacementPolicy is in force", "generation", p.Generation, "groups", groupNames(p.Groups()))
 	}

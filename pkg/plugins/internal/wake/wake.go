@@ -72,13 +72,18 @@ func (w *Waker) Pods(pods []*v1.Pod) {
 
 // OnChange calls react when one of the informer's objects is added, deleted, or updated in a way that matters.
 // By then the informer's store holds the change. The object is nil for a deletion that was not seen in full.
+// The initial list is no change: no pod is tried before it is in.
 func OnChange[T any](informer cache.SharedInformer, matters func(before, after *T) bool, react func(*T)) error {
 	as := func(object any) *T {
 		typed, _ := object.(*T)
 		return typed
 	}
-	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { react(as(object)) },
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
+		AddFunc: func(object any, initial bool) {
+			if !initial {
+				react(as(object))
+			}
+		},
 		DeleteFunc: func(object any) { react(as(object)) },
 		UpdateFunc: func(before, after any) {
 			if matters(as(before), as(after)) {
