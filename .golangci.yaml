@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [faults]
+
 linters:
   default: standard
   enable:
