@@ -55,7 +55,7 @@ test-alerts: ## Check the alert rules (needs promtool)
 
 .PHONY: bench
 bench: $(BIN)/bulkhead-lab ## Compare Bulkhead's speed with default-scheduler's
-	$< bench
+	$< bench $(BENCH_FLAGS)
 
 .PHONY: generate
 generate: manifests/install.yaml ## Regenerate deep copies, the CRD and install.yaml
@@ -125,3 +125,17 @@ bin/tools/karpenter-crds.yaml: bin/tools/karpenter
 .PHONY: test-karpenter
 test-karpenter: $(BIN)/bulkhead-lab bin/tools/karpenter bin/tools/karpenter-crds.yaml ## Run the scenarios that need the real Karpenter
 	$< run --karpenter bin/tools/karpenter --karpenter-crds bin/tools/karpenter-crds.yaml $(wildcard scenarios/karpenter-*.yaml)
+
+# The benchmark peer is built on Kubernetes 1.34, and so takes a cold build of its own.
+.PHONY: bench-peer
+bench-peer: $(BIN)/bulkhead-lab bin/tools/scheduler-plugins ## Add the scheduler of sigs.k8s.io/scheduler-plugins to the comparison
+	$< bench --scheduler bulkhead,default-scheduler,scheduler-plugins=bin/tools/scheduler-plugins $(BENCH_FLAGS)
+
+OLD_APISERVER ?= bin/tools/kubernetes-1.34/bin/kube-apiserver
+bin/tools/kubernetes-1.34/bin/kube-apiserver:
+	@command -v micromamba >/dev/null || { echo "A 1.34 kube-apiserver is missing: install micromamba, which fetches one, or set OLD_APISERVER to its path." >&2; exit 1; }
+	micromamba create -y -q -p $(CURDIR)/bin/tools/kubernetes-1.34 -c conda-forge kubernetes-server=1.34.3
+
+.PHONY: test-faults
+test-faults: $(OLD_APISERVER) ## Run the long tests: outages, races, 100,000 pods and older clusters
+	OLD_APISERVER=$(abspath $<) go test -ldflags '-s -w' -tags faults -count 1 -timeout 90m -v $(TEST_FLAGS) ./test/faults
