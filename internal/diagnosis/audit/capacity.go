@@ -8,7 +8,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/phrase"
 	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/simulation"
 	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -73,7 +72,7 @@ func (a *auditor) noRoom(group *policy.Group, s shortage) {
 			for _, m := range movers {
 				finding.Pods = append(finding.Pods, m.old.Name)
 			}
-			finding.Problem = fmt.Sprintf("%s would not fit in %s: %s", phrase.Count(len(movers), "pod"), group, movers[0].reason)
+			finding.Problem = fmt.Sprintf("%s would not fit in %s: %s", s.count(len(movers), "pod"), group, movers[0].reason)
 			a.add(finding)
 		}
 	}

@@ -49,7 +49,7 @@ func TestLosses(t *testing.T) {
 		"waiting by design is no fault": {infra: "spread: {zones: Required, minZones: 2}", build: replicas("0", "infra-a", "infra-b"), want: `
 			without infra-a, 1 pod of ops statefulset/loki would not fit (node(s) didn't match pod topology spread constraints); likewise without infra-b
 			fix: add 1 node like infra-a to infra in zone a
-			(note) without zone a, 1 pod of ops statefulset/loki would not fit (node(s) didn't match pod topology spread constraints); likewise without b; their own rules or volumes allow no other place, so more nodes would not help`},
+			(note) without zone a, 1 pod of ops statefulset/loki would not fit (node(s) didn't match pod topology spread constraints); likewise without zone b; their own rules or volumes allow no other place, so more nodes would not help`},
 	}, NodeLoss, ZoneLoss)
 }
 
@@ -99,7 +99,7 @@ func TestLargeCluster(t *testing.T) {
 		t.Errorf("limits (-want +got):\n%s", diff)
 	}
 	i := slices.IndexFunc(report.Findings, func(f Finding) bool { return f.Check == ZoneLoss })
-	const problem = "without zone a, at least 401 pods of shop statefulset/web would not fit (Insufficient cpu); likewise without b"
+	const problem = "without zone a, at least 401 pods of shop statefulset/web would not fit (Insufficient cpu); likewise without zone b"
 	if i < 0 || report.Findings[i].Problem != problem {
 		t.Errorf("no finding %q in %+v", problem, report.Findings)
 	}

@@ -142,7 +142,7 @@ func describeLosses(noun string, losses []*loss, stranded func(*loss) []*mover) 
 		workloads = append(workloads, snapshot.WorkloadOf(same[0].old).String())
 	}
 	for _, l := range losses[1:] {
-		others = append(others, l.name)
+		others = append(others, noun+l.name)
 	}
 	finding.Problem = fmt.Sprintf("without %s%s, %s of %s would not fit (%s)", noun, worst.name, worst.count(len(movers), "pod"), phrase.Some(workloads), movers[0].reason)
 	if len(others) > 0 {
