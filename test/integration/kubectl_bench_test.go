@@ -90,7 +90,6 @@ func measureKubectl(b *testing.B, command *exec.Cmd, want string) {
 	if !strings.Contains(out.String(), want) || !strings.Contains(progress.String(), "reading pods: 47500") {
 		b.Fatalf("want %q and progress, got:\n%s%s", want, &progress, &out)
 	}
-	b.Log(out.String()[max(strings.Index(out.String(), "Because"), out.Len()-600, 0):])
 	state := command.ProcessState
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" { // in bytes there, and in KiB elsewhere

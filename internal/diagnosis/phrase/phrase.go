@@ -41,8 +41,10 @@ func Names[T interface{ GetName() string }](objects []T) []string {
 func Amount(name v1.ResourceName, amount int64) string {
 	const mi, gi = 1 << 20, 1 << 30
 	switch {
+	case name == v1.ResourceCPU && amount%1000 == 0:
+		return strconv.FormatInt(amount/1000, 10)
 	case name == v1.ResourceCPU:
-		return resource.NewMilliQuantity(amount, resource.DecimalSI).String()
+		return fmt.Sprintf("%dm", amount)
 	case name != v1.ResourceMemory && name != v1.ResourceEphemeralStorage && !strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix):
 		return strconv.FormatInt(amount, 10)
 	case amount < mi || amount%gi == 0:

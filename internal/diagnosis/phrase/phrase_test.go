@@ -8,7 +8,7 @@ import (
 func TestPhrases(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
 		{Amount("cpu", 1500), "1500m"},
-		{Amount("cpu", 2000), "2"},
+		{Amount("cpu", 36_000_000), "36000"},
 		{Amount("memory", 0), "0"},
 		{Amount("memory", 1536<<20+7), "1536Mi"},
 		{Amount("memory", 64<<30), "64Gi"},

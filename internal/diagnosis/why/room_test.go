@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot/snapshottest"
 )
@@ -102,6 +103,14 @@ func TestWantOfRoom(t *testing.T) {
 			Blocked
 			NodeResourcesFit on infra-a: needs cpu 1; infra-a has 300m free of 2, beside ops/large (1200m), ops/small (500m)
 			option: move ops/large off infra-a`},
+		"an agent has only its own node": {build: func(c *cluster) *v1.Pod {
+			c.AddNode("app-a", "8")
+			pod := full(c)
+			snapshottest.Own(pod, "DaemonSet", "logs")
+			pod.Spec.Affinity = daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(nil, "infra-a")
+			return pod
+		}, want: fullObstacle + `
+			option: move ops/prometheus-0 off infra-a`},
 		"a host port": {build: func(c *cluster) *v1.Pod {
 			const port = "containers: [{name: main, ports: [{hostPort: 443}]}]"
 			c.AddNode("infra-a", "2")
