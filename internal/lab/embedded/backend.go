@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/backend"
@@ -39,13 +40,14 @@ func (b *Backend) Start(ctx context.Context, s *scenario.Scenario) (backend.Clus
 			return nil, errors.Join(err, cluster.Stop())
 		}
 	}
-	return &stage{cluster: cluster, stopProvisioner: cluster.provisionVolumes(ctx)}, nil
+	return &stage{cluster: cluster, stopProvisioner: cluster.provisionVolumes(ctx), removed: sets.New[string]()}, nil
 }
 
 // stage is a cluster as the scenario runner sees it.
 type stage struct {
 	cluster         *Cluster
 	stopProvisioner func()
+	removed         sets.Set[string]
 }
 
 func (s *stage) Config() *rest.Config     { return s.cluster.Config }
@@ -61,6 +63,13 @@ func (s *stage) Stop(context.Context, []*unstructured.Unstructured) error {
 }
 
 func (s *stage) AddNodes(ctx context.Context, nodes []*v1.Node) error {
+	for _, node := range nodes {
+		if s.removed.Has(node.Name) {
+			if err := s.awaitCollected(ctx, node.Name); err != nil {
+				return err
+			}
+		}
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
 	for _, node := range nodes {
@@ -75,7 +84,19 @@ func (s *stage) AddNodes(ctx context.Context, nodes []*v1.Node) error {
 	return group.Wait()
 }
 
+// awaitCollected keeps a new node from inheriting the pods of a removed one of the same name.
+func (s *stage) awaitCollected(ctx context.Context, node string) error {
+	return s.cluster.APIServer().Await(ctx, "the pods of the old "+node+" to go", func(ctx context.Context) error {
+		pods, err := s.cluster.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+		if err == nil && slices.ContainsFunc(pods.Items, func(pod v1.Pod) bool { return pod.DeletionTimestamp == nil }) {
+			err = errors.New("some are still there")
+		}
+		return err
+	})
+}
+
 func (s *stage) RemoveNode(ctx context.Context, name string) error {
+	s.removed.Insert(name)
 	return s.cluster.Client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})
 }
 

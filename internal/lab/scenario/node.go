@@ -32,7 +32,7 @@ type Node struct {
 var (
 	defaultAllocatable = map[v1.ResourceName]Quantity{v1.ResourceCPU: "2", v1.ResourceMemory: "4Gi", v1.ResourcePods: "110"}
 	pressures          = []v1.NodeConditionType{v1.NodeDiskPressure, v1.NodeMemoryPressure, v1.NodePIDPressure}
-	// A quantity with a huge exponent takes minutes to parse.
+	// A quantity is worked out to every digit that its exponent stands for.
 	hugeExponent = regexp.MustCompile(`[eE][-+]?[0-9]{3}`)
 )
 

@@ -196,6 +196,10 @@ func (v *validator) addNodes(nodes []Node, path *field.Path) {
 		if !v.required(path.Index(i).Child("name"), nodes[i].Name != "") {
 			continue
 		}
+		if len(nodes[i].Name) > validation.LabelValueMaxLength {
+			v.add(field.TooLong(path.Index(i).Child("name"), "", validation.LabelValueMaxLength))
+			continue
+		}
 		v.node(&nodes[i], path.Index(i))
 		names := nodes[i].names()
 		if j := slices.IndexFunc(names, v.nodes.Has); j >= 0 {
