@@ -11,6 +11,7 @@ spec:
       - {label: pool, values: [infra]}
       pods:
       - namespaces: [logging]
+      spread: {nodes: Preferred}
       overflow: {to: [batch, app]}
     - name: batch
       nodes:

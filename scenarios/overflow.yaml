@@ -11,13 +11,14 @@ spec:
       - {label: pool, values: [infra]}
       pods:
       - namespaces: [logging]
+      spread: {nodes: Preferred}
       overflow: {to: [app]}
     - name: app
   nodes:
   - {name: infra-1, labels: {pool: infra}, allocatable: {cpu: 1100m}}
   - {name: app, count: 3}
   steps:
-  - say: Home has room for three of these five.
+  - say: Home has room for three of these five. That they would rather be apart is no reason to leave it.
     apply: {file: manifests/ingester.yaml}
   - expect:
       pods:
