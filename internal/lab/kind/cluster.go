@@ -33,7 +33,7 @@ func (s *stage) Err() error { return nil }
 // AwaitPolicy asks every replica, since any of them may be the leader.
 func (s *stage) AwaitPolicy(ctx context.Context, generation int64) error {
 	pods := s.client.CoreV1().Pods(s.bulkhead.Namespace)
-	return s.await(ctx, "Bulkhead", func(ctx context.Context) error {
+	return await(ctx, "Bulkhead", func(ctx context.Context) error {
 		replicas, err := pods.List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(s.bulkhead.Spec.Selector)})
 		if err != nil || len(replicas.Items) == 0 {
 			return cmp.Or(err, errors.New("it has no pods"))
@@ -60,7 +60,7 @@ func (s *stage) Stop(_ context.Context, created []*unstructured.Unstructured) er
 
 // clearAway takes back what the last scenario did.
 func (s *stage) clearAway(ctx context.Context) error {
-	if err := s.await(ctx, "the last scenario's objects to go", func(ctx context.Context) error {
+	if err := await(ctx, "the last scenario's objects to go", func(ctx context.Context) error {
 		return errors.Join(s.checkDeleted(ctx, s.leftovers), s.removeAllNodes(ctx), s.checkNoPods(ctx))
 	}); err != nil {
 		return err

@@ -2,7 +2,6 @@ package kind
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,12 +55,25 @@ func (m *Machines) Ensure(ctx context.Context, options Options, want []v1alpha4.
 	defer context.AfterFunc(ctx, func() { _ = m.Delete() })()
 	err = m.provider.Create(m.Name, kindcluster.CreateWithV1Alpha4Config(config),
 		kindcluster.CreateWithNodeImage(options.NodeImage), kindcluster.CreateWithKubeconfigPath(m.Kubeconfig))
-	return cmp.Or(ctx.Err(), withOutput(err))
+	if ctx.Err() != nil {
+		return errors.Join(ctx.Err(), m.Delete())
+	}
+	return withOutput(err)
 }
 
-// Delete removes the cluster, if there is one.
+// Delete removes the cluster, if there is one. It goes on until no container is left: after an interrupt,
+// Docker may still be creating or removing some for clients that have died.
 func (m *Machines) Delete() error {
-	return withOutput(m.provider.Delete(m.Name, m.Kubeconfig))
+	return await(context.Background(), "the cluster's containers to go", func(context.Context) error {
+		if err := m.provider.Delete(m.Name, m.Kubeconfig); err != nil {
+			return withOutput(err)
+		}
+		left, err := m.provider.ListNodes(m.Name)
+		if len(left) > 0 {
+			return fmt.Errorf("%s is still there", left[0])
+		}
+		return withOutput(err)
+	})
 }
 
 func (m *Machines) withRole(role v1alpha4.NodeRole) ([]nodes.Node, error) {

@@ -64,7 +64,7 @@ func (s *stage) join(ctx context.Context, node *v1.Node) error {
 	if err := w.start(ctx, identity, kubeletFlags(node, s.capacity, len(s.agents))); err != nil {
 		return err
 	}
-	if err := s.await(ctx, "its kubelet", func(ctx context.Context) error { return s.checkJoined(ctx, node) }); err != nil {
+	if err := await(ctx, "its kubelet", func(ctx context.Context) error { return s.checkJoined(ctx, node) }); err != nil {
 		return err
 	}
 	return s.addExtendedResources(ctx, node)

@@ -135,11 +135,11 @@ func (s *stage) takeStock(ctx context.Context) error {
 		return err
 	}
 	s.capacity, s.agents, s.namespaces = node.Status.Capacity, agents.Items, namespaces.Items
-	return s.await(ctx, "kind's own pods to settle on the control plane", s.checkNoPods)
+	return await(ctx, "kind's own pods to settle on the control plane", s.checkNoPods)
 }
 
 // await polls until check returns nil.
-func (s *stage) await(ctx context.Context, what string, check func(context.Context) error) error {
+func await(ctx context.Context, what string, check func(context.Context) error) error {
 	var last error
 	if wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(context.Context) (bool, error) {
 		last = check(ctx)
