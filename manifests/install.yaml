@@ -1024,12 +1024,15 @@ spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: Ignore
   reinvocationPolicy: Never
+  # Defaults are spelled out: this field is atomic, so they would show as a conflict or as drift.
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
     namespaceSelector:
       matchExpressions:
       - {key: bulkhead.dev/admission, operator: In, values: [stamp, route]}
     resourceRules:
-    - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+    - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: Namespaced}
 
   # A variable is evaluated when first used. The values of a literal map must have one type, hence dyn().
   variables:

@@ -27,8 +27,9 @@ func TestInstallFile(t *testing.T) {
 	c := labtest.Start(t, embedded.Options{Without: embedded.Bulkhead | embedded.CRD | embedded.RBAC | embedded.Admission})
 	taint := v1.Taint{Key: "dedicated", Value: "infra", Effect: v1.TaintEffectNoSchedule}
 	c.AddNodes(labtest.Node("one", "2", v1.LabelTopologyZone+"=a", taint), labtest.Node("two", "2", v1.LabelTopologyZone+"=b", taint))
-	c.Apply(string(manifests.Install))
-	c.Apply(string(manifests.Install))
+	objects, err := apply.Parse("install.yaml", bytes.NewReader(manifests.Install))
+	c.Must(err)
+	c.Must(c.Objects.Apply(t.Context(), objects...))
 
 	t.Run("default-scheduler spreads two restricted pods over infra nodes", func(t *testing.T) {
 		c := c.For(t)
@@ -63,9 +64,17 @@ func TestInstallFile(t *testing.T) {
 			}
 		}
 	})
+	t.Run("another tool can apply it too, without conflicts", func(t *testing.T) {
+		for _, object := range objects {
+			mapping, err := c.Objects.Mapping(object.GroupVersionKind())
+			c.For(t).Must(err)
+			resource := c.Objects.Resource(mapping, object.GetNamespace())
+			if _, err := resource.Apply(t.Context(), object.GetName(), object, metav1.ApplyOptions{FieldManager: "another"}); err != nil {
+				t.Errorf("%s %s: %v", object.GetKind(), object.GetName(), err)
+			}
+		}
+	})
 	t.Run("the uninstall selector matches all but the CRD", func(t *testing.T) {
-		objects, err := apply.Parse("install.yaml", bytes.NewReader(manifests.Install))
-		c.For(t).Must(err)
 		selector := labels.SelectorFromSet(labels.Set{"app.kubernetes.io/name": "bulkhead"})
 		for _, object := range objects {
 			if selected := selector.Matches(labels.Set(object.GetLabels())); selected == (object.GetKind() == "CustomResourceDefinition") {
