@@ -47,6 +47,10 @@ demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods on a real control plane
 test: $(HELM) ## Run the unit and integration tests
 	go test -vet=off -ldflags '-s -w' -timeout 40m ./...
 
+.PHONY: test-race
+test-race: ## Run the plugins' tests under the race detector (needs a C compiler; compiles the scheduler again)
+	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./pkg/...
+
 .PHONY: test-alerts
 test-alerts: ## Check the alert rules (needs promtool)
 	@command -v promtool >/dev/null || { echo "promtool is missing: it comes with Prometheus" >&2; exit 1; }
