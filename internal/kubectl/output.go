@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 )
 
 // format is the value of --output. Empty is text.
@@ -61,7 +61,7 @@ type page struct {
 }
 
 func (p *page) line(format string, args ...any) {
-	p.text.WriteString(strings.TrimRight(printable(fmt.Sprintf(format, args...)), " ") + "\n")
+	p.text.WriteString(strings.TrimRight(terminal.Printable(fmt.Sprintf(format, args...)), " ") + "\n")
 }
 
 func (p *page) table(rows [][]string) {
@@ -80,19 +80,6 @@ func (p *page) table(rows [][]string) {
 	}
 }
 
-// printable escapes all that is not printable. kubectl's own printers.EscapeTerminal lets newlines and C1 controls through.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}
-
 // progress keeps to one line on a terminal.
 type progress struct {
 	out             io.Writer
@@ -109,7 +96,7 @@ func (p *progress) show(message string) {
 	if p.terminal {
 		end, p.shown = "", true
 	}
-	fmt.Fprint(p.out, printable(message)+"..."+end)
+	fmt.Fprint(p.out, terminal.Printable(message)+"..."+end)
 }
 
 func (p *progress) clear() {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/policyfile"
+	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -60,7 +61,7 @@ func compilePolicy(document userfile.Document) (*policy.Policy, error) {
 	}
 	var errs []error
 	for _, problem := range problems {
-		errs = append(errs, document.Errorf("%s", printable(problem)))
+		errs = append(errs, document.Errorf("%s", terminal.Printable(problem)))
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
+	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
 )
 
@@ -50,7 +51,7 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 		return exitFindings
 	}
 	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-		fmt.Fprintln(streams.ErrOut, "error:", printable(strings.TrimSpace(line)))
+		fmt.Fprintln(streams.ErrOut, "error:", terminal.Printable(strings.TrimSpace(line)))
 	}
 	return exitError
 }

@@ -61,9 +61,9 @@ func (r *readiness) refresh(ctx context.Context) {
 		logger.V(2).Info("Could not check the CRD and permissions", "err", err)
 		return
 	}
-	switch before := *r.problem.Swap(&problem); {
-	case problem == before:
-	case problem == "":
+	switch before := *r.problem.Swap(&problem); problem {
+	case before:
+	case "":
 		logger.Info("The CRD and all permissions are in place")
 	default:
 		logger.Error(nil, "Not ready: "+problem)

@@ -39,7 +39,7 @@ func Read(path string, limit int) ([]Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	return Parse(path, file, limit)
 }
 

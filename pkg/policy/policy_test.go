@@ -48,9 +48,9 @@ func tryCompile(spec string) (*policy.Policy, error) {
 	return policy.CompileUnstructured(object)
 }
 
-func compile(t *testing.T, spec string) *policy.Policy {
+func compileExample(t *testing.T) *policy.Policy {
 	t.Helper()
-	p, err := tryCompile(spec)
+	p, err := tryCompile(example)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +81,7 @@ func nameOf(group *policy.Group) string {
 }
 
 func TestNodeGroup(t *testing.T) {
-	p := compile(t, example)
+	p := compileExample(t)
 	for labels, want := range map[string]string{
 		"pool=infra": "infra", "node-role.kubernetes.io/infra=": "infra", "pool=infra,gpu=a100": "infra", "gpu=a100": "gpu", "pool=spot": "app", "": "app",
 	} {
@@ -92,7 +92,7 @@ func TestNodeGroup(t *testing.T) {
 }
 
 func TestPodGroup(t *testing.T) {
-	p := compile(t, example)
+	p := compileExample(t)
 	for _, test := range []struct {
 		pod                    *v1.Pod
 		namespace, group, rule string

@@ -19,7 +19,7 @@ func withSpec(t *testing.T, pod *v1.Pod, spec string) *v1.Pod {
 }
 
 func TestRulesAndStamp(t *testing.T) {
-	p := compile(t, example)
+	p := compileExample(t)
 	const (
 		infraTerms = `{matchExpressions: [{key: pool, operator: In, values: [infra]}]}, {matchExpressions: [{key: node-role.kubernetes.io/infra, operator: Exists}]}`
 		notInfra   = `{key: pool, operator: NotIn, values: [infra]}, {key: node-role.kubernetes.io/infra, operator: DoesNotExist}`
@@ -65,7 +65,7 @@ func TestRulesAndStamp(t *testing.T) {
 }
 
 func TestPeers(t *testing.T) {
-	app := compile(t, example).Groups()[2]
+	app := compileExample(t).Groups()[2]
 	const replica = "statefulset.kubernetes.io/pod-name=a,apps.kubernetes.io/pod-index=0,controller-revision-hash=x," +
 		"batch.kubernetes.io/job-completion-index=1,topology.kubernetes.io/zone=a,topology.kubernetes.io/region=r,run-id=7"
 	for pod, want := range map[*v1.Pod]string{
@@ -80,7 +80,7 @@ func TestPeers(t *testing.T) {
 }
 
 func TestOwnRulesStand(t *testing.T) {
-	infra := compile(t, example).Groups()[0]
+	infra := compileExample(t).Groups()[0]
 	const required, none = v1alpha1.SpreadRequired, v1alpha1.SpreadNone
 	anti := func(term string) string {
 		return `affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, ` + term + `}]}}`

@@ -42,12 +42,12 @@ func newCable(t *testing.T, cluster *labtest.Cluster) *cable {
 }
 
 func (c *cable) carry(client net.Conn, address string) {
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	server, err := net.Dial("tcp", address)
 	if err != nil {
 		return
 	}
-	defer server.Close()
+	defer func() { _ = server.Close() }()
 	if !c.admit(client) {
 		return
 	}

@@ -55,7 +55,7 @@ func (p *cpuProfile) save(path string) error {
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s answered %s", profilePath, response.Status)
 	}

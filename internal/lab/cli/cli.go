@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/bench"
-	"github.com/bulkhead-scheduler/bulkhead/internal/lab/report"
+	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
 )
 
@@ -110,7 +110,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		code, err = exitInterrupted, errors.New("interrupted")
 	}
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(stderr, "bulkhead-lab:", report.Printable(strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  ")))
+		fmt.Fprintln(stderr, "bulkhead-lab:", terminal.Printable(strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  ")))
 	}
 	return code
 }

@@ -18,7 +18,7 @@ func (c *Cluster) StartKarpenter(ctx context.Context, karpenter Karpenter) error
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	crds, err := apply.Parse(karpenter.CRDs, file)
 	if err != nil {
 		return err

@@ -62,7 +62,7 @@ func (c *Cluster) Run(command Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	cmd.Stdout, cmd.Stderr = log, log
 	// Nothing is written here. The pipe closes when we die, however we die, and the child then exits.
 	if _, err := cmd.StdinPipe(); err != nil {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 )
 
 // style is an SGR parameter.
@@ -53,26 +53,13 @@ func (p *Printer) line(spans ...span) {
 func (p *Printer) render(spans ...span) string {
 	var line strings.Builder
 	for _, span := range spans {
-		if text := Printable(span.text); p.colour && span.style != plain && text != "" {
+		if text := terminal.Printable(span.text); p.colour && span.style != plain && text != "" {
 			fmt.Fprintf(&line, "\x1b[%sm%s\x1b[0m", span.style, text)
 		} else {
 			line.WriteString(text)
 		}
 	}
 	return strings.TrimRight(line.String(), " ") + "\n"
-}
-
-// Printable returns text as one line, in which whatever could steer a terminal is written as a Go escape.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }
 
 // OneLine joins the lines of prose that was written as a YAML block.

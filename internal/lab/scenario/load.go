@@ -38,7 +38,7 @@ func (open opener) read(path string, limit int) ([]userfile.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	documents, err := userfile.Parse(path, file, limit)
 	if err == nil && len(documents) == 0 {
 		err = fmt.Errorf("%s: the file holds no objects", path)

@@ -102,7 +102,7 @@ func (pl *NodeGroup) Score(_ context.Context, state fwk.CycleState, pod *v1.Pod,
 	if rank < 0 {
 		return 0, nil
 	}
-	return fwk.MaxNodeScore * int64(last-rank) / int64(last), nil
+	return fwk.MaxScore * int64(last-rank) / int64(last), nil
 }
 
 // ScoreExtensions implements fwk.ScorePlugin.
