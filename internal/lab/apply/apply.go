@@ -135,10 +135,18 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured) e
 	if err != nil || object.GetKind() != "CustomResourceDefinition" {
 		return err
 	}
-	group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
-	kind, _, _ := unstructured.NestedString(object.Object, "spec", "names", "kind")
-	return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-		_, err := c.Mapping(schema.GroupVersionKind{Group: group, Kind: kind})
+	return c.waitServed(ctx, object)
+}
+
+// waitServed asks for the kind itself: the mapper may still know it from a CRD of the same name that was deleted.
+func (c *Client) waitServed(ctx context.Context, crd *unstructured.Unstructured) error {
+	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		mapping, err := c.Mapping(schema.GroupVersionKind{Group: group, Kind: kind})
+		if err == nil {
+			_, err = c.Resource(mapping, "").List(ctx, metav1.ListOptions{Limit: 1})
+		}
 		return err == nil, nil
 	})
 }
