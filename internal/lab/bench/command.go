@@ -57,7 +57,7 @@ func NewCommand() *cobra.Command {
 	flags.StringSliceVar(&c.schedulers, "scheduler", all, "schedulers to measure: a built-in name, or NAME=PATH for a build of kube-scheduler")
 	flags.StringSliceVar(&c.workloads, "workload", []string{Workloads()[0].Name}, `workloads to run, or "all"`)
 	flags.IntVar(&c.options.Nodes, "nodes", 500, fmt.Sprintf("nodes in the cluster, from %d to %d", minNodes, maxNodes))
-	flags.IntVar(&c.options.Pods, "pods", 500, fmt.Sprintf("pods that each scheduler places in each run, at most %d", maxPods))
+	flags.IntVar(&c.options.Pods, "pods", 400, fmt.Sprintf("pods that each scheduler places in each run, at most %d", maxPods))
 	flags.IntVar(&c.options.DaemonSets, "daemonsets", 0, fmt.Sprintf("DaemonSets, each with a pod on every node, at most %d", maxDaemonSets))
 	flags.IntVar(&c.options.Repeats, "repeats", 3, "runs of each scheduler, for a median and range")
 	flags.Uint64Var(&c.options.Seed, "seed", 1, "seed for the nodes' order and the existing pods' sizes and places")
