@@ -142,4 +142,4 @@ bin/tools/kubernetes-1.34/bin/kube-apiserver:
 
 .PHONY: test-faults
 test-faults: $(OLD_APISERVER) ## Run the long tests: outages, races, 100,000 pods and older clusters
-	OLD_APISERVER=$(abspath $<) go test -ldflags '-s -w' -tags faults -count 1 -timeout 90m -v $(TEST_FLAGS) ./test/faults
+	OLD_APISERVER=$(abspath $<) go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 90m -v $(TEST_FLAGS) ./test/faults

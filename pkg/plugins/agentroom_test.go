@@ -126,6 +126,22 @@ func TestAgentCountsOnce(t *testing.T) {
 	}
 }
 
+func TestHoldFollowsTheNode(t *testing.T) {
+	c := newCluster(t)
+	node := worker().Obj()
+	c.addNodes(node)
+	c.addDaemonSet("agent", `{nodeSelector: {pool: app}, containers: [{name: a, resources: {requests: {cpu: 2}}}]}`)
+	f := c.bulkhead(nil)
+	for _, step := range []struct{ pool, want string }{{"app", held}, {"spot", ""}, {"app", held}} {
+		relabelled := worker().Label("pool", step.pool).Obj()
+		c.cache.UpdateNode(c.logger, node, relabelled)
+		node = relabelled
+		if got := c.verdict(f, cpuPod("large", "3").Obj()).Message(); got != step.want {
+			t.Errorf("in pool %s: got %q, want %q", step.pool, got, step.want)
+		}
+	}
+}
+
 func TestWhenRoomIsHeld(t *testing.T) {
 	startUp := []v1.Taint{{Key: "node.cilium.io/agent-not-ready", Effect: v1.TaintEffectNoSchedule}}
 	for _, test := range []struct {

@@ -94,12 +94,12 @@ func TestLargeCluster(t *testing.T) {
 		c.AddPod(fmt.Sprint("shop/web-", i), "3", node.Name)
 	}
 	report := run(t, c)
-	want := []string{"node losses in app were simulated for its 333 fullest nodes", "zone losses in app were simulated without spread and pod affinity"}
+	want := []string{"node losses in app were simulated for its 167 fullest nodes", "zone losses in app were simulated without spread and pod affinity"}
 	if diff := cmp.Diff(want, report.Limits); diff != "" {
 		t.Errorf("limits (-want +got):\n%s", diff)
 	}
 	i := slices.IndexFunc(report.Findings, func(f Finding) bool { return f.Check == ZoneLoss })
-	const problem = "without zone a, at least 401 pods of shop statefulset/web would not fit (Insufficient cpu); likewise without zone b"
+	const problem = "without zone a, at least 134 pods of shop statefulset/web would not fit (Insufficient cpu); likewise without zone b"
 	if i < 0 || report.Findings[i].Problem != problem {
 		t.Errorf("no finding %q in %+v", problem, report.Findings)
 	}

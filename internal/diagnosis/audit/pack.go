@@ -15,9 +15,9 @@ import (
 // The work of a simulation is bounded by counts and not by time, so that a report does not depend on the machine.
 const (
 	// maxPairs bounds pods times nodes where every plugin runs. The groups share it.
-	maxPairs = 2_000_000
+	maxPairs = 1_000_000
 	// maxVisits bounds the nodes that one packing tries, beyond one for each pod.
-	maxVisits = 300_000
+	maxVisits = 100_000
 )
 
 // affordable is how many pods one check of one group may place with every plugin.

@@ -63,7 +63,9 @@ func (pl *AgentRoom) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod
 	if len(holds) == 0 {
 		return nil
 	}
-	holds = slices.DeleteFunc(slices.Clone(holds), func(h Hold) bool { return !h.Agent.HoldsBack(pod) })
+	if outranked := func(h Hold) bool { return !h.Agent.HoldsBack(pod) }; slices.ContainsFunc(holds, outranked) {
+		holds = slices.DeleteFunc(slices.Clone(holds), outranked)
+	}
 	if reasons := reasonsOf(holds, s.takesPort); reasons != nil {
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, reasons...) // no eviction frees a port that is held
 	}

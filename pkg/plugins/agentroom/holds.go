@@ -53,14 +53,18 @@ type Hold struct {
 // Holds returns the room that the node keeps. It goes by the pods in the NodeInfo alone, so an agent is counted
 // either there or here, whether it is bound, assumed or nominated, or taken out by preemption's dry run.
 func (agents Agents) Holds(logger klog.Logger, node fwk.NodeInfo) []Hold {
+	return agents.holds(podsOf(node), func(a *Agent) bool { return a.runsOn(logger, node.Node()) })
+}
+
+func podsOf(node fwk.NodeInfo) []*v1.Pod {
 	pods := make([]*v1.Pod, len(node.GetPods()))
 	for i, info := range node.GetPods() {
 		pods[i] = info.GetPod()
 	}
-	return agents.holds(logger, node.Node(), pods)
+	return pods
 }
 
-func (agents Agents) holds(logger klog.Logger, node *v1.Node, pods []*v1.Pod) []Hold {
+func (agents Agents) holds(pods []*v1.Pod, runsHere func(*Agent) bool) []Hold {
 	present := make(map[types.UID]*v1.Pod, len(pods))
 	for _, pod := range pods {
 		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && (pod.DeletionTimestamp == nil || present[owner.UID] == nil) {
@@ -70,7 +74,7 @@ func (agents Agents) holds(logger klog.Logger, node *v1.Node, pods []*v1.Pod) []
 	var holds []Hold
 	for _, agent := range agents {
 		old := present[agent.DaemonSet.UID]
-		if old != nil && old.DeletionTimestamp == nil || !agent.runsOn(logger, node) {
+		if old != nil && old.DeletionTimestamp == nil || !runsHere(agent) {
 			continue
 		}
 		hold := Hold{Agent: agent, Requests: agent.requests}

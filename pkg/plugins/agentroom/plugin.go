@@ -4,7 +4,6 @@ package agentroom
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -84,19 +83,6 @@ func (*AgentRoom) Name() string {
 	return Name
 }
 
-// ledger remembers each node's holds for one set of agents, so that a cycle works out only those of nodes that changed.
-type ledger struct {
-	agents Agents
-
-	mu     sync.RWMutex
-	byNode map[string]entry
-}
-
-type entry struct {
-	generation int64
-	holds      []Hold
-}
-
 // current returns the ledger for a cycle. It starts a new one when most of the nodes in the old one have gone.
 func (pl *AgentRoom) current(nodes int) (*ledger, error) {
 	if pl.fresh.Swap(true) && len(pl.ledger.byNode) <= 2*nodes {
@@ -109,20 +95,6 @@ func (pl *AgentRoom) current(nodes int) (*ledger, error) {
 	}
 	pl.ledger = &ledger{agents: agents, byNode: map[string]entry{}}
 	return pl.ledger, nil
-}
-
-// holds relies on generations being unique across all NodeInfos, preemption's copies among them.
-func (l *ledger) holds(logger klog.Logger, node fwk.NodeInfo) []Hold {
-	l.mu.RLock()
-	known, ok := l.byNode[node.Node().Name]
-	l.mu.RUnlock()
-	if !ok || known.generation != node.GetGeneration() {
-		known = entry{generation: node.GetGeneration(), holds: l.agents.Holds(logger, node)}
-		l.mu.Lock()
-		l.byNode[node.Node().Name] = known
-		l.mu.Unlock()
-	}
-	return known.holds
 }
 
 // SignPod gives what decides whether holds apply. Other plugins sign the pod's requests and ports.
@@ -166,6 +138,6 @@ func (pl *AgentRoom) Report(report *metrics.Report) {
 	}
 	report.AgentHolds = 0
 	for _, node := range nodes {
-		report.AgentHolds += len(agents.holds(pl.logger, node, byNode[node.Name]))
+		report.AgentHolds += len(agents.holds(byNode[node.Name], func(a *Agent) bool { return a.runsOn(pl.logger, node) }))
 	}
 }

@@ -1,0 +1,42 @@
+package audit
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot/snapshottest"
+)
+
+// BenchmarkRun audits 5,000 half-full nodes and 50,000 pods, without an API server. In the preview every pod changes group.
+func BenchmarkRun(b *testing.B) {
+	const nodes = 5000
+	for _, preview := range []bool{false, true} {
+		b.Run(fmt.Sprint("preview=", preview), func(b *testing.B) {
+			c := snapshottest.New("spread: {nodes: Required, zones: Required}", "spread: {nodes: Preferred, zones: Preferred}")
+			c.Preview = preview
+			for i := range 10 {
+				c.AddDaemonSet(fmt.Sprint("agent-", i), "20m")
+			}
+			for i := range nodes {
+				pool, namespace, infra := "app", "shop", i < nodes/10
+				if infra {
+					pool = "infra"
+				}
+				if infra != preview {
+					namespace = "ops"
+				}
+				node := c.AddNode(fmt.Sprintf("%s-%c%d", pool, 'a'+i%3, i), "8")
+				for j := range 10 {
+					c.AddPod(fmt.Sprintf("%s/set%d-%d", namespace, (j*nodes+i)/50, i), "400m", node.Name)
+				}
+			}
+			cluster := c.Index()
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := Run(b.Context(), cluster, func(string) {}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
