@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apiserver/pkg/server"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	eventsv1 "k8s.io/client-go/kubernetes/typed/events/v1"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/events"
 	cliflag "k8s.io/component-base/cli/flag"
 	"k8s.io/component-base/cli/globalflag"
 	"k8s.io/component-base/logs"
@@ -22,7 +24,9 @@ import (
 	"k8s.io/component-base/term"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app"
+	appconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
+	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
@@ -85,7 +89,7 @@ func run(ctx context.Context, cmd *cobra.Command, opts *options.Options) error {
 	if opts.InformerName, err = cache.NewInformerName("kube-scheduler"); err != nil {
 		return err
 	}
-	config, scheduler, err := app.Setup(ctx, opts, func(registry frameworkruntime.Registry) error { return registry.Merge(plugins.Registry()) })
+	config, scheduler, err := setup(ctx, opts)
 	if err != nil {
 		return err
 	}
@@ -102,6 +106,25 @@ func run(ctx context.Context, cmd *cobra.Command, opts *options.Options) error {
 		return nil // without leader election, upstream reports even a requested stop as an error
 	}
 	return err
+}
+
+// setup is upstream's, with Bulkhead's plugins and Event broadcaster.
+func setup(ctx context.Context, opts *options.Options) (*appconfig.CompletedConfig, *kubescheduler.Scheduler, error) {
+	broadcaster := &renewingBroadcaster{}
+	config, scheduler, err := app.Setup(ctx, opts, func(registry frameworkruntime.Registry) error {
+		return registry.Merge(broadcaster.recordFor(plugins.Registry()))
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for name, profile := range scheduler.Profiles {
+		scheduler.Profiles[name] = recording{profile, broadcaster}
+	}
+	client, err := eventsv1.NewForConfig(config.KubeConfig) // a client of its own, so that Events do not use up the bindings' rate limit
+	if err != nil {
+		return nil, nil, err
+	}
+	return config, scheduler, broadcaster.start(ctx, &events.EventSinkImpl{Interface: client})
 }
 
 // checkProfiles refuses a configuration file in which the plugins would be silently wrong.

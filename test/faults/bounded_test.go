@@ -28,8 +28,9 @@ var passingPods = flag.Int("passing-pods", 100_000, "how many pods come and go i
 
 const (
 	waveSize = 250
-	// eventMemory is how long client-go can remember an Event that it has sent: six minutes, checked every six.
-	eventMemory = 12 * time.Minute
+	// eventMemory is how long the scheduler can keep the broadcaster that sent an Event: it is replaced within six
+	// minutes, and then retires for thirteen.
+	eventMemory = 19 * time.Minute
 )
 
 // Overflow gives each pod that fits nowhere a timer.
