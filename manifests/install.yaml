@@ -1086,11 +1086,16 @@ spec:
       ([variables.home.name] + (variables.goesToBulkhead ? variables.home.?overflow.?to.orValue([]) : [])).map(name,
         variables.groups.map(group, string(group.name)).indexOf(string(name)))
 
-  # Node affinity. For each open group, the requirements that say "in no earlier group".
+  # Node affinity. With many node rules, overflow groups do not leave out other open groups, or the pod could outgrow etcd.
+  - name: manyNodeRules
+    expression: size(variables.groups.map(group, has(group.nodes), group.nodes).flatten()) > 48
+  # For each open group, the requirements that say "in no earlier group".
   - name: notEarlier
     expression: |-
-      variables.open.map(i, variables.groups.slice(0, i).map(group, group.nodes).flatten().distinct().map(rule,
-        {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'NotIn' : 'DoesNotExist'), 'values': dyn(rule.?values.orValue([]))}))
+      variables.open.transformList(n, i,
+        variables.groups.slice(0, i).transformList(j, group, n == 0 || !(j in variables.open && variables.manyNodeRules), group.nodes)
+          .flatten().distinct().map(rule,
+            {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'NotIn' : 'DoesNotExist'), 'values': dyn(rule.?values.orValue([]))}))
   # Lists of requirements, of which a node must meet one. A lone catch-all has every node, and needs none.
   - name: groupTerms
     expression: |-

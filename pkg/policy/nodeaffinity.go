@@ -32,13 +32,40 @@ func (r *NodeRule) requirement(withValues, without v1.NodeSelectorOperator) v1.N
 	return v1.NodeSelectorRequirement{Key: r.Label, Operator: withValues, Values: r.Values}
 }
 
-// confine narrows the pod's required node affinity to the nodes of the groups. Terms are alternatives,
-// so each of the pod's is combined with each of the groups'. Confining twice changes nothing.
-func confine(affinity *v1.Affinity, groups []*Group) {
-	var wanted []v1.NodeSelectorTerm
+// termsOf selects the nodes of the groups, in their order.
+func termsOf(groups []*Group) []v1.NodeSelectorTerm {
+	var terms []v1.NodeSelectorTerm
 	for _, group := range groups {
-		wanted = append(wanted, group.terms...)
+		terms = append(terms, group.terms...)
 	}
+	return terms
+}
+
+// manyNodeRules is the most with which termsOf is sure to fit in etcd's 1.5 MiB: 928 requirements of 1.4 kB each.
+const manyNodeRules = 48
+
+// stampTerms selects the same nodes as termsOf. Beyond manyNodeRules it is shorter, at most 992 requirements, because
+// an overflow group's terms no longer leave out the nodes of other open groups.
+func (p *Policy) stampTerms(open []*Group) []v1.NodeSelectorTerm {
+	rules := 0
+	for _, group := range p.groups {
+		rules += len(group.NodeRules)
+	}
+	if rules <= manyNodeRules {
+		return termsOf(open)
+	}
+	terms := termsOf(open[:1])
+	for _, group := range open[1:] {
+		earlier := slices.Clone(p.groups[:slices.Index(p.groups, group)])
+		closed := slices.DeleteFunc(earlier, func(other *Group) bool { return slices.Contains(open, other) })
+		terms = append(terms, nodeTerms(group, closed)...)
+	}
+	return terms
+}
+
+// confine narrows the pod's required node affinity to the nodes that the wanted terms select. Terms are alternatives,
+// so each of the pod's is combined with each of those. Confining twice changes nothing.
+func confine(affinity *v1.Affinity, wanted []v1.NodeSelectorTerm) {
 	if len(wanted) == 0 {
 		return // a lone catch-all has every node
 	}

@@ -17,7 +17,7 @@ import (
 func (p *Policy) Rules(pod *v1.Pod, namespace labels.Set) *v1.Pod {
 	pod = pod.DeepCopy()
 	if home := p.PodGroup(pod, namespace); home != nil {
-		home.write(pod, namespace, home.Open(0), v1alpha1.SpreadPreferred)
+		home.write(pod, namespace, home.terms, v1alpha1.SpreadPreferred)
 	}
 	return pod
 }
@@ -28,7 +28,7 @@ func (g *Group) OpenRules(pod *v1.Pod, namespace labels.Set, open []*Group) *v1.
 	shallow := *pod
 	shallow.Spec.Affinity = pod.Spec.Affinity.DeepCopy()
 	shallow.Spec.TopologySpreadConstraints = slices.Clip(pod.Spec.TopologySpreadConstraints)
-	g.write(&shallow, namespace, open, v1alpha1.SpreadPreferred)
+	g.write(&shallow, namespace, termsOf(open), v1alpha1.SpreadPreferred)
 	return &shallow
 }
 
@@ -46,7 +46,7 @@ func (p *Policy) Stamp(pod *v1.Pod, namespace labels.Set) *v1.Pod {
 	if pod.Spec.SchedulerName == v1alpha1.SchedulerName {
 		open = home.Reach()
 	}
-	home.write(pod, namespace, open, v1alpha1.SpreadRequired)
+	home.write(pod, namespace, p.stampTerms(open), v1alpha1.SpreadRequired)
 	for _, group := range open {
 		for _, toleration := range group.Tolerations {
 			if !slices.ContainsFunc(pod.Spec.Tolerations, func(own v1.Toleration) bool { return sameToleration(own, toleration) }) {
@@ -66,14 +66,14 @@ func (p *Policy) HasOldStamp(pod *v1.Pod, namespace labels.Set) bool {
 	return p.PodGroup(pod, namespace) == nil || !equality.Semantic.DeepEqual(p.Stamp(pod, namespace).Spec, pod.Spec)
 }
 
-// write adds node affinity for the open groups, and this group's spread where it is at least as hard as softest.
-func (g *Group) write(pod *v1.Pod, namespace labels.Set, open []*Group, softest v1alpha1.SpreadMode) {
+// write adds the terms to the pod's node affinity, and this group's spread where it is at least as hard as softest.
+func (g *Group) write(pod *v1.Pod, namespace labels.Set, terms []v1.NodeSelectorTerm, softest v1alpha1.SpreadMode) {
 	nodes, zones := g.Adds(pod, namespace)
 	affinity := pod.Spec.Affinity
 	if affinity == nil {
 		affinity = &v1.Affinity{}
 	}
-	confine(affinity, open)
+	confine(affinity, terms)
 	if hardness[nodes] >= hardness[softest] {
 		spreadOverNodes(affinity, nodes, g.PeerLabels(pod))
 	}

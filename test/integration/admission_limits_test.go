@@ -32,10 +32,10 @@ func (c *stampCluster) setSpecYAML(ctx context.Context, text string) {
 	c.setSpec(ctx, spec)
 }
 
-// largestSpec has every list at its bound, and node rules with the longest values and keys of keyLength.
+// largestSpec has so many node rules in each group, with the longest keys and values, and every other list at its bound.
 // A pod with the labels k0=v to k7=v in the namespace routed passes all but the last test of every rule
 // before group 6, whose overflow then gives the longest stamp.
-func largestSpec(keyLength int) string {
+func largestSpec(nodeRules [7]int) string {
 	expressions := func(key, last string) string {
 		return "[" + numbered(7, "{key: "+key+", operator: NotIn, values: ["+numbered(16, "other")+"]}") +
 			", {key: " + key + ", operator: " + last + ", values: [" + numbered(16, "other") + "]}]"
@@ -50,9 +50,9 @@ func largestSpec(keyLength int) string {
 		group := fmt.Sprintf("name: g%d, tolerations: [%s], spread: {nodes: Required, zones: Required, minZones: 3, ignoreLabels: [%s]}",
 			i, numbered(8, fmt.Sprintf("{key: g%d-#}", i)), numbered(16, "ignored-#"))
 		if i < 7 {
-			key := fmt.Sprintf("%s/%s%d#", strings.Repeat("a", keyLength-64), strings.Repeat("a", 61), i)
+			key := fmt.Sprintf("%s/%s%d#", strings.Repeat("a", 253), strings.Repeat("a", 61), i)
 			values := strings.Repeat(strings.Repeat("v", 63)+",", 16)
-			group += ", nodes: [" + numbered(8, "{label: "+key+", values: ["+values+"]}") + "]"
+			group += ", nodes: [" + numbered(nodeRules[i], "{label: "+key+", values: ["+values+"]}") + "]"
 		}
 		if i < 6 {
 			group += ", pods: " + podRules("In")
@@ -71,19 +71,20 @@ func TestAdmissionUnderTheLargestPolicy(t *testing.T) {
 	c.AddNamespace("routed", "bulkhead.dev/admission=route,"+labels)
 	pod := replicaPod("routed", labels)
 
-	// With the longest keys the stamp is right, but beyond what etcd stores by default.
-	for _, keyLength := range []int{317, 253} {
-		stamps.setSpecYAML(t.Context(), largestSpec(keyLength))
+	// The largest policy comes between the two on either side of the 48 node rules at which a stamp is shortened.
+	for i, nodeRules := range [][7]int{{4, 4, 8, 8, 8, 8, 8}, {8, 8, 8, 8, 8, 8, 8}, {5, 4, 8, 8, 8, 8, 8}} {
+		stamps.setSpecYAML(t.Context(), largestSpec(nodeRules))
+		pod.Name = fmt.Sprint("replica-", i)
 		want := stamps.want(t.Context(), pod)
 		if terms := stampedTerms(want); terms != 32 {
 			t.Fatalf("the stamp has %d terms, want the greatest number, 32", terms)
 		}
-		t.Logf("keys of %d bytes: the pod has %d bytes", keyLength, want.Size())
+		t.Logf("node rules %v: the pod has %d bytes", nodeRules, want.Size())
 		c.Eventually(func(ctx context.Context) error { return stamps.check(ctx, pod, want) })
 		c.Must(stamps.checkResubmitted(t.Context(), want))
-	}
-	if stored := c.AddPod(pod); stored.Annotations[v1alpha1.StampAnnotation] != "g6" {
-		t.Errorf("the stored pod has annotations %v, want a stamp for g6", stored.Annotations)
+		if stored := c.AddPod(pod); stored.Annotations[v1alpha1.StampAnnotation] != "g6" {
+			t.Errorf("the stored pod has annotations %v, want a stamp for g6", stored.Annotations)
+		}
 	}
 }
 
