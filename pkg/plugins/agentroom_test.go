@@ -115,6 +115,8 @@ func TestAgentCountsOnce(t *testing.T) {
 		{"it is assumed", func() { clear(c.nominated.byNode); c.must(c.cache.AssumePod(c.logger, next)) }, "Insufficient cpu"},
 		{"its binding fails", func() { c.must(c.cache.ForgetPod(c.logger, next)) }, held},
 		{"it is bound", func() { c.addPods(next) }, "Insufficient cpu"},
+		{"another pod arrives", func() { c.addPods(cpuPod("other", "0").Node("worker").Obj()) }, "Insufficient cpu"},
+		{"a smaller pod of the DaemonSet takes its place", func() { c.must(c.cache.RemovePod(c.logger, next)); c.addPods(old) }, held},
 	} {
 		step.do()
 		if status := c.verdict(f, cpuPod("fits", "2").Obj()); !status.IsSuccess() {

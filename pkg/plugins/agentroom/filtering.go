@@ -3,6 +3,7 @@ package agentroom
 import (
 	"context"
 	"slices"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
@@ -16,7 +17,7 @@ const stateKey fwk.StateKey = "PreFilter" + Name
 
 type preFilterState struct {
 	ledger   *ledger
-	requests requests
+	requests func() []request
 	ports    []v1.ContainerPort
 }
 
@@ -33,7 +34,11 @@ func (pl *AgentRoom) PreFilter(_ context.Context, state fwk.CycleState, pod *v1.
 	if policy.IsAgent(pod) || pod.Spec.NodeName != "" || !slices.ContainsFunc(ledger.agents, func(a *Agent) bool { return a.HoldsBack(pod) }) {
 		return nil, fwk.NewStatus(fwk.Skip)
 	}
-	state.Write(stateKey, &preFilterState{ledger: ledger, requests: requestsOf(pod), ports: schedutil.GetHostPorts(pod)})
+	state.Write(stateKey, &preFilterState{
+		ledger:   ledger,
+		requests: sync.OnceValue(func() []request { return listOf(requestsOf(pod)) }), // most cycles meet no hold
+		ports:    schedutil.GetHostPorts(pod),
+	})
 	return nil, nil
 }
 
@@ -54,26 +59,29 @@ func (pl *AgentRoom) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod
 	if !ok {
 		return fwk.NewStatus(fwk.Error, "reading "+string(stateKey)).WithError(err)
 	}
-	var holds []Hold
+	var kept *room
 	if state.IsPodGroupSchedulingCycle() { // it changes the snapshot without changing generations
-		holds = s.ledger.agents.Holds(pl.logger, node)
+		kept = roomOn(node, s.ledger.agents.Holds(pl.logger, node))
 	} else {
-		holds = s.ledger.holds(pl.logger, node)
+		kept = s.ledger.room(pl.logger, node)
 	}
-	if len(holds) == 0 {
-		return nil
+	if kept == nil || len(s.ports) == 0 && len(kept.shortOf(s.requests())) == 0 {
+		return nil // it fits beside every hold, whether it has to or not
 	}
-	if outranked := func(h Hold) bool { return !h.Agent.HoldsBack(pod) }; slices.ContainsFunc(holds, outranked) {
-		holds = slices.DeleteFunc(slices.Clone(holds), outranked)
+	outranked := func(h Hold) bool { return !h.Agent.HoldsBack(pod) }
+	if slices.ContainsFunc(kept.holds, outranked) {
+		if kept = roomOn(node, slices.DeleteFunc(slices.Clone(kept.holds), outranked)); kept == nil {
+			return nil
+		}
 	}
-	if reasons := reasonsOf(holds, s.takesPort); reasons != nil {
+	if reasons := reasonsOf(kept.holds, s.takesPort); reasons != nil {
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, reasons...) // no eviction frees a port that is held
 	}
-	short := s.shortOf(holds, node)
+	short := kept.shortOf(s.requests())
 	takesRoom := func(h Hold) bool {
 		return slices.ContainsFunc(short, func(name v1.ResourceName) bool { return h.Requests[name] > 0 })
 	}
-	if reasons := reasonsOf(holds, takesRoom); reasons != nil {
+	if reasons := reasonsOf(kept.holds, takesRoom); reasons != nil {
 		return fwk.NewStatus(fwk.Unschedulable, reasons...)
 	}
 	return nil
@@ -93,22 +101,4 @@ func (s *preFilterState) takesPort(hold Hold) bool {
 	return slices.ContainsFunc(s.ports, func(port v1.ContainerPort) bool {
 		return hold.Agent.ports.CheckConflict(port.HostIP, string(port.Protocol), port.HostPort)
 	})
-}
-
-// shortOf returns the resources that the pod asks for and the node cannot spare beside the holds.
-func (s *preFilterState) shortOf(holds []Hold, node fwk.NodeInfo) []v1.ResourceName {
-	var short []v1.ResourceName
-	for name, wanted := range s.requests {
-		used := amount(node.GetRequested(), name)
-		if name == v1.ResourcePods {
-			used = int64(len(node.GetPods()))
-		}
-		for _, hold := range holds {
-			used += hold.Requests[name]
-		}
-		if wanted > amount(node.GetAllocatable(), name)-used {
-			short = append(short, name)
-		}
-	}
-	return short
 }

@@ -53,12 +53,12 @@ type Hold struct {
 // Holds returns the room that the node keeps. It goes by the pods in the NodeInfo alone, so an agent is counted
 // either there or here, whether it is bound, assumed or nominated, or taken out by preemption's dry run.
 func (agents Agents) Holds(logger klog.Logger, node fwk.NodeInfo) []Hold {
-	return agents.holds(podsOf(node), func(a *Agent) bool { return a.runsOn(logger, node.Node()) })
+	return agents.holds(podsOf(node.GetPods()), func(a *Agent) bool { return a.runsOn(logger, node.Node()) })
 }
 
-func podsOf(node fwk.NodeInfo) []*v1.Pod {
-	pods := make([]*v1.Pod, len(node.GetPods()))
-	for i, info := range node.GetPods() {
+func podsOf(infos []fwk.PodInfo) []*v1.Pod {
+	pods := make([]*v1.Pod, len(infos))
+	for i, info := range infos {
 		pods[i] = info.GetPod()
 	}
 	return pods

@@ -2,11 +2,14 @@ package agentroom
 
 import (
 	"maps"
+	"slices"
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // ledger remembers each node's holds for one set of agents, so that a cycle works out only those of nodes that changed.
@@ -20,34 +23,56 @@ type ledger struct {
 // An entry is not modified once it is in the ledger.
 type entry struct {
 	generation int64
-	holds      []Hold
+	room       *room
 	// runs has the answers of runsOn for this Node object. They are costly, and outlast any change to the node's pods.
 	node *v1.Node
 	runs map[*Agent]bool
+	// agentPods are the DaemonSet pods that were on the node.
+	agentPods []fwk.PodInfo
 }
 
-// holds relies on generations being unique across all NodeInfos, preemption's copies among them.
-func (l *ledger) holds(logger klog.Logger, info fwk.NodeInfo) []Hold {
-	node := info.Node()
+// room relies on generations being unique across all NodeInfos, preemption's copies among them.
+func (l *ledger) room(logger klog.Logger, info fwk.NodeInfo) *room {
+	name := info.Node().Name
 	l.mu.RLock()
-	known, ok := l.byNode[node.Name]
+	known, ok := l.byNode[name]
 	l.mu.RUnlock()
 	if ok && known.generation == info.GetGeneration() {
-		return known.holds
+		return known.room
 	}
-
-	next := entry{generation: info.GetGeneration(), node: node, runs: map[*Agent]bool{}}
-	if known.node == node {
-		maps.Copy(next.runs, known.runs)
+	if !known.stillHoldsNothing(info) {
+		known = l.workOut(logger, info, known)
 	}
-	next.holds = l.agents.holds(podsOf(info), func(a *Agent) bool {
-		if _, asked := next.runs[a]; !asked {
-			next.runs[a] = a.runsOn(logger, node)
-		}
-		return next.runs[a]
-	})
+	known.generation = info.GetGeneration()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.byNode[node.Name] = next
-	return next.holds
+	l.byNode[name] = known
+	return known.room
+}
+
+// stillHoldsNothing covers the usual change, in which other pods come and go, without reading any pod.
+// A pod that changes gets a new PodInfo, and a pod that arrives never starts a hold.
+func (e *entry) stillHoldsNothing(info fwk.NodeInfo) bool {
+	pods := info.GetPods()
+	gone := func(agent fwk.PodInfo) bool { return !slices.Contains(pods, agent) }
+	return e.room == nil && e.node == info.Node() && !slices.ContainsFunc(e.agentPods, gone)
+}
+
+func (l *ledger) workOut(logger klog.Logger, info fwk.NodeInfo, known entry) entry {
+	next := entry{node: info.Node(), runs: map[*Agent]bool{}}
+	if known.node == next.node {
+		next.runs = maps.Clone(known.runs)
+	}
+	for _, pod := range info.GetPods() {
+		if policy.IsAgent(pod.GetPod()) {
+			next.agentPods = append(next.agentPods, pod)
+		}
+	}
+	next.room = roomOn(info, l.agents.holds(podsOf(next.agentPods), func(a *Agent) bool {
+		if _, asked := next.runs[a]; !asked {
+			next.runs[a] = a.runsOn(logger, next.node)
+		}
+		return next.runs[a]
+	}))
+	return next
 }
