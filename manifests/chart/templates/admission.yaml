@@ -90,7 +90,6 @@ spec:
   # matchConditions have read the pod, the API server cannot put the pod's own lists into a patch.
   - name: ownTerms
     expression: |-
-      !variables.hasOwnTerms ? [] :
       variables.ownAffinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.map(term,
         {'matchExpressions': term.?matchExpressions.orValue([]), 'matchFields': term.?matchFields.orValue([])}.transformMap(field, requirements,
           requirements.map(r, {'key': dyn(r.key), 'operator': dyn(r.operator), 'values': dyn(r.?values.orValue([]).map(value, value))})))
@@ -100,8 +99,7 @@ spec:
       variables.ownTerms.filter(term, size(term.matchExpressions) + size(term.matchFields) == 0 ||
         variables.groupTerms.exists(ours, ours.all(r, r in term.matchExpressions)))
   - name: looseTerms
-    expression: |-
-      variables.hasOwnTerms ? variables.ownTerms.filter(term, !(term in variables.keptTerms)) : [{'matchExpressions': [], 'matchFields': []}]
+    expression: variables.ownTerms.filter(term, !(term in variables.keptTerms))
   # Terms are alternatives, so each loose term is combined with each of the groups'.
   - name: narrowedTerms
     expression: |-
@@ -109,6 +107,10 @@ spec:
         'matchExpressions': dyn(term.matchExpressions + ours.filter(r, !(r in term.matchExpressions))),
         'matchFields': dyn(term.matchFields)
       })).flatten().distinct().filter(term, !(term in variables.keptTerms))
+  - name: nodeSelector
+    expression: |-
+      {'nodeSelectorTerms': variables.hasOwnTerms ? dyn(variables.keptTerms + variables.narrowedTerms) :
+        dyn(variables.groupTerms.map(ours, {'matchExpressions': ours}).distinct())}
 
   # Tolerations. Two are the same whatever their tolerationSeconds, so that the pod's own choice stands.
   - name: ownTolerations
@@ -179,39 +181,40 @@ spec:
        'minDomains': has(variables.spread.minZones) ? dyn(variables.spread.minZones) : dyn(null)}
 
   # One mutation, so that a pod is stamped whole or not at all.
-  # A JSON patch creates no parents, so each part first adds those that the pod lacks.
+  # A JSON patch creates no parents, so each part is added at the first field that the pod lacks.
   mutations:
   - patchType: JSONPatch
     jsonPatch:
       expression: |-
         variables.untouched ? [] :
 
-        (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
-        [JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamped-for', value: variables.home.name}] +
+        [has(object.metadata.annotations) ?
+          JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamped-for', value: variables.home.name} :
+          JSONPatch{op: 'add', path: '/metadata/annotations', value: {'bulkhead.dev/stamped-for': variables.home.name}}] +
 
         (variables.goesToBulkhead ? [JSONPatch{op: 'add', path: '/spec/schedulerName', value: 'bulkhead'}] : []) +
 
-        (has(object.spec.tolerations) ? [] : [JSONPatch{op: 'add', path: '/spec/tolerations', value: []}]) +
-        variables.newTolerations.map(toleration, JSONPatch{op: 'add', path: '/spec/tolerations/-', value: toleration}) +
+        (has(object.spec.tolerations) ?
+          variables.newTolerations.map(toleration, JSONPatch{op: 'add', path: '/spec/tolerations/-', value: toleration}) :
+          [JSONPatch{op: 'add', path: '/spec/tolerations', value: variables.newTolerations}]) +
 
         (has(object.spec.affinity) || size(variables.groupTerms) == 0 && !variables.spreadsOverNodes ? [] :
           [JSONPatch{op: 'add', path: '/spec/affinity', value: {}}]) +
 
-        (size(variables.groupTerms) == 0 ? [] :
-          (has(variables.ownAffinity.nodeAffinity) ? [] : [JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {}}]) +
-          [JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution',
-            value: {'nodeSelectorTerms': variables.keptTerms + variables.narrowedTerms}}]) +
+        (size(variables.groupTerms) == 0 ? [] : [has(variables.ownAffinity.nodeAffinity) ?
+          JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: variables.nodeSelector} :
+          JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {'requiredDuringSchedulingIgnoredDuringExecution': variables.nodeSelector}}]) +
 
-        (!variables.spreadsOverNodes ? [] :
-          (has(variables.ownAffinity.podAntiAffinity) ? [] : [JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity', value: {}}]) +
-          (variables.ownAffinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.hasValue() ? [] :
-            [JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: []}]) +
-          [JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/-',
-            value: variables.nodeSpread}]) +
+        (!variables.spreadsOverNodes ? [] : [
+          !has(variables.ownAffinity.podAntiAffinity) ?
+            JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity', value: {'requiredDuringSchedulingIgnoredDuringExecution': [variables.nodeSpread]}} :
+          !has(variables.ownAffinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution) ?
+            JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: [variables.nodeSpread]} :
+            JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/-', value: variables.nodeSpread}]) +
 
-        (!variables.spreadsOverZones ? [] :
-          (has(object.spec.topologySpreadConstraints) ? [] : [JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints', value: []}]) +
-          [JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints/-', value: variables.zoneSpread}])
+        (!variables.spreadsOverZones ? [] : [has(object.spec.topologySpreadConstraints) ?
+          JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints/-', value: variables.zoneSpread} :
+          JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints', value: [variables.zoneSpread]}])
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicyBinding
