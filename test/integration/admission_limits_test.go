@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -173,32 +172,4 @@ func TestAdmissionAfterAColdStart(t *testing.T) {
 		t.Logf("until %+.2f s from ready: %s", at.Sub(ready).Seconds(), outcome)
 	}
 	t.Logf("stamped at %+.2f s from ready", stamped.Sub(ready).Seconds())
-}
-
-// BenchmarkAdmission reports by how much stamping lengthens the median creation of a pod. The pod is in
-// the last of five groups, and gets every part of a stamp.
-func BenchmarkAdmission(b *testing.B) {
-	c := startStampCluster(b, 0)
-	const rest = "tolerations: [{key: dedicated, value: g#, effect: NoSchedule}], spread: {nodes: Required, zones: Required}"
-	c.setSpecYAML(b.Context(), "groups: ["+numbered(4, "{name: g#, nodes: [{label: pool, values: [g#]}], "+
-		"pods: [{namespaces: [a#, b#, c#]}, {namespaceSelector: {matchLabels: {tier: g#}}}], "+rest+"}")+
-		", {name: app, "+strings.ReplaceAll(rest, "#", "4")+"}]")
-	const labels = "app.kubernetes.io/name=shop,app.kubernetes.io/instance=shop,pod-template-hash=5d8f7c9b6"
-	c.awaitStamp(replicaPod("routed", labels), "app")
-
-	times := map[string][]time.Duration{}
-	for i := 0; b.Loop(); i++ {
-		for _, namespace := range []string{metav1.NamespaceDefault, "routed"} {
-			pod := replicaPod(namespace, labels)
-			pod.Name = fmt.Sprint("replica-", i)
-			start := time.Now()
-			c.AddPod(pod)
-			times[namespace] = append(times[namespace], time.Since(start))
-		}
-	}
-	median := func(namespace string) float64 {
-		return slices.Sorted(slices.Values(times[namespace]))[b.N/2].Seconds() * 1000
-	}
-	b.ReportMetric(median(metav1.NamespaceDefault), "plain-ms")
-	b.ReportMetric(median("routed")-median(metav1.NamespaceDefault), "added-ms")
 }
