@@ -1,6 +1,7 @@
 package plugins_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -51,13 +52,16 @@ func TestOpenGroupsKeepTheirOrder(t *testing.T) {
 func TestPendingMessage(t *testing.T) {
 	p := compile(t, fourGroups)
 	older := compile(t, `groups: [{name: b, nodes: [{label: pool, values: [old]}], pods: [{namespaces: [shop]}]}, {name: rest}]`)
-	b := func() *st.PodWrapper { return cpuPod("pod", "5").Label("app", "b") }
+	withoutOverflow := compile(t, strings.Replace(fourGroups, ", overflow: {to: [c, b, rest]}", "", 1))
+	const narrow = "its node affinity leaves out nodes that the policy allows: if it was stamped under an older policy, recreate the pod"
+	b := func() *st.PodWrapper { return cpuPod("pod", "5").SchedulerName("bulkhead").Label("app", "b") }
 	for want, pod := range map[string]*v1.Pod{
 		`pod is in group "b"`: p.Stamp(b().Obj(), nil),
 		`pod is in group "b", but its own nodeSelector or node affinity matches none of that group's nodes`: b().NodeSelector(map[string]string{"pool": "a"}).Obj(),
 		`pod is in group "b"; it was stamped under an older policy: recreate the pod`:                       older.Stamp(b().Obj(), nil),
 		`pod is in group "c", which has no nodes`:                                                           b().Label("app", "c").Obj(),
-		`pod is in group "a"; it may overflow to "c", then "b", then "rest"`:                                b().Label("app", "a").Obj(),
+		`pod is in group "a"; it may overflow to "c", then "b", then "rest"`:                                p.Stamp(b().Label("app", "a").Obj(), nil),
+		`pod is in group "a"; ` + narrow + `; it may overflow to "c", then "b", then "rest"`:                withoutOverflow.Stamp(b().Label("app", "a").Obj(), nil),
 	} {
 		c := newCluster(t)
 		c.addNamespace("shop", nil)

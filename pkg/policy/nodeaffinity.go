@@ -102,9 +102,22 @@ func confined(term v1.NodeSelectorTerm, wanted []v1.NodeSelectorTerm) bool {
 	if len(term.MatchExpressions) == 0 && len(term.MatchFields) == 0 {
 		return true
 	}
+	return slices.ContainsFunc(wanted, func(ours v1.NodeSelectorTerm) bool { return saysAll(term, ours) })
+}
+
+// lacksAny reports whether there is required node affinity in which no term says all that one of the wanted terms says.
+func lacksAny(affinity *v1.Affinity, wanted []v1.NodeSelectorTerm) bool {
+	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return false
+	}
+	terms := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	return slices.ContainsFunc(wanted, func(ours v1.NodeSelectorTerm) bool {
-		return len(union(term.MatchExpressions, ours.MatchExpressions...)) == len(term.MatchExpressions)
+		return !slices.ContainsFunc(terms, func(term v1.NodeSelectorTerm) bool { return saysAll(term, ours) })
 	})
+}
+
+func saysAll(term, ours v1.NodeSelectorTerm) bool {
+	return len(union(term.MatchExpressions, ours.MatchExpressions...)) == len(term.MatchExpressions)
 }
 
 func union(have []v1.NodeSelectorRequirement, more ...v1.NodeSelectorRequirement) []v1.NodeSelectorRequirement {

@@ -42,10 +42,7 @@ func (p *Policy) Stamp(pod *v1.Pod, namespace labels.Set) *v1.Pod {
 	if home == nil {
 		return pod
 	}
-	open := home.Open(0)
-	if pod.Spec.SchedulerName == v1alpha1.SchedulerName {
-		open = home.Reach()
-	}
+	open := home.stampedGroups(pod)
 	home.write(pod, namespace, p.stampTerms(open), v1alpha1.SpreadRequired)
 	for _, group := range open {
 		for _, toleration := range group.Tolerations {
@@ -58,12 +55,30 @@ func (p *Policy) Stamp(pod *v1.Pod, namespace labels.Set) *v1.Pod {
 	return pod
 }
 
+func (g *Group) stampedGroups(pod *v1.Pod) []*Group {
+	if pod.Spec.SchedulerName == v1alpha1.SchedulerName {
+		return g.Reach()
+	}
+	return g.Open(0)
+}
+
 // HasOldStamp reports whether the pod carries a stamp that this policy would not give it.
 func (p *Policy) HasOldStamp(pod *v1.Pod, namespace labels.Set) bool {
 	if !metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.StampAnnotation) {
 		return false
 	}
 	return p.PodGroup(pod, namespace) == nil || !equality.Semantic.DeepEqual(p.Stamp(pod, namespace).Spec, pod.Spec)
+}
+
+// HasNarrowStamp reports whether the pod is stamped, yet lacks one of the alternatives that this policy gives. Either
+// the policy has gained an overflow group or node rule since, or the pod's own node affinity names its group's nodes;
+// the pod does not show which, and so HasOldStamp is false.
+func (p *Policy) HasNarrowStamp(pod *v1.Pod, namespace labels.Set) bool {
+	home := p.PodGroup(pod, namespace)
+	if home == nil || !metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.StampAnnotation) {
+		return false
+	}
+	return lacksAny(pod.Spec.Affinity, p.stampTerms(home.stampedGroups(pod)))
 }
 
 // write adds the terms to the pod's node affinity, and this group's spread where it is at least as hard as softest.

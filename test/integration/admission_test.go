@@ -133,9 +133,11 @@ func TestAdmissionPlacesUneditedWorkloads(t *testing.T) {
 		return err
 	})
 	c.WaitUnschedulable(c.AddPod(waiting), `pod is in group "infra"`)
+	c.SetPolicy(admissionSpec) // its stamp keeps it from overflowing
+	c.WaitUnschedulable(waiting, "if it was stamped under an older policy, recreate the pod")
 	c.SetPolicy(strings.NewReplacer("overflow: {to: [app]}", "", "values: [infra]", "values: [platform]").Replace(admissionSpec))
 	c.AddNodes(labtest.Node("platform", "200", "pool=platform"))
-	c.WaitUnschedulable(waiting, "recreate the pod")
+	c.WaitUnschedulable(waiting, "it was stamped under an older policy: recreate the pod")
 }
 
 func stampedTerms(pod *v1.Pod) int {

@@ -23,7 +23,7 @@ func (q *inquiry) fix() {
 	if pod != q.pod && q.fit(pod) != nil {
 		return
 	}
-	for _, option := range []func(*v1.Pod) string{q.awaitLeavers, q.unblockRollout, q.restoreNode, q.addNode, q.dropSelector} {
+	for _, option := range []func(*v1.Pod) string{q.restampToOverflow, q.awaitLeavers, q.unblockRollout, q.restoreNode, q.addNode, q.dropSelector} {
 		if text := option(pod); text != "" {
 			q.Options = append(q.Options, text)
 		}
@@ -53,7 +53,8 @@ func (q *inquiry) recreated(pod *v1.Pod) *v1.Pod {
 }
 
 func (q *inquiry) restamp(pod *v1.Pod) *v1.Pod {
-	if !q.cluster.Policy.HasOldStamp(pod, q.cluster.NamespaceLabels(pod.Namespace)) {
+	// A stamp that is narrower than the policy passes for the pod's own rule, until its template shows otherwise.
+	if !snapshot.IsStamped(pod) {
 		return pod
 	}
 	next := q.recreated(pod)
@@ -61,9 +62,26 @@ func (q *inquiry) restamp(pod *v1.Pod) *v1.Pod {
 	if !contradicts && len(q.selected(next)) == len(q.selected(pod)) && q.fit(next) == nil {
 		return pod
 	}
-	q.note(OldStamp, "it was stamped for %s under an earlier policy or other labels, and that stamp is now in its way", pod.Annotations[v1alpha1.StampAnnotation])
+	q.noteOldStamp()
 	q.Steps = append(q.Steps, "recreate the pod")
 	return next
+}
+
+func (q *inquiry) noteOldStamp() {
+	q.note(OldStamp, "it was stamped for %s under an earlier policy or other labels, and that stamp is now in its way", q.pod.Annotations[v1alpha1.StampAnnotation])
+}
+
+// restampToOverflow offers to recreate a pod that only its stamp keeps from overflowing.
+func (q *inquiry) restampToOverflow(pod *v1.Pod) string {
+	if pod != q.pod || !snapshot.IsStamped(pod) || q.profile != simulation.Bulkhead || q.home == nil || q.spill(pod) != nil {
+		return ""
+	}
+	group := q.spill(q.recreated(pod))
+	if group == nil {
+		return ""
+	}
+	q.noteOldStamp()
+	return fmt.Sprintf("recreate the pod, so that it can overflow to %s", group)
 }
 
 // dropContradiction removes node selection that no node of the group could ever satisfy.

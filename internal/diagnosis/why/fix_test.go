@@ -83,6 +83,41 @@ func TestThePodsOwnRules(t *testing.T) {
 			NodeAffinity on app-a: it asks for node affinity pool In (infra)
 			OldStamp: it was stamped for infra under an earlier policy or other labels, and that stamp is now in its way
 			step: recreate the pod`},
+		"a stamp from before the group could overflow": {build: func(c *cluster) *v1.Pod {
+			c.AddNode("app-a", "8")
+			pod := full(c)
+			c.Stamp(pod)
+			c.SetPolicy("groups: [{name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaces: [ops]}], overflow: {to: [app]}}, {name: app}]")
+			return pod
+		}, want: fullObstacle + `
+			Overflow: it may overflow once it has been unschedulable for 0s, but would not fit in app either
+			OldStamp: it was stamped for infra under an earlier policy or other labels, and that stamp is now in its way
+			option: recreate the pod, so that it can overflow to app
+			option: add one more infra node, the size of infra-a`},
+		"a stamp from before the group had a second pool": {build: func(c *cluster) *v1.Pod {
+			c.AddNode("more-a", "8")
+			pod := full(c)
+			c.Stamp(pod)
+			c.SetPolicy("groups: [{name: infra, nodes: [{label: pool, values: [infra]}, {label: pool, values: [more]}], pods: [{namespaces: [ops]}]}, {name: app}]")
+			return pod
+		}, want: `
+			Blocked
+			NodeAffinity on more-a: it asks for node affinity pool In (infra)
+			NodeResourcesFit on infra-a: needs cpu 1; infra-a has 500m free of 2, beside ops/prometheus-0 (1500m)
+			OldStamp: it was stamped for infra under an earlier policy or other labels, and that stamp is now in its way
+			step: recreate the pod`},
+		"a stamp with spread that the policy has dropped": {infra: "spread: {nodes: Required}", build: func(c *cluster) *v1.Pod {
+			c.AddNode("infra-a", "8")
+			c.AddPod("ops/loki-0", "1", "infra-a")
+			pod := c.AddPod("ops/loki-1", "1", "")
+			c.Stamp(pod)
+			c.SetPolicy("groups: [{name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaces: [ops]}]}, {name: app}]")
+			return pod
+		}, want: `
+			Blocked
+			GroupPodAffinity on infra-a: may not share a node with ops/loki-0
+			OldStamp: it was stamped for infra under an earlier policy or other labels, and that stamp is now in its way
+			step: recreate the pod`},
 		"an old stamp that does no harm": {build: func(c *cluster) *v1.Pod {
 			pod := full(c)
 			c.Stamp(pod)

@@ -197,16 +197,27 @@ func (q *inquiry) overflow() {
 			when = "in " + duration.HumanDuration(max(left, time.Second))
 		}
 	}
-	var open []*v1.Node
+	if group := q.spill(q.pod); group != nil {
+		q.note(Overflow, "it may overflow %s, and would fit in %s", when, group)
+		return
+	}
 	var names []string
-	for i, group := range q.home.OverflowTo {
-		open, names = append(open, q.cluster.NodesOf(group)...), append(names, group.Name)
-		if node := q.simulator.Begin(q.profile, q.pod, i+1).FirstFit(open); node != nil {
-			q.note(Overflow, "it may overflow %s, and would fit in %s", when, q.cluster.Policy.NodeGroup(node))
-			return
-		}
+	for _, group := range q.home.OverflowTo {
+		names = append(names, group.Name)
 	}
 	q.note(Overflow, "it may overflow %s, but would not fit in %s either", when, strings.Join(names, " or "))
+}
+
+// spill returns the overflow group that would take the pod, or nil.
+func (q *inquiry) spill(pod *v1.Pod) *policy.Group {
+	var open []*v1.Node
+	for i, group := range q.home.OverflowTo {
+		open = append(open, q.cluster.NodesOf(group)...)
+		if node := q.simulator.Begin(q.profile, pod, i+1).FirstFit(open); node != nil {
+			return q.cluster.Policy.NodeGroup(node)
+		}
+	}
+	return nil
 }
 
 // autoscaler asks what an autoscaler asks: whether the stock plugins find a node for the pod as it is written.

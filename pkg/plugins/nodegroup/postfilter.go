@@ -39,6 +39,8 @@ func (pl *NodeGroup) PostFilter(ctx context.Context, state fwk.CycleState, pod *
 	}
 	if oldStamp {
 		message += "; " + recreate
+	} else if p.Policy.HasNarrowStamp(pod, p.Namespace) {
+		message += "; its node affinity leaves out nodes that the policy allows: if it was stamped under an older policy, recreate the pod"
 	}
 	if len(p.Home.OverflowTo) > 0 {
 		message += "; " + pl.overflow(ctx, pod, p, statuses)
