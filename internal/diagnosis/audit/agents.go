@@ -35,14 +35,21 @@ func (a *auditor) missedNodes(workload snapshot.Workload, ds *appsv1.DaemonSet) 
 			return false
 		}
 		wanted, _ := daemon.NodeShouldRunDaemonPod(klog.Background(), node, tolerant)
-		return wanted && !slices.ContainsFunc(a.cluster.PodsOn(node.Name), func(pod *v1.Pod) bool { return metav1.IsControlledBy(pod, ds) })
+		return wanted
 	})
-	for _, nodes := range bucket(missed, func(node *v1.Node) string { return taints.Names(taints.Lasting(node, tolerations)) }) {
+	// A NoSchedule taint leaves a running agent alone, and so hides the gap until the next rollout.
+	problem := func(node *v1.Node) string {
+		if slices.ContainsFunc(a.cluster.PodsOn(node.Name), func(pod *v1.Pod) bool { return metav1.IsControlledBy(pod, ds) }) {
+			return "will miss %s once its pod there is replaced: it does not tolerate %s"
+		}
+		return "misses %s: it does not tolerate %s"
+	}
+	for _, nodes := range bucket(missed, func(node *v1.Node) string { return problem(node) + taints.Names(taints.Lasting(node, tolerations)) }) {
 		barring, names := taints.Lasting(nodes[0], tolerations), phrase.Names(nodes)
 		_, yaml := taints.Tolerations(barring)
 		a.add(Finding{
 			Check: AgentMissing, Workload: workload, Nodes: names, Note: slices.ContainsFunc(barring, taints.IsSystem),
-			Problem: fmt.Sprintf("misses %s: it does not tolerate %s", phrase.Some(names), taints.Names(barring)),
+			Problem: fmt.Sprintf(problem(nodes[0]), phrase.Some(names), taints.Names(barring)),
 			Fix:     "add to its tolerations " + yaml,
 		})
 	}

@@ -104,6 +104,14 @@ func TestMisplaced(t *testing.T) {
 			infra: "overflow: {to: [app]}", build: astray(func(c *cluster, pod *v1.Pod) { c.Stamp(pod) }),
 			want: where + "overflow, when infra was full\nfix: once infra has room, " + restart,
 		},
+		"overflow of a Deployment": {
+			infra: "overflow: {to: [app]}", build: astray(func(c *cluster, pod *v1.Pod) {
+				pod.Labels["pod-template-hash"] = "h"
+				snapshottest.Own(pod, "ReplicaSet", "loki-h")
+				c.Stamp(pod)
+			}),
+			want: where + "overflow, when infra was full\nfix: once infra has room, delete the pods that overflowed, so that their controller recreates them",
+		},
 		"a changed policy": {
 			build: astray(func(*cluster, *v1.Pod) {}),
 			want:  where + "the policy or a label has changed since placement\nfix: " + restart,
@@ -184,6 +192,16 @@ func TestAgents(t *testing.T) {
 			fix: add to its tolerations {key: spot, value: "true", effect: NoSchedule}
 			logs (note) misses master: it does not tolerate node-role.kubernetes.io/control-plane:NoSchedule
 			fix: add to its tolerations {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}`},
+		"a node that was tainted under its agent": {build: func(c *cluster) {
+			c.AddNode("infra-a", "2", "dedicated=infra:NoSchedule")
+			c.AddNode("infra-b", "2", "dedicated=infra:NoSchedule")
+			c.AddDaemonSet("logs", "100m")
+			snapshottest.Own(c.AddPod("ops/logs-a", "100m", "infra-a"), snapshot.KindDaemonSet, "logs")
+		}, want: `
+			logs will miss infra-a once its pod there is replaced: it does not tolerate dedicated=infra:NoSchedule
+			fix: add to its tolerations {key: dedicated, value: "infra", effect: NoSchedule}
+			logs misses infra-b: it does not tolerate dedicated=infra:NoSchedule
+			fix: add to its tolerations {key: dedicated, value: "infra", effect: NoSchedule}`},
 		"resources": {build: func(c *cluster) {
 			c.AddDaemonSet("logs", "0").Spec.Template.Spec.Containers[0].Resources.Limits = nil
 			c.AddDaemonSet("podlevel", "0", "resources: {limits: {cpu: 1, memory: 1Gi}}").Spec.Template.Spec.Containers[0].Resources.Limits = nil
@@ -204,7 +222,7 @@ func TestPolicy(t *testing.T) {
 			c.AddPod("ops/loki", "0", "")
 		}, want: `
 			no taint keeps default-scheduler from putting other pods on infra-a
-			fix: have the group's pods stamped, then taint the nodes and their pool with role=infra:NoSchedule`},
+			fix: have the group's pods stamped, give DaemonSets the toleration, then taint the nodes and their pool with role=infra:NoSchedule`},
 		"unused rules": {build: func(c *cluster) {
 			c.AddNode("infra-a", "2", "role:NoSchedule")
 			c.AddPod("ops/loki", "0", "")

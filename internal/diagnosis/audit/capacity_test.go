@@ -49,7 +49,7 @@ func TestLosses(t *testing.T) {
 		"waiting by design is no fault": {infra: "spread: {zones: Required, minZones: 2}", build: replicas("0", "infra-a", "infra-b"), want: `
 			without infra-a, 1 pod of ops statefulset/loki would not fit (node(s) didn't match pod topology spread constraints); likewise without infra-b
 			fix: add 1 node like infra-a to infra in zone a
-			(note) without zone a, 1 pod of ops statefulset/loki would not fit (node(s) didn't match pod topology spread constraints); likewise without zone b; their own rules or volumes allow no other place, so more nodes would not help`},
+			(note) without zone a, 1 pod of ops statefulset/loki would not fit (node(s) didn't match pod topology spread constraints); likewise without zone b; their spread, affinity or volumes allow no other place, so more nodes in the present zones would not help`},
 	}, NodeLoss, ZoneLoss)
 }
 

@@ -123,7 +123,7 @@ func (a *auditor) reportLosses(check Check, group *policy.Group, noun string, lo
 	}
 	if finding, worst := describeLosses(noun, losses, func(l *loss) []*mover { return l.tied }); worst != nil {
 		finding.Check, finding.Group, finding.Note = check, group.Name, true
-		finding.Problem += "; their own rules or volumes allow no other place, so more nodes would not help"
+		finding.Problem += "; their spread, affinity or volumes allow no other place, so more nodes in the present zones would not help"
 		a.add(finding)
 	}
 }

@@ -85,7 +85,7 @@ func (a *auditor) untainted(group *policy.Group) {
 	a.add(Finding{
 		Check: Untainted, Group: group.Name, Nodes: open,
 		Problem: fmt.Sprintf("no taint keeps default-scheduler from putting other pods on %s", phrase.Some(open)),
-		Fix:     fmt.Sprintf("%s, then taint the nodes and their pool with %s", first, taint.ToString()),
+		Fix:     fmt.Sprintf("%s, give DaemonSets the toleration, then taint the nodes and their pool with %s", first, taint.ToString()),
 	})
 }
 

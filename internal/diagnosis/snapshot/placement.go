@@ -69,6 +69,9 @@ func (s *Snapshot) Story(pod *v1.Pod) (how, fix string) {
 		return fmt.Sprintf("the node's labels no longer match the stamp for %s, so a kubelet restart would fail the pod", pod.Annotations[v1alpha1.StampAnnotation]),
 			"restore the node's labels, or " + recreate
 	case Overflow:
+		if WorkloadOf(pod).Kind == KindDeployment { // a restart surges, and so could fill home and overflow again
+			recreate = "delete the pods that overflowed, so that their controller recreates them"
+		}
 		return fmt.Sprintf("overflow, when %s was full", s.Home(pod)), fmt.Sprintf("once %s has room, %s", s.Home(pod), recreate)
 	case PolicyChanged:
 		if s.Preview {
