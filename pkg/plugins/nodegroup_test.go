@@ -6,7 +6,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
@@ -69,6 +71,34 @@ func TestPendingMessage(t *testing.T) {
 		cycle := c.start(c.bulkhead(p), pod, framework.NewCycleState())
 		if _, status := cycle.framework.RunPostFilterPlugins(c.ctx, cycle.state, pod, framework.NewDefaultNodeToStatus()); status.Message() != want {
 			t.Errorf("got %q, want %q", status.Message(), want)
+		}
+	}
+}
+
+type activations struct{ count int }
+
+func (a *activations) Activate(_ klog.Logger, pods map[string]*v1.Pod) { a.count += len(pods) }
+
+func TestOutdatedCopyIsRetried(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(latest *v1.Pod)
+		want   int
+	}{
+		"its labels have changed": {func(latest *v1.Pod) { latest.Labels["app"] = "c" }, 1},
+		"its spec has changed":    {func(latest *v1.Pod) { latest.Generation++ }, 1},
+		"its status has changed":  {func(latest *v1.Pod) { latest.ResourceVersion, latest.Status.Message = "2", "no room" }, 0},
+		"it has been replaced":    {func(latest *v1.Pod) { latest.UID, latest.Labels = "another", nil }, 0},
+	} {
+		c, retries := newCluster(t), &activations{}
+		c.addNamespace("shop", nil)
+		f := c.bulkhead(compile(t, fourGroups), frameworkruntime.WithPodActivator(retries))
+		pod := cpuPod("pod", "1").Label("app", "b").Obj()
+		latest := pod.DeepCopy()
+		test.change(latest)
+		c.must(c.informers.Core().V1().Pods().Informer().GetStore().Add(latest))
+		f.RunPostFilterPlugins(c.ctx, c.start(f, pod, framework.NewCycleState()).state, pod, framework.NewDefaultNodeToStatus())
+		if retries.count != test.want {
+			t.Errorf("%s: %d retries, want %d", name, retries.count, test.want)
 		}
 	}
 }

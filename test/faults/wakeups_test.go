@@ -147,7 +147,10 @@ func TestNoLostWakeUps(t *testing.T) {
 			}
 			newRace := func(id string) *race {
 				c.AddNamespace(id, "")
-				return &race{Cluster: c, ctx: ctx, id: id}
+				r := &race{Cluster: c, ctx: ctx, id: id}
+				// The API server takes longer than maxOffset over a namespace's first pod.
+				c.Must(errOf(c.Client.CoreV1().Pods(id).Create(ctx, r.pod("first"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})))
+				return r
 			}
 
 			// Without a race, the pod waits for the intended reason until the event.

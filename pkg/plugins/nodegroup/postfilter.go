@@ -14,6 +14,7 @@ import (
 // PostFilter runs when preemption has found nothing. It names the pod's group in its message, and moves overflow on.
 // The message holds nothing that changes between attempts, or each attempt would write to the pod.
 func (pl *NodeGroup) PostFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, statuses fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
+	pl.resolver.RetryIfChanged(pod)
 	p, status := pl.resolver.For(state, pod)
 	if !status.IsSuccess() {
 		return nil, fwk.NewStatus(fwk.Unschedulable) // PreFilter has given the reason

@@ -54,6 +54,7 @@ type Resolver struct {
 	source     Source
 	namespaces corelisters.NamespaceLister
 	nodes      corelisters.NodeLister
+	pods       corelisters.PodLister
 	waker      *wake.Waker
 	retries    *retries
 }
@@ -69,6 +70,7 @@ func NewResolver(ctx context.Context, handle fwk.Handle, source Source) (*Resolv
 		source:     source,
 		namespaces: core.Namespaces().Lister(),
 		nodes:      core.Nodes().Lister(),
+		pods:       core.Pods().Lister(),
 		waker:      waker,
 		retries:    newRetries(core.Pods().Lister()),
 	}
@@ -87,6 +89,15 @@ func (r *Resolver) wakeFor(namespace *v1.Namespace) {
 		r.waker.Pods(slices.DeleteFunc(r.waker.Pending(), func(pod *v1.Pod) bool {
 			return pod.Namespace != namespace.Name && !policy.SelectsNamespaces(pod)
 		}))
+	}
+}
+
+// RetryIfChanged has a pod tried again if this failing cycle has judged an outdated copy of it. The queue can spend
+// the wake-up for a change on the copy from before the change, and nothing would then retry the pod for five minutes.
+func (r *Resolver) RetryIfChanged(pod *v1.Pod) {
+	latest, err := r.pods.Pods(pod.Namespace).Get(pod.Name)
+	if err == nil && latest.UID == pod.UID && (latest.Generation != pod.Generation || !maps.Equal(latest.Labels, pod.Labels)) {
+		r.waker.Pods([]*v1.Pod{latest})
 	}
 }
 
