@@ -108,23 +108,26 @@ func run(ctx context.Context, cmd *cobra.Command, opts *options.Options) error {
 	return err
 }
 
-// setup is upstream's, with Bulkhead's plugins and Event broadcaster.
+// setup is upstream's, with Bulkhead's plugins, Event broadcaster and gate.
 func setup(ctx context.Context, opts *options.Options) (*appconfig.CompletedConfig, *kubescheduler.Scheduler, error) {
-	broadcaster := &renewingBroadcaster{}
+	wiring := &wiring{}
 	config, scheduler, err := app.Setup(ctx, opts, func(registry frameworkruntime.Registry) error {
-		return registry.Merge(broadcaster.recordFor(plugins.Registry()))
+		return registry.Merge(wiring.wire(plugins.Registry()))
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	for name, profile := range scheduler.Profiles {
-		scheduler.Profiles[name] = recording{profile, broadcaster}
+		scheduler.Profiles[name] = wiredProfile{profile, wiring}
+	}
+	if err := installGate(ctx, config, scheduler, &wiring.watches); err != nil {
+		return nil, nil, err
 	}
 	client, err := eventsv1.NewForConfig(config.KubeConfig) // a client of its own, so that Events do not use up the bindings' rate limit
 	if err != nil {
 		return nil, nil, err
 	}
-	return config, scheduler, broadcaster.start(ctx, &events.EventSinkImpl{Interface: client})
+	return config, scheduler, wiring.broadcaster.start(ctx, &events.EventSinkImpl{Interface: client})
 }
 
 // checkProfiles refuses a configuration file in which the plugins would be silently wrong.

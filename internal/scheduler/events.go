@@ -5,14 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
-	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
-	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 )
 
 const (
@@ -71,28 +67,4 @@ func (b *renewingBroadcaster) recorder(profile string) events.EventRecorderLogge
 	defer b.mu.Unlock()
 	b.taken++
 	return b.current.NewRecorder(scheme.Scheme, profile)
-}
-
-// recording is a profile's framework with its Events sent through the broadcaster. Upstream's set-up has no option for that.
-type recording struct {
-	framework.Framework
-	broadcaster *renewingBroadcaster
-}
-
-func (r recording) EventRecorder() events.EventRecorderLogger {
-	return r.broadcaster.recorder(r.ProfileName())
-}
-
-// recordFor makes the registry's plugins send their Events through the broadcaster.
-func (b *renewingBroadcaster) recordFor(registry frameworkruntime.Registry) frameworkruntime.Registry {
-	wrapped := frameworkruntime.Registry{}
-	for name, factory := range registry {
-		wrapped[name] = func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
-			if profile, ok := handle.(framework.Framework); ok {
-				handle = recording{profile, b}
-			}
-			return factory(ctx, args, handle)
-		}
-	}
-	return wrapped
 }

@@ -63,10 +63,8 @@ type podState struct {
 // A checker replays a cluster's writes in order, and judges each binding against the state just before it.
 type checker struct {
 	// lag is how old a scheduler's view of nodes and of the policy may be. No scheduler can know of a change
-	// that is still on its way. Bindings get no such allowance, since the schedulers made them.
+	// that is still on its way. An outage adds nothing to it, and bindings get no such allowance.
 	lag time.Duration
-	// outage, unless zero, is when the schedulers lost their connection. Their view may date from then.
-	outage time.Time
 
 	nodes           map[string]timeline[nodeState]
 	infraNamespaces timeline[[]string]
@@ -119,9 +117,6 @@ func (c *checker) judge(at time.Time, pod podState) (broken []string) {
 		return []string{unknownNode}
 	}
 	if kind := c.misplaced(pod, at); kind != "" {
-		if !c.outage.IsZero() && c.outage.Before(at) {
-			at = c.outage
-		}
 		if c.misplaced(pod, at.Add(-c.lag)) != "" {
 			broken = append(broken, kind)
 		} else {

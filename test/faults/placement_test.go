@@ -76,10 +76,7 @@ func (o *ordeal) signalLeader(signal syscall.Signal, times int, within time.Dura
 
 func (o *ordeal) outage(name string, fault func(leader int, rest func())) {
 	start := time.Now()
-	o.round(func(leader int, rest func()) {
-		o.witness.outageBegins()
-		fault(leader, rest)
-	})
+	o.round(fault)
 	o.t.Logf("%s: every pod that fits was bound after %v", name, time.Since(start).Round(time.Second))
 }
 
@@ -102,13 +99,15 @@ func TestNeverAWrongPlacement(t *testing.T) {
 		rest()
 		cables[leader].mend()
 	})
-	o.outage("the standby is cut off, and returns as the leader dies", func(leader int, rest func()) {
-		cables[1-leader].cut()
-		rest()
-		o.cluster.Eventually(func(context.Context) error { return o.witness.look((*checker).stranded) })
-		cables[1-leader].mend()
-		o.pair.signal(leader, syscall.SIGTERM)
-	})
+	for range 3 {
+		o.outage("the standby is cut off, and returns as the leader dies", func(leader int, rest func()) {
+			cables[1-leader].cut()
+			rest()
+			o.cluster.Eventually(func(context.Context) error { return o.witness.look((*checker).stranded) })
+			cables[1-leader].mend()
+			o.pair.signal(leader, syscall.SIGTERM)
+		})
+	}
 	for range 2 {
 		o.outage("the API server restarts", func(_ int, rest func()) {
 			c.Must(c.RestartAPIServer(t.Context()))

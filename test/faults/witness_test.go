@@ -138,10 +138,3 @@ func (w *witness) snapshot() (copied checker, pending int) {
 	}))
 	return copied, pending
 }
-
-// outageBegins lets views be as old as this moment from now on.
-func (w *witness) outageBegins() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.checker.outage = time.Now()
-}
