@@ -47,7 +47,7 @@ func withGateRig(t *testing.T, test func(*testing.T, *gateRig)) {
 }
 
 func (r *gateRig) send(url string, server roundTripperFunc) io.ReadCloser {
-	response, err := r.watches.wrap(server).RoundTrip(httptest.NewRequestWithContext(r.t.Context(), http.MethodGet, url, nil)) //nolint:bodyclose // when it is closed is what the tests are about
+	response, err := r.watches.wrap(server).RoundTrip(httptest.NewRequestWithContext(r.t.Context(), http.MethodGet, url, nil))
 	if err != nil {
 		return nil
 	}
@@ -124,7 +124,8 @@ func TestGate(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 				defer cancel()
 				got := shut
-				if r.wait(ctx) == nil && r.wait(ctx) == nil {
+				firstCycle, secondCycle := r.wait(ctx), r.wait(ctx)
+				if firstCycle == nil && secondCycle == nil {
 					got = map[int]string{0: open, 1: compared}[r.comparisons]
 				}
 				if got != test.want {
@@ -167,6 +168,19 @@ func TestGateComparesUntilNothingDisturbsIt(t *testing.T) {
 		}
 		if err := r.wait(t.Context()); err != nil || r.comparisons != 3 {
 			t.Errorf("got %v after %d comparisons, want 3", err, r.comparisons)
+		}
+	})
+}
+
+func TestGateNoticesAGapWhileTheQueueWasEmpty(t *testing.T) {
+	withGateRig(t, func(t *testing.T, r *gateRig) {
+		pod := &framework.QueuedPodInfo{}
+		got, err := r.next(t.Context(), func() (framework.QueuedEntityInfo, error) {
+			r.watches.gap()
+			return pod, nil
+		})
+		if err != nil || got != pod || r.comparisons != 1 {
+			t.Errorf("got %v, %v after %d comparisons, want the pod after 1", got, err, r.comparisons)
 		}
 	})
 }
