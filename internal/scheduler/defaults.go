@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"strconv"
+	"time"
 
 	"github.com/spf13/pflag"
 	configv1 "k8s.io/kube-scheduler/config/v1"
@@ -21,6 +22,9 @@ const (
 	// priority and fairness still protects it.
 	clientQPS   = 2000
 	clientBurst = 4000
+	// leaseRetry keeps a takeover within 5 s of the lease's duration. A standby can be two retries late, each with up to
+	// 120% of jitter, which with upstream's 2 s comes to 8.8 s.
+	leaseRetry = time.Second
 )
 
 // installDefaults puts ours before upstream's, for a configuration file and for the lack of one alike.
@@ -47,6 +51,7 @@ func setDefaults(config *configv1.KubeSchedulerConfiguration, kubeconfig string)
 		}
 	}
 	config.LeaderElection.ResourceName = cmp.Or(config.LeaderElection.ResourceName, name)
+	config.LeaderElection.RetryPeriod.Duration = cmp.Or(config.LeaderElection.RetryPeriod.Duration, leaseRetry)
 	config.PercentageOfNodesToScore = cmp.Or(config.PercentageOfNodesToScore, new(int32(percentageOfNodesToScore)))
 	connection := &config.ClientConnection
 	connection.QPS = cmp.Or(connection.QPS, clientQPS)
@@ -57,6 +62,7 @@ func setDefaults(config *configv1.KubeSchedulerConfiguration, kubeconfig string)
 // describeDefaults corrects --help. Upstream applies these flags only when they are given.
 func describeDefaults(flags *pflag.FlagSet) {
 	flags.Lookup("leader-elect-resource-name").DefValue = name
+	flags.Lookup("leader-elect-retry-period").DefValue = leaseRetry.String()
 	flags.Lookup("kube-api-qps").DefValue = strconv.Itoa(clientQPS)
 	flags.Lookup("kube-api-burst").DefValue = strconv.Itoa(clientBurst)
 	flags.Lookup("kubeconfig").Usage = "Path to a kubeconfig file. Without one, the pod's service account is used. clientConnection.kubeconfig in --config takes precedence."

@@ -3,10 +3,13 @@ package scheduler
 import (
 	"strings"
 	"testing"
+	"time"
 
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/tools/leaderelection"
 	configv1 "k8s.io/kube-scheduler/config/v1"
+	upstream "k8s.io/kubernetes/pkg/scheduler/apis/config/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -33,15 +36,28 @@ func TestVersionToEmulate(t *testing.T) {
 	}
 }
 
+// A standby can be one retry late in seeing the last renewal, and another in seeing that the lease has run out.
+func TestDefaultTakeoverIsWithinFiveSecondsOfTheLease(t *testing.T) {
+	var config configv1.KubeSchedulerConfiguration
+	setDefaults(&config, "")
+	upstream.SetObjectDefaults_KubeSchedulerConfiguration(&config)
+	if late := 2 * (1 + leaderelection.JitterFactor) * config.LeaderElection.RetryPeriod.Seconds(); late > 5 {
+		t.Errorf("a standby can be %.1f s late", late)
+	}
+}
+
 func TestDefaultsYieldToTheFile(t *testing.T) {
 	var config configv1.KubeSchedulerConfiguration
-	if err := yaml.UnmarshalStrict([]byte(`{percentageOfNodesToScore: 0, leaderElection: {resourceName: mine}, clientConnection: {qps: 5, kubeconfig: file},
+	if err := yaml.UnmarshalStrict([]byte(`{percentageOfNodesToScore: 0, leaderElection: {resourceName: mine, retryPeriod: 3s}, clientConnection: {qps: 5, kubeconfig: file},
 		profiles: [{schedulerName: default-scheduler}, {schedulerName: bulkhead}]}`), &config); err != nil {
 		t.Fatal(err)
 	}
 	setDefaults(&config, "flag")
 	if *config.PercentageOfNodesToScore != 0 || config.LeaderElection.ResourceName != "mine" || config.ClientConnection.QPS != 5 || config.ClientConnection.Kubeconfig != "file" {
 		t.Errorf("a value of the file was replaced: %+v", config)
+	}
+	if retry := config.LeaderElection.RetryPeriod.Duration; retry != 3*time.Second {
+		t.Errorf("the file's retry period became %v", retry)
 	}
 	if config.Profiles[0].Plugins != nil || config.Profiles[1].Plugins == nil {
 		t.Errorf("only the profile bulkhead should get the plugins: %+v", config.Profiles)

@@ -19,8 +19,8 @@ import (
 func TestTakeoverWithDefaultsLeavesDefaultSchedulerAlone(t *testing.T) {
 	const (
 		leaseDuration = 15 * time.Second
-		// A standby asks for the lease every 2 s, with up to 120% of jitter.
-		longestRetry = 4400 * time.Millisecond
+		// A standby asks for the lease every second, with up to 120% of jitter.
+		longestRetry = 2200 * time.Millisecond
 	)
 	c := labtest.Start(t, embedded.Options{Without: bare &^ embedded.DefaultScheduler})
 	leases := c.Client.CoordinationV1().Leases(metav1.NamespaceSystem)
