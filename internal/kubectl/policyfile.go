@@ -1,7 +1,6 @@
 package kubectl
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/policyfile"
 	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
@@ -64,7 +64,7 @@ func compilePolicy(document userfile.Document) (*policy.Policy, error) {
 		errs = append(errs, document.Errorf("%s", terminal.Printable(problem)))
 	}
 	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
+		return nil, bounded.Join(errs...)
 	}
 	compiled, err := policy.CompileUnstructured(object)
 	if err != nil {

@@ -17,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
 )
 
 // MiB is the unit of size limits.
@@ -141,7 +143,7 @@ func (d Document) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", d.Source, fmt.Errorf(format, args...))
 }
 
-// Decode fills into strictly. It reports every unknown and every repeated field, one to a line.
+// Decode fills into strictly. It reports unknown and repeated fields, one to a line.
 func (d Document) Decode(into any) error {
 	problems, err := kjson.UnmarshalStrict(d.JSON, into)
 	if err != nil {
@@ -153,5 +155,5 @@ func (d Document) Decode(into any) error {
 	for i, problem := range problems {
 		problems[i] = d.Errorf("%w", problem)
 	}
-	return errors.Join(problems...)
+	return bounded.Join(problems...)
 }

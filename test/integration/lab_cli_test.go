@@ -11,16 +11,15 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/shirou/gopsutil/v4/process"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 )
 
 func TestLabScripts(t *testing.T) {
@@ -81,9 +80,7 @@ func (l *labProcess) log() string {
 
 func (l *labProcess) until(what string, done func() bool) {
 	l.t.Helper()
-	if wait.PollUntilContextTimeout(l.t.Context(), 100*time.Millisecond, 2*labtest.Patience, true, func(context.Context) (bool, error) {
-		return done(), nil
-	}) != nil {
+	if poll.Until(l.t.Context(), 2*labtest.Patience, func(context.Context) error { return poll.Unless(done()) }) != nil {
 		l.t.Fatalf("no %s; the lab printed:\n%s", what, l.log())
 	}
 }

@@ -17,11 +17,11 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/ptr"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -111,12 +111,8 @@ func (c *cluster) must(err error) {
 
 func (c *cluster) await(check func() error) {
 	c.Helper()
-	var last error
-	if wait.PollUntilContextTimeout(c.Context(), 100*time.Millisecond, 5*time.Minute, true, func(context.Context) (bool, error) {
-		last = check()
-		return last == nil, nil
-	}) != nil {
-		c.Fatal(last)
+	if err := poll.Until(c.Context(), 5*time.Minute, func(context.Context) error { return check() }); err != nil {
+		c.Fatal(err)
 	}
 }
 

@@ -13,13 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
 )
 
@@ -142,11 +142,11 @@ func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured) e
 func (c *Client) waitServed(ctx context.Context, crd *unstructured.Unstructured) error {
 	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-	return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+	return poll.Until(ctx, time.Minute, func(ctx context.Context) error {
 		mapping, err := c.Mapping(schema.GroupVersionKind{Group: group, Kind: kind})
 		if err == nil {
 			_, err = c.Resource(mapping, "").List(ctx, metav1.ListOptions{Limit: 1})
 		}
-		return err == nil, nil
+		return err
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 )
 
 // ProcessPrefix and the name of a program make up argv[0] of a child that is our own binary.
@@ -171,19 +173,17 @@ const startTimeout = 3 * time.Minute
 
 // Await polls until check returns nil. It gives up as soon as the process ends.
 func (p *Process) Await(ctx context.Context, what string, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	for {
+	err := poll.Until(ctx, startTimeout, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, startTimeout)
+		defer cancel()
 		err := check(ctx)
-		if err == nil {
-			return nil
+		if exited := p.Exited(); err != nil && exited != nil {
+			return poll.Abort(exited)
 		}
-		select {
-		case <-p.done:
-			return p.Exited()
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s: %w: %w\n%s", what, ctx.Err(), err, p.Tail(15))
-		case <-time.After(100 * time.Millisecond):
-		}
+		return err
+	})
+	if err != nil && p.Exited() == nil {
+		return fmt.Errorf("waiting for %s: %w\n%s", what, err, p.Tail(15))
 	}
+	return err
 }

@@ -1,7 +1,6 @@
 package kind
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -23,6 +21,7 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 )
 
 const (
@@ -140,12 +139,8 @@ func (s *stage) takeStock(ctx context.Context) error {
 
 // await polls until check returns nil.
 func await(ctx context.Context, what string, check func(context.Context) error) error {
-	var last error
-	if wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(context.Context) (bool, error) {
-		last = check(ctx)
-		return last == nil, nil
-	}) == nil {
-		return nil
+	if err := poll.Until(ctx, patience, check); err != nil {
+		return fmt.Errorf("waiting for %s: %w", what, err)
 	}
-	return fmt.Errorf("waiting for %s: %w", what, cmp.Or(ctx.Err(), last))
+	return nil
 }

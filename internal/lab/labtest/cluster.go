@@ -11,10 +11,10 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -64,13 +64,7 @@ func (c *Cluster) Must(err error) {
 // Eventually polls until check returns nil, and fails the test with its last error after Patience.
 func (c *Cluster) Eventually(check func(context.Context) error) {
 	c.t.Helper()
-	var last error
-	if wait.PollUntilContextTimeout(c.t.Context(), 50*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
-		last = check(c.t.Context())
-		return last == nil, nil
-	}) != nil {
-		c.t.Fatalf("after %v: %v", Patience, last)
-	}
+	c.Must(poll.Until(c.t.Context(), Patience, check))
 }
 
 // Apply applies the objects of a YAML manifest.

@@ -135,7 +135,7 @@ func unplacedRows(pods []observe.Pod) [][]span {
 }
 
 // Upstream ends most messages by saying, at length, that neither dropping claims nor preemption would help.
-var postFilterNoise = regexp.MustCompile(`no new claims to deallocate(, )?|preemption: 0/\d+ nodes are available: [^.]*\.(, )?`)
+var postFilterNoise = regexp.MustCompile(`no new claims to deallocate(, )?|preemption: 0/\d+ nodes are available: [^.]*\. ?`)
 
 func withoutPreemption(message string) string {
 	return strings.TrimRight(postFilterNoise.ReplaceAllString(message, ""), ", ")

@@ -20,7 +20,7 @@ func TestDraw(t *testing.T) {
 			{Workload: "dns", State: observe.Running, Node: "infra-1"},
 			{Workload: "web", State: observe.Terminating, Node: "app-7"},
 			{Namespace: "logs", Workload: "loki", State: observe.Pending, Message: "0/1 nodes are available: \x1b[2J\nfull. " +
-				`no new claims to deallocate, preemption: 0/1 nodes are available: 1 No preemption victims found for incoming pod., pod is in group "infra"`},
+				`no new claims to deallocate, preemption: 0/1 nodes are available: 1 No preemption victims found for incoming pod. pod is in group "infra"`},
 		},
 	}
 	for i := range 300 {

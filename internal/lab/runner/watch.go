@@ -14,11 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/observe"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
 )
 
 const (
-	pollInterval = 100 * time.Millisecond
 	// After an action, the picture is taken once nothing has changed for settleQuiet, or after settleLimit.
 	settleQuiet = 300 * time.Millisecond
 	settleLimit = 2 * time.Second
@@ -48,38 +48,35 @@ func (r *Run) look(ctx context.Context) (*observe.Snapshot, error) {
 	return observe.New(r.policy, nodes.Items, pods.Items), nil
 }
 
-// poll calls done until it returns true or an error, or the limit has passed. It reports whether done
-// returned true. The last call begins after the limit, so a stalled machine never causes a stale answer.
+// poll calls done until it returns true or an error, or the limit has passed. It reports whether done returned true.
 func (r *Run) poll(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
-	deadline := time.Now().Add(limit)
-	for {
-		began := time.Now()
-		if ok, err := done(); ok || err != nil || began.After(deadline) {
-			return ok, err
+	err := r.awaitWithin(ctx, limit, func(context.Context) error {
+		ok, err := done()
+		if err != nil {
+			return poll.Abort(err)
 		}
-		if err := r.cluster.Err(); err != nil {
-			return false, err
-		}
-		// A large cluster is looked at less often, which leaves the CPU to its schedulers.
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-time.After(max(pollInterval, 2*time.Since(began))):
-		}
+		return poll.Unless(ok)
+	})
+	if errors.Is(err, poll.ErrNotYet) && ctx.Err() == nil {
+		return false, nil
 	}
+	return err == nil, err
 }
 
 // await polls until check returns nil.
 func (r *Run) await(ctx context.Context, check func(context.Context) error) error {
-	var last error
-	ok, err := r.poll(ctx, r.options.Timeout, func() (bool, error) {
-		last = check(ctx)
-		return last == nil, nil
+	return r.awaitWithin(ctx, r.options.Timeout, check)
+}
+
+// awaitWithin gives up as soon as the cluster breaks.
+func (r *Run) awaitWithin(ctx context.Context, limit time.Duration, check func(context.Context) error) error {
+	return poll.Until(ctx, limit, func(ctx context.Context) error {
+		err := check(ctx)
+		if broken := r.cluster.Err(); err != nil && broken != nil {
+			return poll.Abort(broken)
+		}
+		return err
 	})
-	if !ok && err == nil {
-		return fmt.Errorf("after %v: %w", r.options.Timeout, last)
-	}
-	return err
 }
 
 // follow is poll over snapshots. It tells done for how long the cluster has been at rest, and returns the last snapshot.

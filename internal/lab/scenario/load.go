@@ -1,12 +1,12 @@
 package scenario
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -57,7 +57,7 @@ func load(open opener, path string) ([]*Scenario, error) {
 	for i, document := range documents {
 		scenarios[i], errs[i] = decode(document, files)
 	}
-	if err := errors.Join(errs...); err != nil {
+	if err := bounded.Join(errs...); err != nil {
 		return nil, err
 	}
 	return scenarios, nil
@@ -76,5 +76,5 @@ func decode(document userfile.Document, files *manifests) (*Scenario, error) {
 	for i, problem := range v.problems {
 		v.problems[i] = document.Errorf("%w", problem)
 	}
-	return s, errors.Join(v.problems...)
+	return s, bounded.Join(v.problems...)
 }
