@@ -1,6 +1,7 @@
 package plugins_test
 
 import (
+	"fmt"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -207,5 +208,31 @@ func TestHoldUnderPreemption(t *testing.T) {
 	}
 	if status := cycle.filterWithout(node, node.GetPods(), 1); status.Code() != fwk.Unschedulable || status.Message() != held {
 		t.Errorf("with one reprieved: %s %q, want the hold", status.Code(), status)
+	}
+}
+
+func TestNeedComesFromARealPod(t *testing.T) {
+	for revision, want := range map[string]string{"2": held, "1": ""} {
+		c := newCluster(t)
+		c.addNodes(worker().Obj())
+		ds := c.addDaemonSet("agent", `containers: [{name: a}]`)
+		ds.Annotations = map[string]string{appsv1.DeprecatedTemplateGeneration: "2"}
+		sample := agentPod(ds, "elsewhere", "1").Label("pod-template-generation", revision).Node("another").Obj()
+		c.must(c.informers.Core().V1().Pods().Informer().GetStore().Add(sample))
+		if got := c.verdict(c.bulkhead(nil), cpuPod("pod", "4").Obj()).Message(); got != want {
+			t.Errorf("beside a pod of revision %s: got %q, want %q", revision, got, want)
+		}
+	}
+}
+
+func TestANodeNamesFewHolds(t *testing.T) {
+	c := newCluster(t)
+	c.addNodes(worker().Obj())
+	for i := range 200 {
+		c.addDaemonSet(fmt.Sprint("agent-", i), `containers: [{name: a}]`)
+	}
+	want := held + "-0, " + held + "-1, " + held + "-10, node(s) kept room for more DaemonSets"
+	if got := c.verdict(c.bulkhead(nil), cpuPod("pod", "1").Obj()).Message(); got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -100,11 +100,8 @@ func TestHints(t *testing.T) {
 
 		{"a node leaves the group", spread, dns, nodeChange(node("infra"), node("app")), true},
 		{"a peer is bound", spread, dns, podChange(nil, bound("dns")), true},
-		{"a peer begins to terminate", spread, dns, podChange(bound("dns"), replica("dns").Node("n").Terminating().Obj()), true},
 		{"a peer's status changes", spread, dns, podChange(bound("dns"), replica("dns").Node("n").Phase(v1.PodRunning).Obj()), false},
 		{"a stranger goes", spread, dns, podChange(bound("web"), nil), false},
-		{"a stranger goes while it may overflow", spread, job, podChange(bound("web"), nil), true},
-		{"a stranger is bound while it may overflow", spread, job, podChange(nil, bound("web")), false},
 
 		{"a peer goes", affinity, dns, podChange(bound("dns"), nil), true},
 		{"a peer is relabelled", affinity, dns, podChange(bound("dns"), bound("web")), true},
@@ -119,6 +116,21 @@ func TestHints(t *testing.T) {
 	} {
 		if got := c.wakes(f, test.plugin, test.pod, test.change); got != test.want {
 			t.Errorf("%s: %s: woken is %t", test.plugin, test.name, got)
+		}
+	}
+}
+
+// The queue walks all its waiting pods for every event that any plugin has registered, whatever the hints answer.
+func TestNoPluginHearsOfStatusUpdates(t *testing.T) {
+	c := newCluster(t)
+	update := podChange(cpuPod("pod", "1").Node("n").Obj(), cpuPod("pod", "1").Node("n").Phase(v1.PodRunning).Obj())
+	for _, plugin := range c.bulkhead(nil).EnqueueExtensions() {
+		registered, err := plugin.EventsToRegister(c.ctx)
+		c.must(err)
+		for _, r := range registered {
+			if framework.MatchAnyClusterEvent(update.events[0], []fwk.ClusterEvent{r.Event}) {
+				t.Errorf("%s registers %s", plugin.Name(), r.Event.Label())
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+	intree "k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wiring"
@@ -13,7 +14,7 @@ import (
 )
 
 // ours returns the plugins with their default weights. The wrappers weigh what the plugins they replace do.
-// NodeGroup scores only an overflowing pod, and then one step of its score outweighs all the default plugins.
+// NodeGroup scores only where several groups are open, and then one step of its score outweighs all the default plugins.
 func ours() []configv1.Plugin {
 	return []configv1.Plugin{
 		{Name: names.NodeGroup, Weight: new(int32(50))},
@@ -40,13 +41,18 @@ func Enable(profile *configv1.KubeSchedulerProfile) {
 		}
 	}
 	for _, r := range wiring.Replacements {
-		if !lists(p.MultiPoint.Disabled, r.InTree) {
+		if lists(p.MultiPoint.Enabled, r.Ours) && !lists(p.MultiPoint.Disabled, r.InTree) {
 			p.MultiPoint.Disabled = append(p.MultiPoint.Disabled, configv1.Plugin{Name: r.InTree})
 		}
 	}
+	if !lists(p.MultiPoint.Enabled, names.NodeGroup) {
+		return
+	}
 	// NodeGroup filters first, so that a Pending pod's message gives no reasons from other groups' nodes.
-	if lists(p.MultiPoint.Enabled, names.NodeGroup) {
-		p.Filter.Enabled = slices.Insert(p.Filter.Enabled, 0, configv1.Plugin{Name: names.NodeGroup})
+	p.Filter.Enabled = slices.Insert(p.Filter.Enabled, 0, configv1.Plugin{Name: names.NodeGroup})
+	// It binds the pods that overflow, unless the profile may have a binder of its own.
+	if len(p.Bind.Enabled)+len(p.Bind.Disabled) == 0 && !lists(p.MultiPoint.Disabled, intree.DefaultBinder) && !lists(p.MultiPoint.Disabled, "*") {
+		p.Bind.Enabled = []configv1.Plugin{{Name: names.NodeGroup}}
 	}
 }
 

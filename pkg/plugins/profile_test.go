@@ -97,3 +97,25 @@ func TestHardDefaultConstraints(t *testing.T) {
 	c.must(err)
 	wantError(t, c.verdict(f, cpuPod("second", "0").Label("app", "web").Obj()).AsError(), "topology spread")
 }
+
+func TestNoProfileLosesSpreadOrAffinity(t *testing.T) {
+	const groups = `{name: NodeGroup}, {name: GroupTopologySpread}, {name: GroupPodAffinity}`
+	for disabled, want := range map[string]string{
+		``:                                     "GroupTopologySpread GroupPodAffinity",
+		groups:                                 "PodTopologySpread InterPodAffinity",
+		groups + `, {name: AgentRoom}`:         "PodTopologySpread InterPodAffinity",
+		groups + `, {name: PodTopologySpread}`: "InterPodAffinity",
+	} {
+		profile := enabled(t, `plugins: {multiPoint: {disabled: [`+disabled+`]}}`)
+		wantError(t, plugins.Validate(&profile), "")
+		var got []string
+		for _, plugin := range profile.Plugins.MultiPoint.Enabled {
+			if strings.HasSuffix(plugin.Name, "Spread") || strings.HasSuffix(plugin.Name, "PodAffinity") {
+				got = append(got, plugin.Name)
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("without [%s]: got %v, want %s", disabled, got, want)
+		}
+	}
+}

@@ -56,7 +56,7 @@ func Compile(object *v1alpha1.PlacementPolicy) (*Policy, error) {
 		c.overflow(p, p.groups[i], groups[i].Overflow, spec.Child("groups").Index(i).Child("overflow"))
 	}
 	if len(c.errs) > 0 {
-		return nil, c.errs.ToAggregate()
+		return nil, c.err()
 	}
 	return p, nil
 }
@@ -74,6 +74,15 @@ type compiler struct {
 
 func (c *compiler) add(errs ...*field.Error) {
 	c.errs = append(c.errs, errs...)
+}
+
+// err lists only the first few problems, since it ends up in the message of every pod.
+func (c *compiler) err() error {
+	const listed = 5
+	if len(c.errs) <= listed {
+		return c.errs.ToAggregate()
+	}
+	return fmt.Errorf("%w and %d more", c.errs[:listed].ToAggregate(), len(c.errs)-listed)
 }
 
 func (c *compiler) group(in *v1alpha1.Group, path *field.Path, last bool) *Group {

@@ -26,6 +26,8 @@ const (
 	AdmissionRoute = "route"
 	// StampAnnotation on a pod names the group that it was stamped for. It explains; it never decides a placement.
 	StampAnnotation = "bulkhead.dev/stamped-for"
+	// OverflowAnnotation on a pod that Bulkhead bound outside its group names that group.
+	OverflowAnnotation = "bulkhead.dev/overflowed-from"
 )
 
 var (

@@ -13,7 +13,13 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
-const stateKey fwk.StateKey = "PreFilter" + Name
+const (
+	stateKey fwk.StateKey = "PreFilter" + Name
+
+	// namedHolds is how many DaemonSets one node's reasons name.
+	namedHolds      = 3
+	reasonMoreHolds = "node(s) kept room for more DaemonSets"
+)
 
 type preFilterState struct {
 	ledger   *ledger
@@ -90,7 +96,11 @@ func (pl *AgentRoom) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod
 func reasonsOf(holds []Hold, infringed func(Hold) bool) []string {
 	var reasons []string
 	for _, hold := range holds {
-		if infringed(hold) {
+		switch {
+		case !infringed(hold):
+		case len(reasons) == namedHolds:
+			return append(reasons, reasonMoreHolds)
+		default:
 			reasons = append(reasons, hold.Agent.reason)
 		}
 	}

@@ -86,7 +86,11 @@ func (agents Agents) holds(pods []*v1.Pod, runsHere func(*Agent) bool) []Hold {
 	return holds
 }
 
+// runsOn reports whether the agent is to be expected on the node.
 func (a *Agent) runsOn(logger klog.Logger, node *v1.Node) bool {
+	if a.lapsed.Has(a.slotOn(node)) {
+		return false
+	}
 	if should, _ := daemon.NodeShouldRunDaemonPod(logger, node, a.DaemonSet); !should || !a.runtimeNodes.Matches(labels.Set(node.Labels)) {
 		return false
 	}

@@ -74,5 +74,10 @@ func (l *ledger) workOut(logger klog.Logger, info fwk.NodeInfo, known entry) ent
 		}
 		return next.runs[a]
 	}))
+	if logger := logger.V(4); logger.Enabled() && next.room != nil {
+		for _, hold := range next.room.holds {
+			logger.Info("Keeping room for a DaemonSet", "node", klog.KObj(next.node), "daemonSet", klog.KObj(hold.Agent.DaemonSet), "requests", hold.Requests)
+		}
+	}
 	return next
 }

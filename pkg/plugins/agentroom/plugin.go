@@ -4,14 +4,20 @@ package agentroom
 import (
 	"context"
 	"errors"
+	"maps"
+	"sync"
 	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	extensions "k8s.io/api/extensions/v1beta1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -28,14 +34,21 @@ const Name = names.AgentRoom
 
 // AgentRoom is the plugin.
 type AgentRoom struct {
+	handle fwk.Handle
 	logger klog.Logger
 	lister *Lister
 	nodes  corelisters.NodeLister
-	pods   corelisters.PodLister
+	// held wakes the pods that a hold may have kept waiting.
+	held *wake.Paced
 
 	// fresh is cleared when anything that defines an agent changes. Only PreFilter touches ledger.
 	fresh  atomic.Bool
 	ledger *ledger
+
+	reviewer reviewer
+	lapsed   atomic.Pointer[sets.Set[slot]]
+	// needs has, by DaemonSet, what its latest pod asked for.
+	needs sync.Map
 }
 
 var (
@@ -48,26 +61,55 @@ var (
 // New must be called before the handle's informers start.
 func New(ctx context.Context, handle fwk.Handle) (*AgentRoom, error) {
 	factory := handle.SharedInformerFactory()
-	pl := &AgentRoom{
-		logger: klog.FromContext(ctx),
-		lister: NewLister(factory),
-		nodes:  factory.Core().V1().Nodes().Lister(),
-		pods:   factory.Core().V1().Pods().Lister(),
-	}
-	waker, err := wake.New(pl.logger, handle)
+	waker, err := wake.New(klog.FromContext(ctx), handle)
 	if err != nil {
 		return nil, err
 	}
+	pl := &AgentRoom{
+		handle: handle,
+		logger: klog.FromContext(ctx),
+		lister: NewLister(factory),
+		nodes:  factory.Core().V1().Nodes().Lister(),
+		held:   waker.Paced(func(*v1.Pod) bool { return true }),
+	}
+	pl.lapsed.Store(&sets.Set[slot]{})
 	changed := func() {
 		pl.fresh.Store(false)
 		waker.All()
 	}
+	daemonSets := factory.Apps().V1().DaemonSets().Informer()
+	go func() {
+		if cache.WaitForCacheSync(ctx.Done(), daemonSets.HasSynced) {
+			wait.UntilWithContext(ctx, pl.reviewHolds, reviewInterval)
+		}
+	}()
 	metrics.Register(ctx, pl)
 	return pl, errors.Join(
-		wake.OnChange(factory.Apps().V1().DaemonSets().Informer(), agentChanged, func(*appsv1.DaemonSet) { changed() }),
+		wake.OnChange(daemonSets, agentChanged, func(*appsv1.DaemonSet) { pl.needs.Clear(); changed() }),
 		wake.OnChange(factory.Scheduling().V1().PriorityClasses().Informer(), always, func(*schedulingv1.PriorityClass) { changed() }),
 		wake.OnChange(factory.Node().V1().RuntimeClasses().Informer(), always, func(*nodev1.RuntimeClass) { changed() }),
+		wake.OnPodChange(handle, pl.podChanged),
 	)
+}
+
+// need is what makes one pod of a DaemonSet a different sample from another.
+type need struct {
+	revision string
+	requests requests
+}
+
+// podChanged covers a pod that shows what its DaemonSet needs, and one that ends a hold by being adopted.
+func (pl *AgentRoom) podChanged(before, after *v1.Pod) {
+	owner := daemonSetOf(after)
+	if owner == "" || before != nil && daemonSetOf(before) == owner {
+		return
+	}
+	now := need{after.Labels[extensions.DaemonSetTemplateGenerationKey], requestsOf(after)}
+	stored, _ := pl.needs.Swap(owner, now)
+	if last, _ := stored.(need); before != nil || last.revision != now.revision || !maps.Equal(last.requests, now.requests) {
+		pl.fresh.Store(false)
+		pl.held.Wake(v1.NamespaceAll)
+	}
 }
 
 func agentChanged(before, after *appsv1.DaemonSet) bool {
@@ -88,13 +130,25 @@ func (pl *AgentRoom) current(nodes int) (*ledger, error) {
 	if pl.fresh.Swap(true) && len(pl.ledger.byNode) <= 2*nodes {
 		return pl.ledger, nil
 	}
-	agents, err := pl.lister.List()
+	agents, err := pl.agents()
 	if err != nil {
 		pl.fresh.Store(false)
 		return nil, err
 	}
+	for _, agent := range agents {
+		agent.pods = nil // the ledger would keep them in memory long after they have changed
+	}
 	pl.ledger = &ledger{agents: agents, byNode: map[string]entry{}}
 	return pl.ledger, nil
+}
+
+// agents returns them without their lapsed holds.
+func (pl *AgentRoom) agents() (Agents, error) {
+	agents, err := pl.lister.List()
+	for _, agent := range agents {
+		agent.lapsed = *pl.lapsed.Load()
+	}
+	return agents, err
 }
 
 // SignPod gives what decides whether holds apply. Other plugins sign the pod's requests and ports.
@@ -105,8 +159,10 @@ func (*AgentRoom) SignPod(_ context.Context, pod *v1.Pod) ([]fwk.SignFragment, *
 	}, nil
 }
 
-// EventsToRegister leaves out DaemonSets and classes, for which New's handlers wake pods.
-func (*AgentRoom) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
+// EventsToRegister leaves out DaemonSets and classes, for which New's handlers wake pods. It is the first call after the
+// framework is complete, and so the first chance to find DefaultPreemption.
+func (pl *AgentRoom) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
+	spareAgents(pl.handle)
 	return []fwk.ClusterEventWithHint{
 		{Event: fwk.ClusterEvent{Resource: fwk.AssignedPod, ActionType: fwk.Add}, QueueingHintFn: isSchedulableAfterAgentBound},
 		{Event: fwk.ClusterEvent{Resource: fwk.AssignedPod, ActionType: fwk.Delete | fwk.UpdatePodScaleDown}},
@@ -124,15 +180,14 @@ func isSchedulableAfterAgentBound(_ klog.Logger, _ *v1.Pod, oldObj, newObj any) 
 
 // Report implements metrics.Reporter. It works from the informers, since the ledger knows only the nodes that cycles visit.
 func (pl *AgentRoom) Report(report *metrics.Report) {
-	agents, err := pl.lister.List()
+	agents, err := pl.agents()
 	if err != nil || len(agents) == 0 {
 		return
 	}
 	nodes, _ := pl.nodes.List(labels.Everything()) // a lister fails only on objects without metadata
-	pods, _ := pl.pods.List(labels.Everything())
 	byNode := map[string][]*v1.Pod{}
-	for _, pod := range pods {
-		if policy.IsAgent(pod) {
+	for _, agent := range agents {
+		for _, pod := range agent.pods {
 			byNode[pod.Spec.NodeName] = append(byNode[pod.Spec.NodeName], pod)
 		}
 	}

@@ -8,12 +8,8 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	corelisters "k8s.io/client-go/listers/core/v1"
-	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
-	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
-	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wiring"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/names"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -26,13 +22,13 @@ const (
 	stateKey fwk.StateKey = "PreFilter" + Name
 
 	reasonNoPreemption = "node(s) were not preempted on while overflowing"
+	reasonPlatform     = "node(s) had an OS or architecture that the pod's own group lacks"
 )
 
 // NodeGroup is the plugin.
 type NodeGroup struct {
 	handle   fwk.Handle
 	resolver *placement.Resolver
-	nodes    corelisters.NodeLister
 }
 
 var (
@@ -42,6 +38,7 @@ var (
 	_ fwk.PostFilterPlugin    = &NodeGroup{}
 	_ fwk.PreScorePlugin      = &NodeGroup{}
 	_ fwk.ScorePlugin         = &NodeGroup{}
+	_ fwk.BindPlugin          = &NodeGroup{}
 	_ fwk.PostBindPlugin      = &NodeGroup{}
 	_ fwk.EnqueueExtensions   = &NodeGroup{}
 	_ fwk.SignPlugin          = &NodeGroup{}
@@ -49,7 +46,7 @@ var (
 
 // New returns the plugin.
 func New(handle fwk.Handle, resolver *placement.Resolver) *NodeGroup {
-	return &NodeGroup{handle: handle, resolver: resolver, nodes: handle.SharedInformerFactory().Core().V1().Nodes().Lister()}
+	return &NodeGroup{handle: handle, resolver: resolver}
 }
 
 // Name implements fwk.Plugin.
@@ -88,7 +85,11 @@ func (pl *NodeGroup) PreFilter(_ context.Context, state fwk.CycleState, pod *v1.
 	if p.Home == nil {
 		return nil, fwk.NewStatus(fwk.Skip)
 	}
-	state.Write(stateKey, &preFilterState{Placement: p, reason: "node(s) were not in group " + quoted(p.Open, " or ")})
+	tried := p.Open
+	if p.Refusals != nil {
+		tried = p.Home.Reach()
+	}
+	state.Write(stateKey, &preFilterState{Placement: p, reason: "node(s) were not in group " + quoted(tried, " or ")})
 	return nil, nil
 }
 
@@ -119,15 +120,21 @@ func (*NodeGroup) RemovePod(_ context.Context, state fwk.CycleState, _ *v1.Pod, 
 	return status
 }
 
-// Filter accepts the nodes of the open groups. An overflowing pod evicts nothing: preemption at home has just
-// been tried, and it never preempts elsewhere.
+// Filter accepts the nodes of the open groups, or of the one that the attempt has chosen. An overflowing pod evicts
+// nothing: preemption would not help at home, and it never preempts elsewhere.
 func (*NodeGroup) Filter(_ context.Context, state fwk.CycleState, _ *v1.Pod, nodeInfo fwk.NodeInfo) *fwk.Status {
 	s, status := readState(state)
-	switch {
-	case !status.IsSuccess():
+	if !status.IsSuccess() {
 		return status
-	case !slices.Contains(s.Open, s.Policy.NodeGroup(nodeInfo.Node())):
+	}
+	node := nodeInfo.Node()
+	switch group := s.Policy.NodeGroup(node); {
+	case s.Refusals[node.Name] != nil:
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, s.Refusals[node.Name]...)
+	case !slices.Contains(s.Open, group) || s.Into != nil && s.Into != group:
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, s.reason)
+	case s.ChangesPlatform(node):
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, reasonPlatform)
 	case s.evicting && s.Overflowing():
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, reasonNoPreemption)
 	}
@@ -140,24 +147,4 @@ func (pl *NodeGroup) SignPod(_ context.Context, pod *v1.Pod) ([]fwk.SignFragment
 		return nil, fwk.NewStatus(fwk.Unschedulable, "pods in a group are not signable")
 	}
 	return nil, nil
-}
-
-// EventsToRegister leaves out the policy and namespaces, for which the resolver wakes pods.
-func (pl *NodeGroup) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
-	return []fwk.ClusterEventWithHint{
-		{Event: fwk.ClusterEvent{Resource: fwk.Node, ActionType: fwk.Add | fwk.UpdateNodeLabel}, QueueingHintFn: pl.isSchedulableAfterNodeChange},
-		{Event: fwk.ClusterEvent{Resource: fwk.TargetPod, ActionType: fwk.UpdatePodLabel}},
-	}, wiring.CheckHandle(pl.handle)
-}
-
-func (pl *NodeGroup) isSchedulableAfterNodeChange(_ klog.Logger, pod *v1.Pod, oldObj, newObj any) (fwk.QueueingHint, error) {
-	before, after, err := schedutil.As[*v1.Node](oldObj, newObj)
-	if err != nil {
-		return fwk.Queue, err
-	}
-	p, _ := pl.resolver.Classify(pod) // a pod that cannot be classified is in no group, and so reaches every node
-	if p.Reaches(after) && (before == nil || p.Policy.NodeGroup(before) != p.Policy.NodeGroup(after)) {
-		return fwk.Queue, nil
-	}
-	return fwk.QueueSkip, nil
 }

@@ -2,70 +2,78 @@ package placement
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corelisters "k8s.io/client-go/listers/core/v1"
-	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wake"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 const (
-	retryTick = 100 * time.Millisecond
-	// wakesPerRetry is more than one because a wake-up that meets the end of a cycle leaves the pod in back-off.
-	// It is bounded because a cycle in a cluster without nodes calls no plugin, and so never takes its retry.
-	wakesPerRetry = 3
-	// sweepEvery is how often pods that have gone are forgotten before their retry is due.
-	sweepEvery = 5 * time.Second
-
-	overflowKey fwk.StateKey = "bulkhead.dev/overflow"
+	retryTick = 250 * time.Millisecond
+	// followUp is how soon a pod is woken if nothing more is heard of it. That includes a wake-up that the queue
+	// drops, as it does while the pod's victims are being evicted.
+	followUp = 2 * time.Second
 )
 
-// RetryAt has the pod tried again at home, at the given time unless something wakes it sooner.
+// RetryAt has the pod tried again at the given time, unless something wakes it sooner.
 func (r *Resolver) RetryAt(pod *v1.Pod, at time.Time) {
 	r.retries.put(pod, retry{at: at})
 }
 
-// RetryWider has the pod tried again at once, with one more overflow group open than in the attempt that failed.
-// That holds for one attempt: the one after it starts at home.
+// RetryWider has the pod tried again, and lets that one attempt overflow without waiting for the clock or for
+// preemption. Called within the failing cycle, it leaves the pod its back-off.
 func (r *Resolver) RetryWider(pod *v1.Pod, failed *Placement) {
-	r.retries.put(pod, retry{home: failed.Home, open: len(failed.Open)})
+	r.retries.put(pod, retry{failedAt: failed.Home})
+	r.waker.Pods([]*v1.Pod{pod})
 }
 
-// OpenOverflow makes a simulated cycle judge its pod with the first n overflow groups open. Call it before PreFilter.
-func OpenOverflow(state fwk.CycleState, n int) {
-	state.Write(overflowKey, opened(n))
+// RetryIfChanged has a pod tried again if this failing cycle has judged an outdated copy of it. The queue can spend
+// the wake-up for a change on the copy from before the change, and nothing would then retry the pod for five minutes.
+func (r *Resolver) RetryIfChanged(pod *v1.Pod) {
+	latest, err := r.retries.pods.Pods(pod.Namespace).Get(pod.Name)
+	if err == nil && latest.UID == pod.UID && (latest.Generation != pod.Generation || !maps.Equal(latest.Labels, pod.Labels)) {
+		r.waker.Pods([]*v1.Pod{latest})
+	}
 }
 
-type opened int
-
-func (n opened) Clone() fwk.StateData {
-	return n
+// RefusedBy reports whether the plugin refused a node when the pod's last attempt searched its groups in vain.
+func (r *Resolver) RefusedBy(pod *v1.Pod, plugin string) bool {
+	r.retries.mu.Lock()
+	defer r.retries.mu.Unlock()
+	return r.retries.byUID[pod.UID].refusedBy.Has(plugin)
 }
 
+// wakeForNamespaces wakes the pods to which a namespace's labels matter: its own, and those that select namespaces.
+func wakeForNamespaces(namespaces cache.SharedInformer, waker *wake.Waker) error {
+	relabelled := func(before, after *v1.Namespace) bool { return !maps.Equal(before.Labels, after.Labels) }
+	return wake.OnChange(namespaces, relabelled, func(namespace *v1.Namespace) {
+		if namespace != nil {
+			waker.Pods(slices.DeleteFunc(waker.Pending(), func(pod *v1.Pod) bool {
+				return pod.Namespace != namespace.Name && !policy.SelectsNamespaces(pod)
+			}))
+		}
+	})
+}
+
+// A retry is what one attempt of a pod that may overflow leaves to the next.
 type retry struct {
-	pod   types.NamespacedName
-	at    time.Time
-	wakes int
-	// open overflow groups of home. Each version of the policy has its own Groups, so a change starts the pod afresh.
-	home *policy.Group
-	open int
-}
-
-func (r retry) overflowGroups(state fwk.CycleState, home *policy.Group) int {
-	data, _ := state.Read(overflowKey)
-	if n, ok := data.(opened); ok {
-		return int(n)
-	}
-	if r.home != home {
-		return 0
-	}
-	return r.open
+	pod types.NamespacedName
+	// at is zero if only an event is to wake the pod.
+	at time.Time
+	// failedAt is set if preemption has just been tried there. Each version of the policy has its own Groups, so a
+	// change starts the pod afresh.
+	failedAt  *policy.Group
+	refusedBy sets.Set[string]
 }
 
 // retries stands in for the retry-at-time that the scheduling queue lacks. A pod's next attempt takes its entry.
@@ -96,32 +104,21 @@ func (r *retries) take(pod *v1.Pod) retry {
 }
 
 func (r *retries) run(ctx context.Context, waker *wake.Waker) {
-	var swept time.Time
-	wait.UntilWithContext(ctx, func(context.Context) {
-		now := time.Now()
-		sweep := now.Sub(swept) >= sweepEvery
-		if sweep {
-			swept = now
-		}
-		waker.Pods(r.due(now, sweep))
-	}, retryTick)
+	wait.UntilWithContext(ctx, func(context.Context) { waker.Pods(r.due(time.Now())) }, retryTick)
 }
 
-func (r *retries) due(now time.Time, sweep bool) []*v1.Pod {
+// due also forgets the pods that wait no longer.
+func (r *retries) due(now time.Time) []*v1.Pod {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var due []*v1.Pod
 	for uid, next := range r.byUID {
-		isDue := !next.at.After(now) && next.wakes < wakesPerRetry
-		if !isDue && !sweep {
-			continue
-		}
 		pod, err := r.pods.Pods(next.pod.Namespace).Get(next.pod.Name)
 		switch {
 		case err != nil || pod.UID != uid || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil:
 			delete(r.byUID, uid)
-		case isDue:
-			next.wakes++
+		case !next.at.IsZero() && !next.at.After(now):
+			next.at = now.Add(followUp)
 			r.byUID[uid] = next
 			due = append(due, pod)
 		}

@@ -22,20 +22,18 @@ func TestRetries(t *testing.T) {
 	now := time.Now()
 	later := now.Add(time.Hour)
 	for _, name := range []string{"waiting", "bound", "replaced", "deleted"} {
-		r.put(pod(name).Obj(), retry{at: later, open: 2})
+		r.put(pod(name).Obj(), retry{at: later})
 	}
 
-	if due := r.due(now, true); len(due) > 0 || len(r.byUID) != 1 {
+	if due := r.due(now); len(due) > 0 || len(r.byUID) != 1 {
 		t.Errorf("an hour early, %d pods are due and %d remembered; want 0 and 1", len(due), len(r.byUID))
 	}
-	wakes := 0
-	for range 100 {
-		wakes += len(r.due(later, false))
+	if first, second, again := r.due(later), r.due(later), r.due(later.Add(followUp)); len(first) != 1 || len(second) != 0 || len(again) != 1 {
+		t.Errorf("woken %d times when due, %d at once again, and %d once that has had no effect; want 1, 0 and 1", len(first), len(second), len(again))
 	}
-	if wakes != wakesPerRetry {
-		t.Errorf("a pod that never takes its retry is woken %d times", wakes)
-	}
-	if first, second := r.take(pod("waiting").Obj()), r.take(pod("waiting").Obj()); first.open != 2 || second.open != 0 {
-		t.Errorf("two attempts open %d and %d groups, want 2 and 0", first.open, second.open)
+	r.take(pod("waiting").Obj())
+	r.put(pod("waiting").Obj(), retry{})
+	if due := r.due(later.Add(time.Hour)); len(due) > 0 {
+		t.Error("a pod that waits for an event is woken by the clock")
 	}
 }

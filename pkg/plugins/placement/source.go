@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -76,7 +77,7 @@ func listWatch(client dynamic.ResourceInterface) *cache.ListWatch {
 					return true, err
 				}
 				if !logged {
-					klog.FromContext(ctx).Error(err, "Cannot read the PlacementPolicy; waiting for its CRD and for permission to list it")
+					utilruntime.HandleErrorWithContext(ctx, err, "Cannot read the PlacementPolicy; waiting for its CRD and for permission to list it")
 					logged = true
 				}
 				return false, nil
@@ -98,6 +99,7 @@ type compiled struct {
 }
 
 // current reads the informer's store, not what a handler was told: the scheduler waits for stores only.
+// It compiles each generation once, however often the status or the metadata is written.
 func (w *watcher) current() (*policy.Policy, error) {
 	stored, _, err := w.informer.GetStore().GetByKey(v1alpha1.PolicyName)
 	if err != nil {
@@ -111,7 +113,7 @@ func (w *watcher) current() (*policy.Policy, error) {
 		return nil, nil
 	}
 	last := w.last.Load()
-	if last == nil || last.from != object {
+	if last == nil || specChanged(last.from, object) {
 		last = &compiled{from: object}
 		if last.policy, err = policy.CompileUnstructured(object); err != nil {
 			last.err = fmt.Errorf("the PlacementPolicy cannot be used: %w", err)
