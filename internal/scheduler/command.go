@@ -11,9 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apiserver/pkg/server"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
-	eventsv1 "k8s.io/client-go/kubernetes/typed/events/v1"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/events"
 	cliflag "k8s.io/component-base/cli/flag"
 	"k8s.io/component-base/cli/globalflag"
 	"k8s.io/component-base/logs"
@@ -108,26 +106,14 @@ func run(ctx context.Context, cmd *cobra.Command, opts *options.Options) error {
 	return err
 }
 
-// setup is upstream's, with Bulkhead's plugins, Event broadcaster and gate.
+// setup is upstream's, with Bulkhead's plugins, and with what a plugin cannot do.
 func setup(ctx context.Context, opts *options.Options) (*appconfig.CompletedConfig, *kubescheduler.Scheduler, error) {
-	wiring := &wiring{}
-	config, scheduler, err := app.Setup(ctx, opts, func(registry frameworkruntime.Registry) error {
-		return registry.Merge(wiring.wire(plugins.Registry()))
-	})
+	config, scheduler, err := app.Setup(ctx, opts, func(registry frameworkruntime.Registry) error { return registry.Merge(plugins.Registry()) })
 	if err != nil {
 		return nil, nil, err
 	}
-	for name, profile := range scheduler.Profiles {
-		scheduler.Profiles[name] = wiredProfile{profile, wiring}
-	}
-	if err := installGate(ctx, config, scheduler, &wiring.watches); err != nil {
-		return nil, nil, err
-	}
-	client, err := eventsv1.NewForConfig(config.KubeConfig) // a client of its own, so that Events do not use up the bindings' rate limit
-	if err != nil {
-		return nil, nil, err
-	}
-	return config, scheduler, wiring.broadcaster.start(ctx, &events.EventSinkImpl{Interface: client})
+	tidyMessages(scheduler)
+	return config, scheduler, errors.Join(installGate(ctx, config, scheduler), countOthersNominees(ctx, config.InformerFactory, scheduler))
 }
 
 // checkProfiles refuses a configuration file in which the plugins would be silently wrong.

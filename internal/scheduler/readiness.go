@@ -9,19 +9,22 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 	appconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
+// readinessInterval is the least time between two reviews.
 const readinessInterval = 5 * time.Second
 
 // readiness fails /readyz while the CRD or a permission is missing, and says in the log what to mend.
-// Upstream's server takes no further checks, so it stands in the one place that every request passes: the authorizer.
+// app.Run builds its list of checks and its handler itself, so the authorizer is the only part that a caller can give it.
 type readiness struct {
 	authorizer.Authorizer
 	client      kubernetes.Interface
@@ -40,8 +43,26 @@ func watchReadiness(ctx context.Context, config *appconfig.CompletedConfig) erro
 	if r.Authorizer != nil {
 		config.Authorization.Authorizer = r
 	}
-	go wait.UntilWithContext(ctx, r.refresh, readinessInterval)
+	// Informers and binding cycles report their errors to these handlers.
+	var doubted atomic.Bool
+	doubted.Store(true)
+	utilruntime.ErrorHandlers = append(utilruntime.ErrorHandlers, func(_ context.Context, err error, _ string, _ ...any) {
+		if isRefusal(err) {
+			doubted.Store(true)
+		}
+	})
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if doubted.Swap(false) && !r.refresh(ctx) {
+			doubted.Store(true)
+		}
+	}, readinessInterval)
 	return nil
+}
+
+// isRefusal reports whether the API server forbade a request, or did not know its resource.
+func isRefusal(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return apierrors.IsForbidden(err) || ok && apierrors.IsNotFound(err) && (status.ErrStatus.Details == nil || status.ErrStatus.Details.Name == "")
 }
 
 func (r *readiness) Authorize(ctx context.Context, request authorizer.Attributes) (authorizer.Decision, string, error) {
@@ -51,15 +72,16 @@ func (r *readiness) Authorize(ctx context.Context, request authorizer.Attributes
 	return r.Authorizer.Authorize(ctx, request)
 }
 
-// refresh keeps its last verdict when it cannot ask: the scheduler's own informers report a lost connection.
-func (r *readiness) refresh(ctx context.Context) {
+// refresh reports whether all is well. It keeps its last verdict when it cannot ask: the scheduler's own informers
+// report a lost connection.
+func (r *readiness) refresh(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	logger := klog.FromContext(ctx)
 	problem, err := r.check(ctx)
 	if err != nil {
 		logger.V(2).Info("Could not check the CRD and permissions", "err", err)
-		return
+		return false
 	}
 	switch before := *r.problem.Swap(&problem); problem {
 	case before:
@@ -68,6 +90,7 @@ func (r *readiness) refresh(ctx context.Context) {
 	default:
 		logger.Error(nil, "Not ready: "+problem)
 	}
+	return problem == ""
 }
 
 func (r *readiness) check(ctx context.Context) (string, error) {
@@ -81,7 +104,7 @@ func (r *readiness) check(ctx context.Context) (string, error) {
 	missing, err := r.permissions.missing(ctx, r.client)
 	if len(missing) > 0 {
 		problems = append(problems, fmt.Sprintf("no permission to %s: bind the ClusterRole and Role %s, from the Helm chart or manifests/install.yaml, to this scheduler's account",
-			strings.Join(missing, ", "), name))
+			bounded.List(missing), name))
 	}
 	return strings.Join(problems, "; "), err
 }

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,14 +18,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/klog/v2"
+	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	schedulercache "k8s.io/kubernetes/pkg/scheduler/backend/cache"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/names"
 )
 
 const (
@@ -46,38 +47,22 @@ type view struct {
 	objects       func() []metav1.Object
 }
 
-// viewsOf returns a view for each informer that has been started. Pods and nodes are taken from the scheduler's
-// cache, which cycles read, and which is a step behind their informers.
-func viewsOf(ctx context.Context, factory informers.SharedInformerFactory, scheduling schedulercache.Cache) ([]view, error) {
-	var views []view
-	for kind := range factory.WaitForCacheSync(ctx.Done()) {
-		example := reflect.New(kind.Elem()).Interface().(runtime.Object)
-		view := view{objects: storedIn(factory.InformerFor(example, nil).GetStore())}
-		switch example.(type) {
-		case *v1.Pod:
-			view.fieldSelector, view.objects = podsTakingRoom, podsIn(scheduling)
-		case *v1.Node:
-			view.objects = nodesIn(scheduling)
+// viewsOf returns the views by which a pod could be put on a full node or in the wrong group. Pods and nodes are
+// taken from the scheduler's cache, which cycles read, and which is a step behind their informers.
+func viewsOf(factory informers.SharedInformerFactory, scheduler *kubescheduler.Scheduler) []view {
+	views := []view{
+		{resource: v1.SchemeGroupVersion.WithResource("pods"), fieldSelector: podsTakingRoom, objects: podsIn(scheduler.Cache)},
+		{resource: v1.SchemeGroupVersion.WithResource("nodes"), objects: nodesIn(scheduler.Cache)},
+	}
+	for _, profile := range scheduler.Profiles {
+		if slices.ContainsFunc(profile.ListPlugins().Filter.Enabled, func(p config.Plugin) bool { return p.Name == names.NodeGroup }) {
+			// NodeGroup has registered both informers.
+			return append(views,
+				view{resource: v1.SchemeGroupVersion.WithResource("namespaces"), objects: storedIn(factory.Core().V1().Namespaces().Informer().GetStore())},
+				view{resource: v1alpha1.Resource, objects: storedIn(factory.InformerFor(&v1alpha1.PlacementPolicy{}, nil).GetStore())})
 		}
-		var err error
-		if view.resource, err = resourceOf(example); err != nil {
-			return nil, err
-		}
-		views = append(views, view)
 	}
-	return views, nil
-}
-
-func resourceOf(example runtime.Object) (schema.GroupVersionResource, error) {
-	if _, ours := example.(*v1alpha1.PlacementPolicy); ours {
-		return v1alpha1.Resource, nil
-	}
-	kinds, _, err := scheme.Scheme.ObjectKinds(example)
-	if err != nil {
-		return schema.GroupVersionResource{}, err
-	}
-	resource, _ := meta.UnsafeGuessKindToResource(kinds[0]) // right for every built-in kind
-	return resource, nil
+	return views
 }
 
 func storedIn(store cache.Store) func() []metav1.Object {

@@ -16,7 +16,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
 	corelisters "k8s.io/client-go/listers/core/v1"
 
@@ -28,9 +27,8 @@ var passingPods = flag.Int("passing-pods", 100_000, "how many pods come and go i
 
 const (
 	waveSize = 250
-	// eventMemory is how long the scheduler can keep the broadcaster that sent an Event: it is replaced within six
-	// minutes, and then retires for thirteen.
-	eventMemory = 19 * time.Minute
+	// eventMemory is how long client-go can remember an Event.
+	eventMemory = 12 * time.Minute
 )
 
 // Overflow gives each pod that fits nowhere a timer.
@@ -127,6 +125,14 @@ func (w *waves) measure() (f footprint) {
 	return f
 }
 
+func (f footprint) peak(other footprint) footprint {
+	if other.heapMiB > f.heapMiB {
+		f, other = other, f
+	}
+	f.goroutines = max(f.goroutines, other.goroutines)
+	return f
+}
+
 func (f footprint) String() string {
 	return fmt.Sprintf("%.1f MiB of live heap and %.0f goroutines", f.heapMiB, f.goroutines)
 }
@@ -150,22 +156,27 @@ func TestBounded(t *testing.T) {
 	// It begins as a scheduler of a small cluster that has seen one wave.
 	w.arrive("resident", 500)
 	w.pass(waveSize)
-	before, start := w.measure(), time.Now()
-	for range *passingPods / waveSize {
-		w.pass(waveSize)
-	}
-	t.Logf("before: %v; right after %d pods, which took %v: %v", before, *passingPods, time.Since(start).Round(time.Second), w.measure())
+	t.Logf("at first: %v", w.measure())
 
-	var after footprint
-	start = time.Now()
-	err := wait.PollUntilContextTimeout(ctx, 20*time.Second, eventMemory+labtest.Patience, true, func(context.Context) (bool, error) {
-		after = w.measure()
-		return after.heapMiB <= 1.1*before.heapMiB && after.goroutines <= 1.1*before.goroutines, nil
-	})
-	t.Logf("%v later: %v", time.Since(start).Round(time.Second), after)
-	if err != nil {
-		c.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "before.pprof"), before.profile, 0o600))
-		c.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "after.pprof"), after.profile, 0o600))
-		t.Error("that is over 10% more than before; go test -artifacts keeps the heap profiles")
+	// Memory follows the rate of churn, by way of the Events that are remembered. So the pods come at a steady rate, and
+	// the heap is compared once the first Events have been forgotten.
+	start, count := time.Now(), *passingPods/waveSize
+	var level, last footprint
+	for i := range count {
+		time.Sleep(time.Until(start.Add(2 * eventMemory * time.Duration(i) / time.Duration(count))))
+		if w.pass(waveSize); i%(count/40+1) != 0 {
+			continue
+		}
+		if now := w.measure(); i <= count*2/3 {
+			level = level.peak(now)
+		} else {
+			last = last.peak(now)
+		}
+	}
+	t.Logf("%d pods took %v; at most %v for the first two thirds, and %v for the rest", *passingPods, time.Since(start).Round(time.Second), level, last)
+	if last.heapMiB > 1.1*level.heapMiB || last.goroutines > 1.1*level.goroutines {
+		c.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "before.pprof"), level.profile, 0o600))
+		c.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "after.pprof"), last.profile, 0o600))
+		t.Error("it has not levelled off; go test -artifacts keeps the heap profiles")
 	}
 }

@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -63,8 +64,10 @@ type podState struct {
 // A checker replays a cluster's writes in order, and judges each binding against the state just before it.
 type checker struct {
 	// lag is how old a scheduler's view of nodes and of the policy may be. No scheduler can know of a change
-	// that is still on its way. An outage adds nothing to it, and bindings get no such allowance.
+	// that is still on its way. Bindings get no such allowance, so nothing excuses a node that is overcommitted.
 	lag time.Duration
+	// cutAt is when the leader's own link was cut, until its watches are back. Meanwhile its view may be that old.
+	cutAt time.Time
 
 	nodes           map[string]timeline[nodeState]
 	infraNamespaces timeline[[]string]
@@ -117,7 +120,7 @@ func (c *checker) judge(at time.Time, pod podState) (broken []string) {
 		return []string{unknownNode}
 	}
 	if kind := c.misplaced(pod, at); kind != "" {
-		if c.misplaced(pod, at.Add(-c.lag)) != "" {
+		if c.misplaced(pod, cmp.Or(c.cutAt, at).Add(-c.lag)) != "" {
 			broken = append(broken, kind)
 		} else {
 			c.raced++

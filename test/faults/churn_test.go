@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	nodeCPU = "4"
+	nodeCPU    = "4"
+	fixedNodes = 24
 	// A set lives for this many rounds. The sets alive then ask for a little more than the nodes have.
 	roundsAlive  = 3
 	setsPerRound = 30
@@ -72,7 +73,7 @@ func newChurn(c *labtest.Cluster) *churn {
 	c.AddNamespace("ops", "")
 	c.AddNamespace("apps", "")
 	c.SetPolicy(churnPolicy(ch.infraNamespaces...))
-	for i := range 24 {
+	for i := range fixedNodes {
 		pool := []string{"infra", "app"}[i%2]
 		c.AddNodes(churnNode(fmt.Sprint("fixed-", i), pool, zoneNames[i%len(zoneNames)]))
 		ch.join()

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 )
@@ -80,6 +82,29 @@ func (o *ordeal) outage(name string, fault func(leader int, rest func())) {
 	o.t.Logf("%s: every pod that fits was bound after %v", name, time.Since(start).Round(time.Second))
 }
 
+// leaderOutage is for a fault that cuts the leader's link and leaves it the lease. Like kube-scheduler, it then goes
+// on by what it last heard, until its watches are back.
+func (o *ordeal) leaderOutage(name string, fault func(leader int, rest func())) {
+	cutAt := func(at time.Time) {
+		o.cluster.Must(o.witness.look(func(c *checker) error { c.cutAt = at; return nil }))
+	}
+	o.outage(name, func(leader int, rest func()) {
+		cutAt(time.Now())
+		fault(leader, rest)
+	})
+	ctx := o.t.Context()
+	o.churn.join()
+	nodes, err := o.cluster.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "pool=app"})
+	o.cluster.Must(err)
+	o.cluster.WaitMetrics(o.pair.replicas[o.pair.leader()], map[string]float64{
+		"bulkhead_policy_generation":          float64(len(o.churn.infraNamespaces)),
+		`bulkhead_group_nodes{group="app"}`:   float64(len(nodes.Items)),
+		`bulkhead_group_nodes{group="infra"}`: float64(fixedNodes + len(o.churn.movable) - len(nodes.Items)),
+	})
+	o.witness.catchUp(ctx)
+	cutAt(time.Time{})
+}
+
 func TestNeverAWrongPlacement(t *testing.T) {
 	c := labtest.Start(t, embedded.Options{Without: bare})
 	o := &ordeal{t: t, cluster: c, witness: newWitness(t, c, allowedLag)}
@@ -89,7 +114,7 @@ func TestNeverAWrongPlacement(t *testing.T) {
 
 	o.signalLeader(syscall.SIGKILL, 20, shortLease+5*time.Second)
 	o.signalLeader(syscall.SIGTERM, 3, shortLease/2)
-	o.outage("the leader's connection drops and returns", func(leader int, rest func()) {
+	o.leaderOutage("the leader's connection drops and returns", func(leader int, rest func()) {
 		cables[leader].cut()
 		rest()
 		cables[leader].mend()
@@ -109,7 +134,7 @@ func TestNeverAWrongPlacement(t *testing.T) {
 		})
 	}
 	for range 2 {
-		o.outage("the API server restarts", func(_ int, rest func()) {
+		o.leaderOutage("the API server restarts", func(_ int, rest func()) {
 			c.Must(c.RestartAPIServer(t.Context()))
 			rest()
 		})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -127,8 +129,14 @@ func TestLoudWithoutAPermission(t *testing.T) {
 
 	// No informer misses this one: only a binding would.
 	c.revoke(ctx, "pods/binding")
-	c.waitNotReady("create pods/binding", "ClusterRole")
+	c.Eventually(func(ctx context.Context) error { // the authorizer hears of the change a moment later
+		probe := labtest.Pod("default", "", "0", "tier=infra")
+		probe.GenerateName = "probe-"
+		probe = c.WaitPod(c.AddPod(probe), "tried", func(pod *v1.Pod) bool { return len(pod.Status.Conditions) > 0 })
+		return poll.Unless(probe.Spec.NodeName == "")
+	})
 	waiting := c.AddPod(labtest.Pod("default", "waiting", "10m", "tier=infra"))
+	c.waitNotReady("create pods/binding", "ClusterRole")
 	c.Must(c.Install(ctx, embedded.RBAC))
 	c.WaitBound(waiting)
 	c.wantWorking(ctx, "second")

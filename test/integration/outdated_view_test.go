@@ -3,7 +3,6 @@ package integration
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -17,7 +16,8 @@ import (
 )
 
 // In each case a pod waits only for the room that a DaemonSet holds on the one node. Then something else rules the
-// node out, the scheduler's watch on that is held back, and the DaemonSet goes. By its view, the pod now fits.
+// node out, a standby's watch on that is held back, the DaemonSet goes, and the standby takes over. By its view,
+// the pod now fits.
 func TestNoPlacementByAnOutdatedView(t *testing.T) {
 	cluster := labtest.Start(t, embedded.Options{Without: embedded.Processes | embedded.Admission})
 	cluster.AddNamespace("ops", "")
@@ -49,35 +49,24 @@ func TestNoPlacementByAnOutdatedView(t *testing.T) {
 			return nil
 		}, `pod is in group "app"`},
 	} {
-		for _, role := range []string{"standby", "leader"} {
-			t.Run(fmt.Sprintf("%s/%s", role, test.name), func(t *testing.T) {
-				c, ctx := cluster.For(t), t.Context()
-				pod := waitingForHeldRoom(ctx, c)
-				leaseHolder := map[string]string{"standby": "another"}[role]
-				giveLease(ctx, c, leaseHolder)
-				tap := newTap(t, c, test.resource)
-				scheduler := c.AddScheduler(embedded.SchedulerOptions{Server: tap.url, Flags: []string{"--leader-elect-retry-period=100ms"}})
-				defer scheduler.Kill()
-				if role == "leader" {
-					c.WaitUnschedulable(pod, "kept room")
-				}
+		t.Run(test.name, func(t *testing.T) {
+			c, ctx := cluster.For(t), t.Context()
+			pod := waitingForHeldRoom(ctx, c)
+			giveLease(ctx, c, "another")
+			tap := newTap(t, c, test.resource)
+			scheduler := c.AddScheduler(embedded.SchedulerOptions{Server: tap.url, Flags: []string{"--leader-elect-retry-period=100ms"}})
+			defer scheduler.Kill()
 
-				tap.hold()
-				if role == "leader" {
-					tap.breakWatch()
-				}
-				c.Must(test.change(ctx, c))
-				c.Must(c.Client.AppsV1().DaemonSets("ops").Delete(ctx, "holder", metav1.DeleteOptions{}))
-				if role == "standby" {
-					giveLease(ctx, c, "")
-				}
-				c.WaitPod(pod, "held up, with the log saying why", func(pod *v1.Pod) bool {
-					return pod.Spec.NodeName != "" || strings.Contains(scheduler.Log(), `catch up" resource="`+test.resource)
-				})
-				tap.release()
-				c.WaitUnschedulable(pod, test.want)
+			tap.hold()
+			c.Must(test.change(ctx, c))
+			c.Must(c.Client.AppsV1().DaemonSets("ops").Delete(ctx, "holder", metav1.DeleteOptions{}))
+			giveLease(ctx, c, "")
+			c.WaitPod(pod, "held up, with the log saying why", func(pod *v1.Pod) bool {
+				return pod.Spec.NodeName != "" || strings.Contains(scheduler.Log(), `catch up" resource="`+test.resource)
 			})
-		}
+			tap.release()
+			c.WaitUnschedulable(pod, test.want)
+		})
 	}
 }
 

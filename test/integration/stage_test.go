@@ -20,7 +20,7 @@ import (
 // removes it; with no controllers, a DaemonSet's pods never come. Each story starts from no nodes and no pods.
 type stage struct {
 	*labtest.Cluster
-	t *testing.T
+	t testing.TB
 }
 
 // groupsByPool is a policy of groups that take the nodes and pods labelled with their name, then app.
@@ -33,7 +33,7 @@ func groupsByPool(fields map[string]string, groups ...string) string {
 	return spec + "\n- {name: app}"
 }
 
-func startStage(t *testing.T) *stage {
+func startStage(t testing.TB) *stage {
 	c := labtest.Start(t, embedded.Options{
 		Without:        embedded.Controllers | embedded.Kubelets | embedded.DefaultScheduler,
 		APIServerFlags: []string{"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"},
@@ -43,11 +43,12 @@ func startStage(t *testing.T) *stage {
 }
 
 func (s *stage) story(name, policy string, tell func(*stage)) {
-	s.t.Run(name, func(t *testing.T) {
+	s.t.(*testing.T).Run(name, func(t *testing.T) {
 		s := &stage{s.For(t), t}
 		now := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}
 		s.Must(s.Client.CoreV1().Nodes().DeleteCollection(t.Context(), now, metav1.ListOptions{}))
 		s.Must(s.Client.CoreV1().Pods("default").DeleteCollection(t.Context(), now, metav1.ListOptions{}))
+		s.Must(s.Client.AppsV1().DaemonSets("default").DeleteCollection(t.Context(), now, metav1.ListOptions{}))
 		s.usePolicy(policy)
 		tell(s)
 	})
@@ -83,6 +84,10 @@ func (s *stage) pod(name, cpu, labels string, edits ...func(*v1.Pod)) *v1.Pod {
 
 func highPriority(pod *v1.Pod) { pod.Spec.PriorityClassName = "high" }
 
+func gated(pod *v1.Pod) {
+	pod.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "example.com/wait"}}
+}
+
 func ofReplicaSet(pod *v1.Pod) {
 	owner := &metav1.ObjectMeta{Name: "owner", UID: "owner"}
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
@@ -94,6 +99,10 @@ func onNode(name string) func(*v1.Pod) {
 
 func (s *stage) remove(pod *v1.Pod) {
 	s.Must(s.Client.CoreV1().Pods(pod.Namespace).Delete(s.t.Context(), pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}))
+}
+
+func (s *stage) current(pod *v1.Pod) *v1.Pod {
+	return s.WaitPod(pod, "there", func(*v1.Pod) bool { return true })
 }
 
 // patch merges into a core object, such as "nodes/a".
@@ -113,10 +122,10 @@ func (s *stage) wantTerminating(pod *v1.Pod, want bool) {
 	s.WaitPod(pod, fmt.Sprint("terminating: ", want), func(pod *v1.Pod) bool { return (pod.DeletionTimestamp != nil) == want })
 }
 
-func (s *stage) waitEvent(pod *v1.Pod, reason, text string) {
+func (s *stage) waitEvent(object metav1.Object, reason, text string) {
 	s.t.Helper()
 	s.Eventually(func(ctx context.Context) error {
-		events, err := s.Client.CoreV1().Events(pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: fmt.Sprintf("involvedObject.uid=%s,reason=%s", pod.UID, reason)})
+		events, err := s.Client.CoreV1().Events(object.GetNamespace()).List(ctx, metav1.ListOptions{FieldSelector: fmt.Sprintf("involvedObject.uid=%s,reason=%s", object.GetUID(), reason)})
 		if err == nil && (len(events.Items) != 1 || !strings.Contains(events.Items[0].Message, text)) {
 			err = fmt.Errorf("want one %s event with %q, have %v", reason, text, events.Items)
 		}

@@ -1,8 +1,6 @@
 package integration
 
 import (
-	"context"
-	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -18,14 +16,12 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 )
 
-// A tap is a proxy on loopback between one scheduler and the test's API server. It can hold back or break
+// A tap is a proxy on loopback between one scheduler and the test's API server. It can hold back
 // the watch on one resource, while every other request goes through.
 type tap struct {
-	url     string
-	cluster *labtest.Cluster
+	url string
 
-	mu      sync.Mutex
-	watches []io.Closer
+	mu sync.Mutex
 	// released is closed unless events are being held back.
 	released chan struct{}
 }
@@ -33,7 +29,7 @@ type tap struct {
 func newTap(t *testing.T, cluster *labtest.Cluster, resource string) *tap {
 	target, err := url.Parse(cluster.Config.Host)
 	cluster.Must(err)
-	tap := &tap{cluster: cluster, released: make(chan struct{})}
+	tap := &tap{released: make(chan struct{})}
 	tap.release()
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
@@ -41,9 +37,6 @@ func newTap(t *testing.T, cluster *labtest.Cluster, resource string) *tap {
 	cluster.Must(err)
 	proxy.ModifyResponse = func(response *http.Response) error {
 		if request := response.Request; path.Base(request.URL.Path) == resource && request.URL.Query().Has("watch") {
-			tap.mu.Lock()
-			defer tap.mu.Unlock()
-			tap.watches = append(tap.watches, response.Body)
 			response.Body = tappedWatch{response.Body, tap, request.Context().Done()}
 		}
 		return nil
@@ -64,26 +57,6 @@ func (t *tap) release() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	close(t.released)
-}
-
-// breakWatch returns when the scheduler has opened a new one.
-func (t *tap) breakWatch() {
-	waitForOne := func(context.Context) error {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if len(t.watches) == 0 {
-			return errors.New("the scheduler has no watch")
-		}
-		return nil
-	}
-	t.cluster.Eventually(waitForOne)
-	t.mu.Lock()
-	for _, watch := range t.watches {
-		_ = watch.Close()
-	}
-	t.watches = nil
-	t.mu.Unlock()
-	t.cluster.Eventually(waitForOne)
 }
 
 type tappedWatch struct {

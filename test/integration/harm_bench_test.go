@@ -1,0 +1,107 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+)
+
+// BenchmarkBacklog times ten small pods behind 500 of higher priority that fit on none of 200 nodes, and are woken
+// five times a second.
+func BenchmarkBacklog(b *testing.B) {
+	for name, fields := range map[string]string{"plain": "", "overflow": "overflow: {to: [app]}"} {
+		b.Run(name, func(b *testing.B) {
+			s := startStage(b)
+			s.usePolicy(groupsByPool(map[string]string{"infra": fields}, "infra"))
+			for i := range 200 {
+				name := fmt.Sprint("node-", i)
+				s.AddNodes(labtest.Node(name, "4", []string{"pool=infra", ""}[i%2]))
+				s.pod(name, "3", "", onNode(name), highPriority)
+			}
+			var last *v1.Pod
+			for i := range 500 {
+				last = s.pod(fmt.Sprint("large-", i), "2", "pool=infra", highPriority)
+			}
+			s.WaitUnschedulable(last, "")
+			go wait.UntilWithContext(b.Context(), func(ctx context.Context) {
+				pod := labtest.Pod("default", "passing", "1m", "")
+				pod.Spec.NodeName = "node-0"
+				_, _ = s.Client.CoreV1().Pods("default").Create(ctx, pod, metav1.CreateOptions{})
+				_ = s.Client.CoreV1().Pods("default").Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
+			}, 200*time.Millisecond)
+			for round := 0; b.Loop(); round++ {
+				var small []*v1.Pod
+				for i := range 10 {
+					small = append(small, s.pod(fmt.Sprint("small-", round, "-", i), "1m", ""))
+				}
+				for _, pod := range small {
+					s.WaitBound(pod)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkPreemptionRace reports how often one scheduler fills the room that the other is making by preemption.
+func BenchmarkPreemptionRace(b *testing.B) {
+	s := startStage(b)
+	s.AddScheduler(embedded.SchedulerOptions{Stock: true})
+	s.addNodes(labtest.Node("app", "2", ""))
+	for _, names := range [][2]string{{v1.DefaultSchedulerName, "bulkhead"}, {"bulkhead", v1.DefaultSchedulerName}} {
+		b.Run(names[0]+"-preempts", func(b *testing.B) {
+			s, taken := &stage{s.For(b), b}, 0
+			of := func(name string) func(*v1.Pod) { return func(pod *v1.Pod) { pod.Spec.SchedulerName = name } }
+			for b.Loop() {
+				s.Must(s.Client.CoreV1().Pods("default").DeleteCollection(b.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+				victim := s.pod("victim", "2", "", onNode("app"))
+				preemptor := s.WaitPod(s.pod("preemptor", "2", "", highPriority, of(names[0])), "nominated", isNominated)
+				replacement := s.pod("replacement", "2", "", of(names[1]))
+				s.WaitUnschedulable(replacement, "")
+				s.remove(victim)
+				time.Sleep(2 * time.Second) // what does not happen cannot be waited for
+				if s.current(replacement).Spec.NodeName != "" && s.current(preemptor).Spec.NodeName != "" {
+					taken++
+				}
+			}
+			b.ReportMetric(float64(taken)/float64(b.N), "double-booked/op")
+		})
+	}
+}
+
+// BenchmarkStatusUpdate reports what a write to a bound pod's status costs each scheduler while 2,000 pods wait for it.
+func BenchmarkStatusUpdate(b *testing.B) {
+	s := startStage(b)
+	schedulers := map[string]*embedded.Scheduler{"bulkhead": s.Bulkhead, v1.DefaultSchedulerName: s.AddScheduler(embedded.SchedulerOptions{Stock: true, Flags: []string{"--kube-api-qps=2000"}})}
+	s.addNodes(labtest.Node("app", "1", ""))
+	s.pod("bound", "0", "", onNode("app"))
+	for name := range schedulers {
+		var last *v1.Pod
+		for i := range 2000 {
+			last = s.pod(fmt.Sprint(name, i), "2", "", func(pod *v1.Pod) { pod.Spec.SchedulerName = name })
+		}
+		s.WaitUnschedulable(last, "")
+	}
+	for name, scheduler := range schedulers {
+		b.Run(name, func(b *testing.B) {
+			const cpu = "process_cpu_seconds_total"
+			s := &stage{s.For(b), b}
+			before := s.WaitMetrics(scheduler, nil)[cpu]
+			for b.Loop() {
+				s.patch("namespaces/default/pods/bound/status", fmt.Sprintf(`{"status": {"message": %q}}`, time.Now()))
+			}
+			// A pod that follows on the same watch shows that the updates have been handled.
+			probe := s.pod("probe", "0", "", func(pod *v1.Pod) { pod.Spec.SchedulerName = name })
+			s.WaitBound(probe)
+			b.ReportMetric(1000*(s.WaitMetrics(scheduler, nil)[cpu]-before)/float64(b.N), "cpu-ms/op")
+			s.remove(probe)
+		})
+	}
+}
