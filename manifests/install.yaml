@@ -11,6 +11,22 @@ metadata:
 
 ---
 # Source: bulkhead/templates/scheduler.yaml
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: bulkhead-scheduler
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  hard: {pods: "100"}
+  scopeSelector:
+    matchExpressions:
+    - {scopeName: PriorityClass, operator: In, values: ["system-cluster-critical"]}
+
+---
+# Source: bulkhead/templates/scheduler.yaml
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
@@ -290,6 +306,46 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: atomic
+              exemptNodes:
+                description: |-
+                  exemptNodes belong to no group, such as the control plane's. No pod of a group runs on them,
+                  and spread does not count them. A node is exempt if any entry matches it.
+                items:
+                  description: |-
+                    NodeRule matches nodes by one label. It is no full selector, so that "and in no earlier group"
+                    can be written as a single node-affinity term.
+                  properties:
+                    label:
+                      description: label is the key that a node must have.
+                      maxLength: 317
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'not a label key: use a name of up to 63 letters,
+                          digits, ''-'', ''_'' or ''.'' with an optional DNS prefix,
+                          such as ''example.com/pool'''
+                        rule: '!format.qualifiedName().validate(self).hasValue()'
+                    values:
+                      description: values that the label may have. Without values,
+                        the label only has to exist.
+                      items:
+                        description: LabelValue is the value of a Kubernetes label.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'not a label value: use letters, digits, ''-'',
+                            ''_'' or ''.'', beginning and ending with a letter or
+                            digit'
+                          rule: '!format.labelValue().validate(self).hasValue()'
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - label
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               groups:
                 description: |-
                   groups is ordered: a node, and likewise a pod, belongs to the first group that matches it.
@@ -380,6 +436,14 @@ spec:
                       required:
                       - to
                       type: object
+                    pinnedPods:
+                      description: |-
+                        pinnedPods says where this group's pods may run if they name one node or ask for the control plane.
+                        With Anywhere they are placed like exempt pods, and get the group's tolerations. Defaults to InGroup.
+                      enum:
+                      - InGroup
+                      - Anywhere
+                      type: string
                     pods:
                       description: pods that match any entry, and no earlier group,
                         are in this group.
@@ -607,6 +671,250 @@ spec:
                           - Preferred
                           - Required
                           type: string
+                        overrides:
+                          description: |-
+                            overrides give some of the group's pods another spread. The first that matches a pod replaces
+                            nodes, zones and minZones, also those that it leaves out.
+                          items:
+                            description: SpreadOverride is the spread of the pods
+                              that match it.
+                            properties:
+                              minZones:
+                                description: minZones replaces spread.minZones.
+                                format: int32
+                                minimum: 1
+                                type: integer
+                              nodes:
+                                description: nodes replaces spread.nodes. Defaults
+                                  to None.
+                                enum:
+                                - None
+                                - Preferred
+                                - Required
+                                type: string
+                              pods:
+                                description: pods of the group that get this spread.
+                                properties:
+                                  namespaceSelector:
+                                    description: namespaceSelector must match the
+                                      labels of the pod's namespace.
+                                    properties:
+                                      matchExpressions:
+                                        description: matchExpressions must all hold.
+                                        items:
+                                          description: LabelRequirement is one condition
+                                            on a label.
+                                          properties:
+                                            key:
+                                              description: key is the label to look
+                                                at.
+                                              maxLength: 317
+                                              type: string
+                                              x-kubernetes-validations:
+                                              - message: 'not a label key: use a name
+                                                  of up to 63 letters, digits, ''-'',
+                                                  ''_'' or ''.'' with an optional
+                                                  DNS prefix, such as ''example.com/pool'''
+                                                rule: '!format.qualifiedName().validate(self).hasValue()'
+                                            operator:
+                                              description: operator relates the label
+                                                to values.
+                                              enum:
+                                              - In
+                                              - NotIn
+                                              - Exists
+                                              - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: values for In and NotIn.
+                                              items:
+                                                description: LabelValue is the value
+                                                  of a Kubernetes label.
+                                                maxLength: 63
+                                                type: string
+                                                x-kubernetes-validations:
+                                                - message: 'not a label value: use
+                                                    letters, digits, ''-'', ''_''
+                                                    or ''.'', beginning and ending
+                                                    with a letter or digit'
+                                                  rule: '!format.labelValue().validate(self).hasValue()'
+                                              maxItems: 16
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                          x-kubernetes-validations:
+                                          - message: In and NotIn need values; Exists
+                                              and DoesNotExist take none
+                                            rule: (self.operator in ['In', 'NotIn'])
+                                              == (has(self.values) && size(self.values)
+                                              > 0)
+                                        maxItems: 8
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          description: LabelValue is the value of
+                                            a Kubernetes label.
+                                          maxLength: 63
+                                          type: string
+                                          x-kubernetes-validations:
+                                          - message: 'not a label value: use letters,
+                                              digits, ''-'', ''_'' or ''.'', beginning
+                                              and ending with a letter or digit'
+                                            rule: '!format.labelValue().validate(self).hasValue()'
+                                        description: matchLabels must all be present
+                                          with these values.
+                                        maxProperties: 8
+                                        type: object
+                                        x-kubernetes-validations:
+                                        - message: 'a key is not a label key: use
+                                            a name of up to 63 letters, digits, ''-'',
+                                            ''_'' or ''.'' with an optional DNS prefix,
+                                            such as ''example.com/tier'''
+                                          rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                    x-kubernetes-validations:
+                                    - message: 'an empty selector would match everything:
+                                        set matchLabels or matchExpressions, or remove
+                                        it'
+                                      rule: has(self.matchLabels) && size(self.matchLabels)
+                                        > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                        > 0
+                                  namespaces:
+                                    description: namespaces of which the pod must
+                                      be in one.
+                                    items:
+                                      description: NamespaceName is the name of a
+                                        namespace.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a namespace name: use lower-case
+                                          letters, digits and ''-''; to match many
+                                          namespaces use namespaceSelector'
+                                        rule: '!format.dns1123Label().validate(self).hasValue()'
+                                    maxItems: 64
+                                    minItems: 1
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  podSelector:
+                                    description: podSelector must match the pod's
+                                      labels.
+                                    properties:
+                                      matchExpressions:
+                                        description: matchExpressions must all hold.
+                                        items:
+                                          description: LabelRequirement is one condition
+                                            on a label.
+                                          properties:
+                                            key:
+                                              description: key is the label to look
+                                                at.
+                                              maxLength: 317
+                                              type: string
+                                              x-kubernetes-validations:
+                                              - message: 'not a label key: use a name
+                                                  of up to 63 letters, digits, ''-'',
+                                                  ''_'' or ''.'' with an optional
+                                                  DNS prefix, such as ''example.com/pool'''
+                                                rule: '!format.qualifiedName().validate(self).hasValue()'
+                                            operator:
+                                              description: operator relates the label
+                                                to values.
+                                              enum:
+                                              - In
+                                              - NotIn
+                                              - Exists
+                                              - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: values for In and NotIn.
+                                              items:
+                                                description: LabelValue is the value
+                                                  of a Kubernetes label.
+                                                maxLength: 63
+                                                type: string
+                                                x-kubernetes-validations:
+                                                - message: 'not a label value: use
+                                                    letters, digits, ''-'', ''_''
+                                                    or ''.'', beginning and ending
+                                                    with a letter or digit'
+                                                  rule: '!format.labelValue().validate(self).hasValue()'
+                                              maxItems: 16
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                          x-kubernetes-validations:
+                                          - message: In and NotIn need values; Exists
+                                              and DoesNotExist take none
+                                            rule: (self.operator in ['In', 'NotIn'])
+                                              == (has(self.values) && size(self.values)
+                                              > 0)
+                                        maxItems: 8
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          description: LabelValue is the value of
+                                            a Kubernetes label.
+                                          maxLength: 63
+                                          type: string
+                                          x-kubernetes-validations:
+                                          - message: 'not a label value: use letters,
+                                              digits, ''-'', ''_'' or ''.'', beginning
+                                              and ending with a letter or digit'
+                                            rule: '!format.labelValue().validate(self).hasValue()'
+                                        description: matchLabels must all be present
+                                          with these values.
+                                        maxProperties: 8
+                                        type: object
+                                        x-kubernetes-validations:
+                                        - message: 'a key is not a label key: use
+                                            a name of up to 63 letters, digits, ''-'',
+                                            ''_'' or ''.'' with an optional DNS prefix,
+                                            such as ''example.com/tier'''
+                                          rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                    x-kubernetes-validations:
+                                    - message: 'an empty selector would match everything:
+                                        set matchLabels or matchExpressions, or remove
+                                        it'
+                                      rule: has(self.matchLabels) && size(self.matchLabels)
+                                        > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                        > 0
+                                type: object
+                                x-kubernetes-validations:
+                                - message: 'empty pod rule: set namespaces, namespaceSelector
+                                    or podSelector'
+                                  rule: has(self.namespaces) || has(self.namespaceSelector)
+                                    || has(self.podSelector)
+                              zones:
+                                description: zones replaces spread.zones. Defaults
+                                  to None.
+                                enum:
+                                - None
+                                - Preferred
+                                - Required
+                                type: string
+                            required:
+                            - pods
+                            type: object
+                            x-kubernetes-validations:
+                            - message: 'minZones only works with zones: Required;
+                                set that, or remove minZones'
+                              rule: '!has(self.minZones) || has(self.zones) && self.zones
+                                == ''Required'''
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
                         zones:
                           description: zones keeps the number of peers in any two
                             of the group's zones within one. Defaults to None.
@@ -946,6 +1254,9 @@ spec:
       # Bulkhead cannot place the pods that would start it.
       schedulerName: default-scheduler
       serviceAccountName: bulkhead-scheduler
+      nodeSelector:
+        kubernetes.io/arch: amd64
+        kubernetes.io/os: linux
       priorityClassName: system-cluster-critical
       tolerations:
       - key: CriticalAddonsOnly
@@ -1011,6 +1322,48 @@ spec:
         configMap: {name: bulkhead-scheduler}
 
 ---
+# Source: bulkhead/templates/flowschema.yaml
+# The API server's own schemas give these levels only to ServiceAccounts of kube-system. Elsewhere the lease would
+# queue in workload-low with every other ServiceAccount's requests, and a busy cluster could cost Bulkhead its leadership.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: bulkhead-leader-election
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchingPrecedence: 200
+  priorityLevelConfiguration: {name: leader-election}
+  distinguisherMethod: {type: ByUser}
+  rules:
+  - subjects:
+    - {kind: ServiceAccount, serviceAccount: {name: bulkhead-scheduler, namespace: "bulkhead-system"}}
+    resourceRules:
+    - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update], namespaces: ["bulkhead-system"]}
+
+---
+# Source: bulkhead/templates/flowschema.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: bulkhead-scheduler
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchingPrecedence: 800
+  priorityLevelConfiguration: {name: workload-high}
+  distinguisherMethod: {type: ByNamespace}
+  rules:
+  - subjects:
+    - {kind: ServiceAccount, serviceAccount: {name: bulkhead-scheduler, namespace: "bulkhead-system"}}
+    resourceRules:
+    - {apiGroups: ["*"], resources: ["*"], verbs: ["*"], namespaces: ["*"], clusterScope: true}
+    nonResourceRules:
+    - {nonResourceURLs: ["*"], verbs: ["*"]}
+
+---
 # Source: bulkhead/templates/admission.yaml
 # Writes a group's rules into new pods. It is Stamp of pkg/policy in CEL, and a test holds the two equal.
 apiVersion: admissionregistration.k8s.io/v1
@@ -1023,7 +1376,8 @@ metadata:
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: Ignore
-  reinvocationPolicy: Never
+  # A later mutation may replace the stamp, or change the labels that it was given for.
+  reinvocationPolicy: IfNeeded
   # Defaults are spelled out: this field is atomic, so they would show as a conflict or as drift.
   matchConstraints:
     matchPolicy: Equivalent
@@ -1036,21 +1390,26 @@ spec:
 
   # A variable is evaluated when first used. The values of a literal map must have one type, hence dyn().
   variables:
-
-  # Which group is the pod in, if any?
   - name: labels
     expression: object.metadata.?labels.orValue({})
+  - name: annotations
+    expression: object.metadata.?annotations.orValue({})
   - name: namespaceLabels
     expression: namespaceObject.metadata.labels
   - name: controllers
     expression: object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false))
+  - name: isAgent
+    expression: variables.controllers.exists(owner, owner.kind == 'DaemonSet')
+  - name: isMirror
+    expression: "'kubernetes.io/config.mirror' in variables.annotations"
+  - name: namesThirdScheduler
+    expression: "!(object.spec.schedulerName in ['default-scheduler', 'bulkhead'])"
   - name: groups
     expression: params.spec.groups
-  - name: exemptRules
-    expression: params.spec.?exempt.orValue([])
-  - name: matchingRules
+  # Whether the exempt rules match, and then whether each group's do.
+  - name: matches
     expression: |-
-      (variables.exemptRules + variables.groups.map(group, has(group.pods), group.pods).flatten()).filter(rule,
+      ([params.spec.?exempt.orValue([])] + variables.groups.map(group, group.?pods.orValue([]))).map(rules, rules.exists(rule,
         (!has(rule.namespaces) || request.namespace in rule.namespaces) &&
         (!has(rule.namespaceSelector) ||
           rule.namespaceSelector.?matchLabels.orValue({}).all(key, value,
@@ -1063,111 +1422,198 @@ spec:
             key in variables.labels && variables.labels[key] == value) &&
           rule.podSelector.?matchExpressions.orValue([]).all(e,
             (e.operator in ['In', 'Exists']) == (e.key in variables.labels &&
-              (e.operator in ['Exists', 'DoesNotExist'] || variables.labels[e.key] in e.values)))))
-  - name: untouched
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.labels[e.key] in e.values))))))
+  - name: isExempt
+    expression: variables.matches[0]
+  - name: home
+    expression: variables.groups.transformList(i, group, variables.matches[i + 1] || !has(group.pods), group)[0]
+  - name: affinity
+    expression: object.spec.?affinity.orValue({})
+  - name: givenTerms
+    expression: variables.affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.orValue([])
+  - name: maxTerms
+    expression: "64"
+  # What an earlier stamp has added. That does not pin a pod.
+  - name: record
+    expression: |-
+      size(variables.givenTerms) > variables.maxTerms ? [] :
+        variables.annotations[?'bulkhead.dev/stamp-added'].orValue('').split('\n').filter(entry, entry != '')
+  - name: isPinned
     expression: |-
       has(object.spec.nodeName) ||
-      !(object.spec.schedulerName in ['default-scheduler', 'bulkhead']) ||
-      variables.controllers.exists(owner, owner.kind == 'DaemonSet') ||
-      variables.exemptRules.exists(rule, rule in variables.matchingRules)
-  - name: home
-    expression: variables.groups.filter(group, !has(group.pods) || group.pods.exists(rule, rule in variables.matchingRules))[0]
+      object.spec.?nodeSelector.orValue({}).transformList(key, value, {'key': dyn(key), 'operator': dyn('In'), 'values': dyn([value])}).exists(r,
+        (r.key == 'kubernetes.io/hostname' ? r.operator == 'In' && size(r.?values.orValue([])) == 1 :
+         r.key == 'kubernetes.io/role' ? r.operator == 'In' && r.?values.orValue([]).all(role, role in ['control-plane', 'master']) :
+         r.key in ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'] && r.operator in ['In', 'Exists'])) ||
+      size(variables.givenTerms) > 0 && variables.givenTerms.all(term,
+        term.?matchFields.orValue([]).exists(r, r.operator == 'In') ||
+        term.?matchExpressions.orValue([]).exists(r,
+          (r.key == 'kubernetes.io/hostname' ? r.operator == 'In' && size(r.?values.orValue([])) == 1 :
+           r.key == 'kubernetes.io/role' ? r.operator == 'In' && r.?values.orValue([]).all(role, role in ['control-plane', 'master']) :
+           r.key in ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'] && r.operator in ['In', 'Exists']) &&
+          !(['nodeAffinity', string(r.key), string(r.operator)].join(' ') + (size(r.?values.orValue([])) == 0 ? '' : ' ' + r.values.join(' ')) in variables.record)))
+  - name: inNoGroup
+    expression: variables.isExempt || variables.home.?pinnedPods.orValue('') == 'Anywhere' && variables.isPinned
+  - name: stampedFor
+    expression: variables.annotations[?'bulkhead.dev/stamped-for'].orValue('')
+  - name: untouched
+    expression: |-
+      variables.isAgent || variables.isMirror || variables.namesThirdScheduler || has(object.spec.nodeName) && !variables.inNoGroup
 
-  # Who places it? Bulkhead cannot place the pods that would start it.
+  # Who places it? Bulkhead cannot place the pods that would start it, and is not tested with gangs.
   - name: isBulkhead
     expression: request.namespace == 'bulkhead-system' && variables.labels[?'app.kubernetes.io/name'].orValue('') == 'bulkhead'
-  - name: goesToBulkhead
+  - name: isToBeRouted
     expression: |-
-      object.spec.schedulerName == 'bulkhead' ||
-      variables.namespaceLabels['bulkhead.dev/admission'] == 'route' && !variables.isBulkhead
+      variables.namespaceLabels['bulkhead.dev/admission'] == 'route' && object.spec.schedulerName != 'bulkhead' &&
+      !variables.inNoGroup && !variables.isBulkhead && !has(object.spec.schedulingGroup)
   # Indexes into groups, home first. Any other scheduler would treat overflow groups as equal to home.
   - name: open
     expression: |-
-      ([variables.home.name] + (variables.goesToBulkhead ? variables.home.?overflow.?to.orValue([]) : [])).map(name,
-        variables.groups.map(group, string(group.name)).indexOf(string(name)))
+      ([variables.home.name] + (!variables.inNoGroup && (variables.isToBeRouted || object.spec.schedulerName == 'bulkhead') ?
+        variables.home.?overflow.?to.orValue([]) : [])).map(name, variables.groups.map(group, string(group.name)).indexOf(string(name)))
 
-  # Node affinity. With many node rules, overflow groups do not leave out other open groups, or the pod could outgrow etcd.
-  - name: manyNodeRules
-    expression: size(variables.groups.map(group, has(group.nodes), group.nodes).flatten()) > 48
-  # For each open group, the requirements that say "in no earlier group".
-  - name: notEarlier
-    expression: |-
-      variables.open.transformList(n, i,
-        variables.groups.slice(0, i).transformList(j, group, n == 0 || !(j in variables.open && variables.manyNodeRules), group.nodes)
-          .flatten().distinct().map(rule,
-            {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'NotIn' : 'DoesNotExist'), 'values': dyn(rule.?values.orValue([]))}))
-  # Lists of requirements, of which a node must meet one. A lone catch-all has every node, and needs none.
-  - name: groupTerms
-    expression: |-
-      variables.open.transformList(n, i, !has(variables.groups[i].nodes) ? [variables.notEarlier[n]] :
-        variables.groups[i].nodes.map(rule,
-          [{'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'In' : 'Exists'), 'values': dyn(rule.?values.orValue([]))}] +
-          variables.notEarlier[n])
-      ).flatten().filter(term, size(term) > 0)
-  - name: ownAffinity
-    expression: object.spec.?affinity.orValue({})
-  - name: hasOwnTerms
-    expression: variables.ownAffinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()
-  # Copied down to the strings, with every field present so that equal terms compare equal. Once any policy's
-  # matchConditions have read the pod, the API server cannot put the pod's own lists into a patch.
-  - name: ownTerms
-    expression: |-
-      variables.ownAffinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.map(term,
-        {'matchExpressions': term.?matchExpressions.orValue([]), 'matchFields': term.?matchFields.orValue([])}.transformMap(field, requirements,
-          requirements.map(r, {'key': dyn(r.key), 'operator': dyn(r.operator), 'values': dyn(r.?values.orValue([]).map(value, value))})))
-  # Own terms that stay as they are: those that match no node, or already say all that a group's term says.
-  - name: keptTerms
-    expression: |-
-      variables.ownTerms.filter(term, size(term.matchExpressions) + size(term.matchFields) == 0 ||
-        variables.groupTerms.exists(ours, ours.all(r, r in term.matchExpressions)))
-  - name: looseTerms
-    expression: variables.ownTerms.filter(term, !(term in variables.keptTerms))
-  # Terms are alternatives, so each loose term is combined with each of the groups'.
-  - name: narrowedTerms
-    expression: |-
-      variables.groupTerms.map(ours, variables.looseTerms.map(term, {
-        'matchExpressions': dyn(term.matchExpressions + ours.filter(r, !(r in term.matchExpressions))),
-        'matchFields': dyn(term.matchFields)
-      })).flatten().distinct().filter(term, !(term in variables.keptTerms))
-  - name: nodeSelector
-    expression: |-
-      {'nodeSelectorTerms': variables.hasOwnTerms ? dyn(variables.keptTerms + variables.narrowedTerms) :
-        dyn(variables.groupTerms.map(ours, {'matchExpressions': ours}).distinct())}
-
-  # Tolerations. Two are the same whatever their tolerationSeconds, so that the pod's own choice stands.
-  - name: ownTolerations
-    expression: object.spec.?tolerations.orValue([])
-  - name: allTolerations
-    expression: variables.ownTolerations + variables.open.map(i, variables.groups[i].?tolerations.orValue([])).flatten()
-  - name: tolerationIDs
-    expression: |-
-      variables.allTolerations.map(t, [
-        string(t.?key.orValue('')), t.?operator.orValue('') == 'Exists' ? 'Exists' : 'Equal',
-        string(t.?value.orValue('')), string(t.?effect.orValue(''))].join(' '))
-  - name: newTolerations
-    expression: |-
-      variables.allTolerations.transformList(i, toleration,
-        i >= size(variables.ownTolerations) && i == variables.tolerationIDs.indexOf(variables.tolerationIDs[i]), toleration)
-
-  # Required spread. Preferred spread is not stamped, since Karpenter buys nodes to satisfy preferences.
-  - name: spread
-    expression: variables.home.?spread.orValue({})
+  # Who are its peers?
   - name: replicaLabels
     expression: |-
       ['statefulset.kubernetes.io/pod-name', 'apps.kubernetes.io/pod-index', 'controller-revision-hash',
        'batch.kubernetes.io/job-completion-index', 'topology.kubernetes.io/zone', 'topology.kubernetes.io/region'] +
-      variables.spread.?ignoreLabels.orValue([])
+      variables.home.?spread.?ignoreLabels.orValue([])
   - name: peerLabels
-    expression: variables.labels.transformMap(key, value, !(key in variables.replicaLabels), value)
-  - name: hasPeers
-    expression: size(variables.controllers) > 0 && size(variables.peerLabels) > 0
+    expression: |-
+      size(variables.controllers) == 0 ? {} : variables.labels.transformMap(key, value,
+        !(key in variables.replicaLabels) && (value == '' || value != object.metadata.?name.orValue('')), value)
+  - name: peers
+    expression: variables.peerLabels.transformList(key, value, key + '=' + value).sort().join(',')
+
+  # All that an earlier stamp has added is taken back if it was for another group or other peers.
+  - name: takesBack
+    expression: |-
+      size(variables.record) > 0 && (variables.inNoGroup || variables.stampedFor != variables.home.name ||
+        variables.record.exists(entry,
+          (entry.startsWith('podAntiAffinity ') || entry.startsWith('topologySpread ')) && !entry.endsWith(' ' + variables.peers)))
+  - name: stale
+    expression: "variables.takesBack ? variables.record : []"
+
+  # Node affinity. With many node rules, terms do not leave out other open groups, or the pod could outgrow etcd.
+  - name: exemptNodes
+    expression: params.spec.?exemptNodes.orValue([])
+  - name: nodeRules
+    expression: size(variables.exemptNodes) + variables.groups.map(group, size(group.?nodes.orValue([]))).sum()
+  # For each open group, the requirements that say "not exempt, and in no earlier group".
+  - name: notEarlier
+    expression: |-
+      variables.open.transformList(n, i, (variables.exemptNodes +
+        variables.groups.slice(0, i).transformList(j, group, variables.nodeRules <= (n == 0 ? 56 : 48) || !(j in variables.open), group.nodes).flatten()
+      ).distinct().map(rule,
+        {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'NotIn' : 'DoesNotExist'), 'values': dyn(rule.?values.orValue([]))}))
+  # For each open group, the requirements of which a node must meet one.
+  - name: members
+    expression: |-
+      variables.open.map(i, variables.groups[i].?nodes.orValue([]).map(rule,
+        {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'In' : 'Exists'), 'values': dyn(rule.?values.orValue([]))}))
+  # Lists of requirements, of which a node must meet one. A lone catch-all may have every node, and then needs none.
+  - name: groupTerms
+    expression: |-
+      variables.members.transformList(n, members, size(members) == 0 ? [variables.notEarlier[n]] : members.map(r, [r] + variables.notEarlier[n]))
+        .flatten().filter(term, size(term) > 0)
+  # Copied down to the strings, with every field present so that equal terms compare equal. Once any policy's
+  # matchConditions have read the pod, the API server cannot put the pod's own lists into a patch.
+  - name: copiedTerms
+    expression: |-
+      variables.givenTerms.map(term,
+        {'matchExpressions': term.?matchExpressions.orValue([]), 'matchFields': term.?matchFields.orValue([])}.transformMap(field, requirements,
+          requirements.map(r, {'key': dyn(r.key), 'operator': dyn(r.operator), 'values': dyn(r.?values.orValue([]).map(value, string(value)))})))
+  # Without stale requirements, and without the terms that had no others.
+  - name: ownTerms
+    expression: |-
+      !variables.takesBack ? dyn(variables.copiedTerms) : dyn(variables.copiedTerms.map(term, {
+        'matchExpressions': dyn(term.matchExpressions.filter(r, !(['nodeAffinity', string(r.key), string(r.operator)].join(' ') + (size(r.?values.orValue([])) == 0 ? '' : ' ' + r.values.join(' ')) in variables.stale))),
+        'matchFields': dyn(term.matchFields)
+      }).transformList(i, term,
+        size(term.matchExpressions) + size(term.matchFields) > 0 || size(variables.copiedTerms[i].matchExpressions) == 0, term).distinct())
+  # Own terms stay as they are if they match no node, or already say all that a group's term says.
+  - name: isKept
+    expression: |-
+      variables.ownTerms.map(term, size(term.matchExpressions) + size(term.matchFields) == 0 ||
+        variables.groupTerms.exists(ours, ours.all(r, r in term.matchExpressions)))
+  - name: keptTerms
+    expression: variables.ownTerms.transformList(i, term, variables.isKept[i], term)
+  - name: looseTerms
+    expression: variables.ownTerms.transformList(i, term, !variables.isKept[i], term)
+  # A pod that is in a group and is not stamped gets only its scheduler and tolerations.
+  - name: stamps
+    expression: |-
+      !variables.inNoGroup && size(variables.givenTerms) <= variables.maxTerms &&
+      size(variables.keptTerms) + size(variables.looseTerms) * size(variables.groupTerms) <= variables.maxTerms
+  - name: narrows
+    expression: variables.stamps && size(variables.groupTerms) > 0 && (size(variables.ownTerms) == 0 || size(variables.looseTerms) > 0)
+  # Terms are alternatives, so each loose term is combined with each of the groups'.
+  - name: terms
+    expression: |-
+      !variables.narrows ? dyn(variables.ownTerms) :
+      size(variables.ownTerms) == 0 ? dyn(variables.groupTerms.map(ours, {'matchExpressions': ours}).distinct()) :
+      dyn(variables.keptTerms + variables.groupTerms.map(ours, variables.looseTerms.map(term, {
+        'matchExpressions': dyn(term.matchExpressions + ours.filter(r, !(r in term.matchExpressions))),
+        'matchFields': dyn(term.matchFields)
+      })).flatten().distinct().filter(term, !(term in variables.keptTerms)))
+  - name: newRequirements
+    expression: |-
+      !variables.narrows ? [] : (variables.members + variables.notEarlier).flatten()
+        .filter(r, !variables.ownTerms.exists(term, r in term.matchExpressions))
+
+  # Tolerations. Two are the same whatever their tolerationSeconds, so that the pod's own choice stands.
+  - name: givenTolerations
+    expression: |-
+      object.spec.?tolerations.orValue([]).map(t, 'toleration ' + t.?key.orValue('') + (t.?operator.orValue('') == 'Exists' ? '' : '=' + t.?value.orValue('')) + ':' + t.?effect.orValue(''))
+  - name: groupTolerations
+    expression: "variables.isExempt ? [] : variables.open.map(i, variables.groups[i].?tolerations.orValue([])).flatten()"
+  - name: tolerationEntries
+    expression: |-
+      variables.groupTolerations.map(t, 'toleration ' + t.?key.orValue('') + (t.?operator.orValue('') == 'Exists' ? '' : '=' + t.?value.orValue('')) + ':' + t.?effect.orValue(''))
+  # Indexes into groupTolerations.
+  - name: newTolerations
+    expression: |-
+      variables.tolerationEntries.transformList(i, entry,
+        i == variables.tolerationEntries.indexOf(entry) && (!(entry in variables.givenTolerations) || entry in variables.stale), i)
+
+  # Required spread. Preferred spread is not stamped, since Karpenter buys nodes to satisfy preferences.
+  - name: spread
+    expression: |-
+      (variables.home.?spread.?overrides.orValue([]).filter(override,
+        (!has(override.pods.namespaces) || request.namespace in override.pods.namespaces) &&
+        (!has(override.pods.namespaceSelector) ||
+          override.pods.namespaceSelector.?matchLabels.orValue({}).all(key, value,
+            key in variables.namespaceLabels && variables.namespaceLabels[key] == value) &&
+          override.pods.namespaceSelector.?matchExpressions.orValue([]).all(e,
+            (e.operator in ['In', 'Exists']) == (e.key in variables.namespaceLabels &&
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.namespaceLabels[e.key] in e.values)))) &&
+        (!has(override.pods.podSelector) ||
+          override.pods.podSelector.?matchLabels.orValue({}).all(key, value,
+            key in variables.labels && variables.labels[key] == value) &&
+          override.pods.podSelector.?matchExpressions.orValue([]).all(e,
+            (e.operator in ['In', 'Exists']) == (e.key in variables.labels &&
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.labels[e.key] in e.values))))
+      ) + [variables.home.?spread.orValue({})])[0]
+  - name: antiAffinity
+    expression: variables.affinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([])
+  - name: antiAffinityEntries
+    expression: variables.antiAffinity.map(rule, 'podAntiAffinity ' + rule.topologyKey + ' ' + rule.?labelSelector.?matchLabels.orValue({}).transformList(key, value, key + '=' + value).sort().join(','))
+  - name: constraints
+    expression: object.spec.?topologySpreadConstraints.orValue([])
+  - name: constraintEntries
+    expression: |-
+      variables.constraints.map(rule, rule.whenUnsatisfiable != 'DoNotSchedule' ? '' :
+        'topologySpread ' + rule.topologyKey + ' ' + rule.?labelSelector.?matchLabels.orValue({}).transformList(key, value, key + '=' + value).sort().join(','))
   - name: hardConstraints
-    expression: object.spec.?topologySpreadConstraints.orValue([]).filter(c, c.whenUnsatisfiable == 'DoNotSchedule')
+    expression: |-
+      variables.constraints.transformList(i, c,
+        c.whenUnsatisfiable == 'DoNotSchedule' && !(variables.takesBack && variables.constraintEntries[i] in variables.stale), c)
   - name: hardRules
     expression: |-
       variables.hardConstraints +
-      variables.ownAffinity.?podAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([]) +
-      variables.ownAffinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([])
+      variables.affinity.?podAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([]) +
+      variables.antiAffinity.transformList(i, term, !(variables.takesBack && variables.antiAffinityEntries[i] in variables.stale), term)
   - name: hardRulesHere
     expression: |-
       variables.hardRules.filter(rule,
@@ -1193,14 +1639,14 @@ spec:
       ).map(rule, rule.topologyKey)
   - name: spreadsOverNodes
     expression: |-
-      variables.spread.?nodes.orValue('') == 'Required' && variables.hasPeers &&
+      variables.stamps && variables.spread.?nodes.orValue('') == 'Required' && size(variables.peerLabels) > 0 &&
       !('kubernetes.io/hostname' in variables.ownTopologies)
   # The API refuses two constraints with one key and action, whatever they select.
   - name: spreadsOverZones
     expression: |-
-      variables.spread.?zones.orValue('') == 'Required' && variables.hasPeers &&
-      !('topology.kubernetes.io/zone' in variables.ownTopologies) &&
-      !variables.hardConstraints.exists(c, c.topologyKey == 'topology.kubernetes.io/zone')
+      variables.stamps && variables.spread.?zones.orValue('') == 'Required' && size(variables.peerLabels) > 0 &&
+      !variables.hardConstraints.exists(c, c.topologyKey == 'topology.kubernetes.io/zone') &&
+      !('topology.kubernetes.io/zone' in variables.ownTopologies)
   - name: nodeSpread
     expression: |-
       {'topologyKey': dyn('kubernetes.io/hostname'), 'labelSelector': dyn({'matchLabels': variables.peerLabels})}
@@ -1210,6 +1656,16 @@ spec:
        'maxSkew': dyn(1), 'whenUnsatisfiable': dyn('DoNotSchedule'), 'nodeTaintsPolicy': dyn('Honor'),
        'minDomains': has(variables.spread.minZones) ? dyn(variables.spread.minZones) : dyn(null)}
 
+  - name: newRecord
+    expression: |-
+      ((variables.takesBack ? [] : variables.record) +
+        variables.newRequirements.map(r, ['nodeAffinity', string(r.key), string(r.operator)].join(' ') + (size(r.?values.orValue([])) == 0 ? '' : ' ' + r.values.join(' '))) +
+        variables.newTolerations.map(i, variables.tolerationEntries[i]) +
+        (variables.spreadsOverNodes ? ['podAntiAffinity kubernetes.io/hostname ' + variables.peers] : [])
+          .filter(entry, !(entry in variables.antiAffinityEntries) || entry in variables.stale) +
+        (variables.spreadsOverZones ? ['topologySpread topology.kubernetes.io/zone ' + variables.peers] : [])
+      ).map(entry, string(entry)).distinct().sort().join('\n')
+
   # One mutation, so that a pod is stamped whole or not at all.
   # A JSON patch creates no parents, so each part is added at the first field that the pod lacks.
   mutations:
@@ -1218,31 +1674,45 @@ spec:
       expression: |-
         variables.untouched ? [] :
 
-        [has(object.metadata.annotations) ?
-          JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamped-for', value: variables.home.name} :
-          JSONPatch{op: 'add', path: '/metadata/annotations', value: {'bulkhead.dev/stamped-for': variables.home.name}}] +
+        (!variables.takesBack ? [] : (
+          variables.givenTolerations.transformList(i, entry, entry in variables.stale, '/spec/tolerations/' + string(i)) +
+          variables.constraintEntries.transformList(i, entry, entry in variables.stale, '/spec/topologySpreadConstraints/' + string(i)) +
+          variables.antiAffinityEntries.transformList(i, entry, entry in variables.stale,
+            '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/' + string(i))
+        ).reverse().map(path, JSONPatch{op: 'remove', path: path})) +
 
-        (variables.goesToBulkhead ? [JSONPatch{op: 'add', path: '/spec/schedulerName', value: 'bulkhead'}] : []) +
+        (!variables.stamps ?
+          ['bulkhead.dev/stamped-for', 'bulkhead.dev/stamp-added'].filter(key, key in variables.annotations).map(key,
+            JSONPatch{op: 'remove', path: '/metadata/annotations/' + jsonpatch.escapeKey(key)}) :
+        has(object.metadata.annotations) ? [
+          JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamped-for', value: variables.home.name},
+          JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamp-added', value: variables.newRecord}] :
+          [JSONPatch{op: 'add', path: '/metadata/annotations', value:
+            {'bulkhead.dev/stamped-for': string(variables.home.name), 'bulkhead.dev/stamp-added': string(variables.newRecord)}}]) +
 
-        (has(object.spec.tolerations) ?
-          variables.newTolerations.map(toleration, JSONPatch{op: 'add', path: '/spec/tolerations/-', value: toleration}) :
-          [JSONPatch{op: 'add', path: '/spec/tolerations', value: variables.newTolerations}]) +
+        (variables.isToBeRouted ? [JSONPatch{op: 'add', path: '/spec/schedulerName', value: 'bulkhead'}] : []) +
 
-        (has(object.spec.affinity) || size(variables.groupTerms) == 0 && !variables.spreadsOverNodes ? [] :
+        (has(object.spec.tolerations) ? [] : [JSONPatch{op: 'add', path: '/spec/tolerations', value: []}]) +
+        variables.newTolerations.map(i, JSONPatch{op: 'add', path: '/spec/tolerations/-', value: variables.groupTolerations[i]}) +
+
+        (has(object.spec.affinity) || !variables.narrows && !variables.spreadsOverNodes ? [] :
           [JSONPatch{op: 'add', path: '/spec/affinity', value: {}}]) +
 
-        (size(variables.groupTerms) == 0 ? [] : [has(variables.ownAffinity.nodeAffinity) ?
-          JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: variables.nodeSelector} :
-          JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {'requiredDuringSchedulingIgnoredDuringExecution': variables.nodeSelector}}]) +
+        (!variables.narrows && !(variables.takesBack && size(variables.givenTerms) > 0) ? [] : [
+          size(variables.terms) == 0 ?
+            JSONPatch{op: 'remove', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution'} :
+          has(variables.affinity.nodeAffinity) ?
+            JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: {'nodeSelectorTerms': variables.terms}} :
+            JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {'requiredDuringSchedulingIgnoredDuringExecution': {'nodeSelectorTerms': variables.terms}}}]) +
 
         (!variables.spreadsOverNodes ? [] : [
-          !has(variables.ownAffinity.podAntiAffinity) ?
+          !has(variables.affinity.podAntiAffinity) ?
             JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity', value: {'requiredDuringSchedulingIgnoredDuringExecution': [variables.nodeSpread]}} :
-          !has(variables.ownAffinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution) ?
+          size(variables.antiAffinity) == 0 ?
             JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: [variables.nodeSpread]} :
             JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/-', value: variables.nodeSpread}]) +
 
-        (!variables.spreadsOverZones ? [] : [has(object.spec.topologySpreadConstraints) ?
+        (!variables.spreadsOverZones ? [] : [size(variables.constraints) > 0 ?
           JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints/-', value: variables.zoneSpread} :
           JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints', value: [variables.zoneSpread]}])
 
@@ -1258,3 +1728,168 @@ metadata:
 spec:
   policyName: bulkhead
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
+
+---
+# Source: bulkhead/templates/enforce.yaml
+# Objects to new pods that would get around their group, in namespaces that have the label bulkhead.dev/enforce.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bulkhead-enforce
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
+  failurePolicy: Ignore
+  # The bindings select namespaces too, but only this selector limits a failure to find the CRD.
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector:
+      matchExpressions:
+      - {key: bulkhead.dev/enforce, operator: In, values: [warn, deny]}
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: Namespaced}
+
+  variables:
+  - name: labels
+    expression: object.metadata.?labels.orValue({})
+  - name: annotations
+    expression: object.metadata.?annotations.orValue({})
+  - name: namespaceLabels
+    expression: namespaceObject.metadata.labels
+  - name: controllers
+    expression: object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false))
+  - name: isAgent
+    expression: variables.controllers.exists(owner, owner.kind == 'DaemonSet')
+  - name: isMirror
+    expression: "'kubernetes.io/config.mirror' in variables.annotations"
+  - name: namesThirdScheduler
+    expression: "!(object.spec.schedulerName in ['default-scheduler', 'bulkhead'])"
+  - name: groups
+    expression: params.spec.groups
+  # Whether the exempt rules match, and then whether each group's do.
+  - name: matches
+    expression: |-
+      ([params.spec.?exempt.orValue([])] + variables.groups.map(group, group.?pods.orValue([]))).map(rules, rules.exists(rule,
+        (!has(rule.namespaces) || request.namespace in rule.namespaces) &&
+        (!has(rule.namespaceSelector) ||
+          rule.namespaceSelector.?matchLabels.orValue({}).all(key, value,
+            key in variables.namespaceLabels && variables.namespaceLabels[key] == value) &&
+          rule.namespaceSelector.?matchExpressions.orValue([]).all(e,
+            (e.operator in ['In', 'Exists']) == (e.key in variables.namespaceLabels &&
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.namespaceLabels[e.key] in e.values)))) &&
+        (!has(rule.podSelector) ||
+          rule.podSelector.?matchLabels.orValue({}).all(key, value,
+            key in variables.labels && variables.labels[key] == value) &&
+          rule.podSelector.?matchExpressions.orValue([]).all(e,
+            (e.operator in ['In', 'Exists']) == (e.key in variables.labels &&
+              (e.operator in ['Exists', 'DoesNotExist'] || variables.labels[e.key] in e.values))))))
+  - name: isExempt
+    expression: variables.matches[0]
+  - name: home
+    expression: variables.groups.transformList(i, group, variables.matches[i + 1] || !has(group.pods), group)[0]
+  - name: affinity
+    expression: object.spec.?affinity.orValue({})
+  - name: givenTerms
+    expression: variables.affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms.orValue([])
+  - name: maxTerms
+    expression: "64"
+  # What an earlier stamp has added. That does not pin a pod.
+  - name: record
+    expression: |-
+      size(variables.givenTerms) > variables.maxTerms ? [] :
+        variables.annotations[?'bulkhead.dev/stamp-added'].orValue('').split('\n').filter(entry, entry != '')
+  - name: isPinned
+    expression: |-
+      has(object.spec.nodeName) ||
+      object.spec.?nodeSelector.orValue({}).transformList(key, value, {'key': dyn(key), 'operator': dyn('In'), 'values': dyn([value])}).exists(r,
+        (r.key == 'kubernetes.io/hostname' ? r.operator == 'In' && size(r.?values.orValue([])) == 1 :
+         r.key == 'kubernetes.io/role' ? r.operator == 'In' && r.?values.orValue([]).all(role, role in ['control-plane', 'master']) :
+         r.key in ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'] && r.operator in ['In', 'Exists'])) ||
+      size(variables.givenTerms) > 0 && variables.givenTerms.all(term,
+        term.?matchFields.orValue([]).exists(r, r.operator == 'In') ||
+        term.?matchExpressions.orValue([]).exists(r,
+          (r.key == 'kubernetes.io/hostname' ? r.operator == 'In' && size(r.?values.orValue([])) == 1 :
+           r.key == 'kubernetes.io/role' ? r.operator == 'In' && r.?values.orValue([]).all(role, role in ['control-plane', 'master']) :
+           r.key in ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'] && r.operator in ['In', 'Exists']) &&
+          !(['nodeAffinity', string(r.key), string(r.operator)].join(' ') + (size(r.?values.orValue([])) == 0 ? '' : ' ' + r.values.join(' ')) in variables.record)))
+  - name: inNoGroup
+    expression: variables.isExempt || variables.home.?pinnedPods.orValue('') == 'Anywhere' && variables.isPinned
+  - name: stampedFor
+    expression: variables.annotations[?'bulkhead.dev/stamped-for'].orValue('')
+  - name: isFromDaemonSetController
+    expression: request.userInfo.username in ['system:serviceaccount:kube-system:daemon-set-controller', 'system:kube-controller-manager']
+  - name: passes
+    expression: |-
+      variables.isAgent && variables.isFromDaemonSetController ||
+      variables.isMirror && 'system:nodes' in request.userInfo.groups ||
+      variables.inNoGroup
+  # Anyone can write the annotation, so it counts only where admission would have corrected it.
+  - name: isStamped
+    expression: |-
+      variables.namespaceLabels[?'bulkhead.dev/admission'].orValue('') in ['stamp', 'route'] && variables.stampedFor == variables.home.name
+  - name: subject
+    expression: "'the pod is in group \"' + variables.home.name + '\", but '"
+
+  validations:
+  - expression: variables.passes || !has(object.spec.nodeName)
+    reason: Forbidden
+    messageExpression: >-
+      variables.subject + 'spec.nodeName takes it past every scheduler: select the node by the label kubernetes.io/hostname instead,
+      or set pinnedPods: Anywhere on the group'
+  - expression: variables.passes || !variables.namesThirdScheduler
+    reason: Forbidden
+    messageExpression: >-
+      variables.subject + 'it names a scheduler that knows nothing of groups: remove spec.schedulerName,
+      or list the pod under exempt in the PlacementPolicy'
+  - expression: variables.passes || !variables.isAgent
+    reason: Forbidden
+    messageExpression: >-
+      variables.subject + 'it claims a DaemonSet as its owner, and that controller did not create it: remove the owner reference,
+      or list the pod under exempt in the PlacementPolicy'
+  - expression: >-
+      variables.passes || has(object.spec.nodeName) || variables.namesThirdScheduler || variables.isAgent ||
+      object.spec.schedulerName == 'bulkhead' || variables.isStamped
+    reason: Forbidden
+    messageExpression: >-
+      variables.subject + 'it is neither stamped nor for Bulkhead: set spec.schedulerName to bulkhead, or label the namespace bulkhead.dev/admission=route'
+
+---
+# Source: bulkhead/templates/enforce.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead-enforce-deny
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: bulkhead-enforce
+  paramRef: {name: cluster, parameterNotFoundAction: Allow}
+  validationActions: [Deny, Audit]
+  matchResources:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector:
+      matchLabels: {bulkhead.dev/enforce: deny}
+
+---
+# Source: bulkhead/templates/enforce.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead-enforce-warn
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: bulkhead-enforce
+  paramRef: {name: cluster, parameterNotFoundAction: Allow}
+  validationActions: [Warn, Audit]
+  matchResources:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector:
+      matchLabels: {bulkhead.dev/enforce: warn}

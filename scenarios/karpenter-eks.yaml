@@ -11,7 +11,7 @@ spec:
     groups:
     - name: infra
       nodes:
-      - {label: eks.amazonaws.com/nodegroup, values: [infra]}
+      - {label: pool, values: [infra]}
       pods:
       - namespaces: [dns, monitoring]
       tolerations:
@@ -22,7 +22,7 @@ spec:
   - name: managed
     count: 2
     zone: test-zone-a
-    labels: {eks.amazonaws.com/nodegroup: infra}
+    labels: {pool: infra}
     taints: ["dedicated=infra:NoSchedule"]
   steps:
   - apply: {file: manifests/labelled-namespaces.yaml}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
@@ -77,7 +78,7 @@ func up(ctx context.Context, machines *kind.Machines, options kind.Options) erro
 	}
 	helm := exec.CommandContext(ctx, "bin/tools/helm", "upgrade", "--install", "bulkhead", "manifests/chart",
 		"--kubeconfig="+kubeconfig, "--kube-context=kind-"+clusterName, "--namespace=bulkhead-system", "--create-namespace",
-		"--values=hack/kind/values.yaml", "--set=image.tag="+tag, "--wait", "--timeout=10m", "--hide-notes")
+		"--values=hack/kind/values.yaml", "--set=image.tag="+tag+",image.architecture="+runtime.GOARCH, "--wait", "--timeout=10m", "--hide-notes")
 	helm.Stdout, helm.Stderr = os.Stdout, os.Stderr
 	if err := helm.Run(); err != nil {
 		return fmt.Errorf("helm: %w", err)

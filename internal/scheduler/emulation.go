@@ -36,7 +36,7 @@ func emulateServer(ctx context.Context, flags *pflag.FlagSet, opts *options.Opti
 		return err
 	}
 	own := opts.ComponentGlobalsRegistry.EffectiveVersionFor(compatibility.DefaultKubeComponent).BinaryVersion()
-	emulated, err := versionToEmulate(server, own)
+	emulated, err := versionToEmulate(klog.FromContext(ctx), server, own)
 	if err != nil || emulated == "" {
 		return err
 	}
@@ -44,7 +44,7 @@ func emulateServer(ctx context.Context, flags *pflag.FlagSet, opts *options.Opti
 }
 
 // versionToEmulate returns "" if there is no need.
-func versionToEmulate(server *version.Info, own *utilversion.Version) (string, error) {
+func versionToEmulate(logger klog.Logger, server *version.Info, own *utilversion.Version) (string, error) {
 	// A server in the middle of a two-step upgrade serves the release that it emulates.
 	serves := server.GitVersion
 	if server.EmulationMinor != "" {
@@ -54,12 +54,15 @@ func versionToEmulate(server *version.Info, own *utilversion.Version) (string, e
 	if err != nil {
 		return "", fmt.Errorf("cannot read the API server's version; give it with --%s: %w", emulatedVersionFlag, err)
 	}
-	release := utilversion.MajorMinor(parsed.Major(), parsed.Minor())
+	release, newest := utilversion.MajorMinor(parsed.Major(), parsed.Minor()), utilversion.MajorMinor(own.Major(), own.Minor())
 	switch {
 	case release.LessThan(oldestServer):
 		return "", fmt.Errorf("the API server is Kubernetes %s, and Bulkhead needs %s or newer: upgrade the cluster", release, oldestServer)
-	case release.LessThan(utilversion.MajorMinor(own.Major(), own.Minor())):
+	case release.LessThan(newest):
 		return release.String(), nil
+	case release.GreaterThan(newest):
+		logger.Error(nil, "The API server is newer than any that this Bulkhead is tested with, and its new scheduling fields are ignored; upgrade Bulkhead",
+			"server", release.String(), "newestTested", newest.String())
 	}
 	return "", nil
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/tools/leaderelection"
@@ -25,13 +27,18 @@ func TestVersionToEmulate(t *testing.T) {
 		"v1.33.9-eks-0000000":  "needs 1.34 or newer",
 		"built-from-a-tarball": "give it with --emulated-version",
 	} {
-		got, err := versionToEmulate(&version.Info{GitVersion: server}, utilversion.MustParse("1.37.2"))
+		warned := false
+		logger := funcr.New(func(_, _ string) { warned = true }, funcr.Options{})
+		got, err := versionToEmulate(logger, &version.Info{GitVersion: server}, utilversion.MustParse("1.37.2"))
+		if warned != (server == "v1.38.1") {
+			t.Errorf("%s: warned = %t", server, warned)
+		}
 		if err != nil && (want == "" || !strings.Contains(err.Error(), want)) || err == nil && got != want {
 			t.Errorf("%s: got %q, %v; want %q", server, got, err, want)
 		}
 	}
 	upgrading := &version.Info{GitVersion: "v1.37.2", EmulationMajor: "1", EmulationMinor: "36+"}
-	if got, err := versionToEmulate(upgrading, utilversion.MustParse("1.37.2")); got != "1.36" {
+	if got, err := versionToEmulate(logr.Discard(), upgrading, utilversion.MustParse("1.37.2")); got != "1.36" {
 		t.Errorf("a server that emulates 1.36: got %q, %v", got, err)
 	}
 }

@@ -6,6 +6,8 @@ image:
   # Wins over the tag.
   digest: ""
   pullPolicy: IfNotPresent
+  # The image's ARCH, which Bulkhead's pods select. Set it to "" for an image that has several.
+  architecture: amd64
 imagePullSecrets: []
 
 # One replica leads; the others stand by.
@@ -26,8 +28,11 @@ resources:
     memory: 256Mi
 
 priorityClassName: system-cluster-critical
-# Creates a ResourceQuota for that class, for clusters that allow it only in namespaces that have one.
-priorityQuota: false
+# Creates a ResourceQuota for that class, since GKE allows it only in namespaces that have one.
+priorityQuota: true
+
+# Gives Bulkhead's lease and requests the priority levels of kube-scheduler's.
+flowSchemas: true
 
 # The usual taints of infrastructure nodes. To keep Bulkhead on those nodes, list its namespace in
 # the infra group and label the namespace bulkhead.dev/admission=stamp, or set nodeSelector.
@@ -45,8 +50,8 @@ rbac:
   extraRules: []
 
 admission:
-  # Installs the admission policy if the cluster serves MutatingAdmissionPolicy.
-  # It touches only namespaces that have the label bulkhead.dev/admission.
+  # Installs the admission policies: the one that stamps only if the cluster serves MutatingAdmissionPolicy.
+  # They touch only namespaces that have the label bulkhead.dev/admission or bulkhead.dev/enforce.
   enabled: true
   # For up to 30 s after it starts, an API server may be unable to stamp. Ignore then admits pods
   # without a stamp. Fail refuses them in labelled namespaces, also for as long as the CRD is missing.
@@ -56,6 +61,9 @@ admission:
 serviceMonitor:
   enabled: false
   labels: {}
+  # A Secret in the release's namespace whose key `token` may get /metrics. Without it Prometheus sends
+  # its own token file, which OpenShift's user workload monitoring refuses to do.
+  tokenSecret: ""
 alerts:
   enabled: false
   labels: {}

@@ -4,6 +4,9 @@ kind: PlacementPolicy
 metadata:
   name: cluster
 spec:
+  # Virtual nodes.
+  exemptNodes:
+  - {label: type, values: [virtual-kubelet]}
   groups:
   - name: infra
     nodes:
@@ -12,6 +15,7 @@ spec:
     - namespaces: [kube-system, bulkhead-system, monitoring, logging, argocd]
     tolerations:
     - {key: CriticalAddonsOnly, operator: Exists}
+    pinnedPods: Anywhere
     spread: {nodes: Preferred, zones: Preferred}
   - name: app
     spread: {nodes: Preferred, zones: Preferred}

@@ -15,6 +15,7 @@ spec:
     - namespaces: [bulkhead-system, monitoring, logging, argocd]
     tolerations:
     - {key: dedicated, value: infra, effect: NoSchedule}
+    pinnedPods: Anywhere
     spread: {nodes: Preferred, zones: Preferred}
   - name: app
     spread: {nodes: Preferred, zones: Preferred}

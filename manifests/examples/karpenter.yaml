@@ -7,10 +7,13 @@ kind: PlacementPolicy
 metadata:
   name: cluster
 spec:
-  # Karpenter runs on nodes that it does not manage, so it must not wait for a node of either pool.
+  # Karpenter runs on nodes that it does not manage, and needs DNS to start. Neither may wait for a node of its pools.
   exempt:
   - podSelector:
       matchLabels: {app.kubernetes.io/name: karpenter}
+  - namespaces: [kube-system]
+    podSelector:
+      matchLabels: {k8s-app: kube-dns}
   groups:
   - name: infra
     nodes:
@@ -19,6 +22,7 @@ spec:
     - namespaces: [kube-system, bulkhead-system, monitoring, logging, argocd]
     tolerations:
     - {key: dedicated, value: infra, effect: NoSchedule}
+    pinnedPods: Anywhere
     spread: {nodes: Required, zones: Required, minZones: 3}
   - name: app
     spread: {nodes: Preferred, zones: Preferred}

@@ -23,6 +23,9 @@ func newWorld(c *cluster, seed uint64) *world {
 	w := &world{cluster: c, random: &random{Rand: rand.New(rand.NewPCG(seed, 0))}, namespaceLabels: map[string]labels.Set{}}
 	for _, name := range namespaces {
 		w.relabelNamespace(name)
+		for _, disk := range disks {
+			w.addDisk(name, disk.name, zoneAffinity(disk.zones...))
+		}
 	}
 	// The owner of the shop's pods, whose selector gives them the default spread.
 	owner := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: appsv1.ReplicaSetSpec{Selector: w.selector(podLabels)}}

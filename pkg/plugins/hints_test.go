@@ -75,7 +75,7 @@ func TestHints(t *testing.T) {
 
 	node := func(pool string) *v1.Node { return st.MakeNode().Name("n").Label("pool", pool).Obj() }
 	replica := func(app string) *st.PodWrapper {
-		return cpuPod(app, "1").Label("app", app).OwnerReference(app, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
+		return cpuPod(app+"-0", "1").Label("app", app).OwnerReference(app, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
 	}
 	bound := func(app string) *v1.Pod { return replica(app).Node("n").Obj() }
 	dns, job := replica("dns").Obj(), replica("job").Obj()

@@ -38,10 +38,11 @@ func TestOracle(t *testing.T) {
 		}
 	}
 	t.Log(seen)
-	for _, wanted := range []string{"accepted", "accepted while overflowing", "accepted after eviction", "scored " + names.GroupTopologySpread, "scored " + names.GroupPodAffinity,
+	for _, wanted := range []string{"accepted", "accepted while overflowing", "accepted after eviction", "pinned anywhere", "freed by a disk",
+		"scored " + names.GroupTopologySpread, "scored " + names.GroupPodAffinity,
 		"rejected by " + names.NodeGroup, "rejected by " + names.GroupTopologySpread, "rejected by " + names.GroupPodAffinity} {
 		if seen[wanted] < 100 {
-			t.Errorf("only %d nodes were %s: the random cases are too poor", seen[wanted], wanted)
+			t.Errorf("only %d cases were %s: the random cases are too poor", seen[wanted], wanted)
 		}
 	}
 }
@@ -133,7 +134,10 @@ func (o *oracle) compare(pod *v1.Pod) error {
 		placement.OpenOverflow(state, n)
 		rules, overflowing = o.inOneGroup(pod, home, append([]*policy.Group{home}, home.OverflowTo[:n]...)), true
 	}
-	ours, theirs := o.start(o.ours, pod, state), o.start(o.theirs, rules, framework.NewCycleState())
+	ours, theirs := o.start(o.ours, pod, state), o.start(o.theirs, o.afterDisks(pod, rules), framework.NewCycleState())
+	if matched, _ := o.compiled.Match(pod, namespace); matched != o.compiled.PodGroup(pod, namespace) {
+		o.seen["pinned anywhere"]++
+	}
 
 	var feasible []fwk.NodeInfo
 	for _, node := range o.nodes() {
@@ -156,6 +160,16 @@ func (o *oracle) compare(pod *v1.Pod) error {
 	}
 	feasible = feasible[o.IntN(len(feasible)/2+1):] // a large cluster scores a sample
 	return o.sameScores(ours.score(feasible), theirs.score(feasible))
+}
+
+// afterDisks takes the group's hard zone constraint, which comes last, off a pod whose disk has chosen its zone.
+func (o *oracle) afterDisks(pod, rules *v1.Pod) *v1.Pod {
+	own, all := len(pod.Spec.TopologySpreadConstraints), rules.Spec.TopologySpreadConstraints
+	if len(all) > own && all[own].WhenUnsatisfiable == v1.DoNotSchedule && len(pod.Spec.Volumes) > 0 && pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName != "shared" {
+		rules.Spec.TopologySpreadConstraints = all[:own]
+		o.seen["freed by a disk"]++
+	}
+	return rules
 }
 
 // inOneGroup writes, without the policy's own node affinity, the rules of a single group that has home's

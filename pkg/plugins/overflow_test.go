@@ -84,7 +84,7 @@ func (o *oracle) compareOverflow(sampling *scheduler.Scheduler, pod *v1.Pod) err
 
 func (o *oracle) firstWithRoom(pod *v1.Pod, home *policy.Group) *policy.Group {
 	for n := range home.Reach() {
-		stock := o.start(o.theirs, o.inOneGroup(pod, home, home.Open(n)), framework.NewCycleState())
+		stock := o.start(o.theirs, o.afterDisks(pod, o.inOneGroup(pod, home, home.Open(n))), framework.NewCycleState())
 		for _, group := range home.Open(n) {
 			if slices.ContainsFunc(o.nodes(), func(node fwk.NodeInfo) bool {
 				return o.compiled.NodeGroup(node.Node()) == group && stock.filter(node).IsSuccess()

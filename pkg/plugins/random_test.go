@@ -22,6 +22,16 @@ var (
 	dedicated    = v1.Taint{Key: "dedicated", Effect: v1.TaintEffectNoSchedule}
 )
 
+const controlPlane = "node-role.kubernetes.io/control-plane"
+
+// A disk is a claim in each namespace, and a volume that admits some zones, or without any, every node.
+type disk struct {
+	name  string
+	zones []string
+}
+
+var disks = []disk{{"in-a", []string{"a"}}, {"in-b", []string{"b"}}, {"shared", nil}}
+
 type labelValues struct {
 	key    string
 	values []string
@@ -65,6 +75,9 @@ func (r *random) policy() *v1alpha1.PlacementPolicy {
 	if r.chance(30) {
 		spec.Exempt = []v1alpha1.PodRule{r.podRule()}
 	}
+	if r.chance(25) {
+		spec.ExemptNodes = []v1alpha1.NodeRule{{Label: "rack", Values: []v1alpha1.LabelValue{"1", "2"}}}
+	}
 	modes := []v1alpha1.SpreadMode{v1alpha1.SpreadNone, v1alpha1.SpreadPreferred, v1alpha1.SpreadRequired}
 	count := 1 + r.IntN(4)
 	for i := range count {
@@ -75,6 +88,14 @@ func (r *random) policy() *v1alpha1.PlacementPolicy {
 		if r.chance(30) {
 			group.Spread.IgnoreLabels = []v1alpha1.LabelKey{"rev"}
 		}
+		for r.chance(25) {
+			override := v1alpha1.SpreadOverride{Pods: r.podRule(), Nodes: pick(r, modes...), Zones: pick(r, modes...)}
+			if override.Zones == v1alpha1.SpreadRequired && r.chance(40) {
+				override.MinZones = new(1 + r.Int32N(4))
+			}
+			group.Spread.Overrides = append(group.Spread.Overrides, override)
+		}
+		group.PinnedPods = pick(r, "", v1alpha1.PinnedInGroup, v1alpha1.PinnedAnywhere)
 		for range min(count-1-i, 1+r.IntN(2)) {
 			group.Nodes, group.Pods = append(group.Nodes, r.nodeRule()), append(group.Pods, r.podRule())
 		}
@@ -119,6 +140,9 @@ func (r *random) node(name string) *v1.Node {
 		{v1.LabelHostname, []string{name, name, name, name, name, "shared"}},
 	}), 90)
 	node.Labels["name"] = name
+	if r.chance(15) {
+		node.Labels[controlPlane] = ""
+	}
 	if r.chance(20) {
 		node.Spec.Taints = []v1.Taint{dedicated}
 	}
@@ -193,6 +217,16 @@ func (r *random) pod() *v1.Pod {
 	}
 	if r.chance(15) {
 		pod.Spec.NodeSelector = r.labels(nodeLabels, 50)
+	}
+	if r.chance(8) {
+		pod.Spec.NodeSelector = pick(r, map[string]string{controlPlane: ""}, map[string]string{v1.LabelHostname: "shared"})
+	}
+	if r.chance(10) {
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, "pod", name)
+	}
+	if r.chance(20) {
+		claim := &v1.PersistentVolumeClaimVolumeSource{ClaimName: pick(r, disks...).name}
+		pod.Spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: claim}}}
 	}
 	affinity := &v1.Affinity{PodAffinity: &v1.PodAffinity{}, PodAntiAffinity: &v1.PodAntiAffinity{}}
 	affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, affinity.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution = r.terms(10)

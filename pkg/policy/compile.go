@@ -37,7 +37,11 @@ func CompileUnstructured(object *unstructured.Unstructured) (*Policy, error) {
 func Compile(object *v1alpha1.PlacementPolicy) (*Policy, error) {
 	var c compiler
 	spec := field.NewPath("spec")
-	p := &Policy{Generation: object.Generation, exempt: c.podRules(object.Spec.Exempt, spec.Child("exempt"))}
+	p := &Policy{
+		Generation:  object.Generation,
+		exempt:      c.podRules(object.Spec.Exempt, spec.Child("exempt")),
+		exemptNodes: c.nodeRules(object.Spec.ExemptNodes, spec.Child("exemptNodes")),
+	}
 
 	groups := object.Spec.Groups
 	if len(groups) == 0 {
@@ -49,7 +53,7 @@ func Compile(object *v1alpha1.PlacementPolicy) (*Policy, error) {
 		if p.group(group.Name) != nil {
 			c.add(field.Duplicate(path.Child("name"), group.Name))
 		}
-		group.terms = nodeTerms(group, p.groups)
+		group.terms = p.nodeTerms(group, p.groups)
 		p.groups = append(p.groups, group)
 	}
 	for i := range groups {
@@ -86,20 +90,15 @@ func (c *compiler) err() error {
 }
 
 func (c *compiler) group(in *v1alpha1.Group, path *field.Path, last bool) *Group {
-	group := &Group{Name: string(in.Name), PodRules: c.podRules(in.Pods, path.Child("pods"))}
+	group := &Group{
+		Name:       string(in.Name),
+		PodRules:   c.podRules(in.Pods, path.Child("pods")),
+		NodeRules:  c.nodeRules(in.Nodes, path.Child("nodes")),
+		PinnedPods: in.PinnedPods,
+	}
+	oneOf(c, in.PinnedPods, path.Child("pinnedPods"), v1alpha1.PinnedInGroup, v1alpha1.PinnedAnywhere)
 	if last != (len(in.Nodes) == 0) || last != (len(in.Pods) == 0) {
 		c.add(field.Invalid(path, in.Name, "the last group must have no nodes and no pods, and every other group both"))
-	}
-	for i, rule := range in.Nodes {
-		rulePath := path.Child("nodes").Index(i)
-		compiled := NodeRule{Path: rulePath.String(), Label: string(rule.Label), Values: plain(rule.Values)}
-		c.add(metavalidation.ValidateLabelName(compiled.Label, rulePath.Child("label"))...)
-		for j, value := range compiled.Values {
-			for _, problem := range validation.IsValidLabelValue(value) {
-				c.add(field.Invalid(rulePath.Child("values").Index(j), value, problem))
-			}
-		}
-		group.NodeRules = append(group.NodeRules, compiled)
 	}
 	for _, t := range in.Tolerations {
 		group.Tolerations = append(group.Tolerations, v1.Toleration{
@@ -108,16 +107,40 @@ func (c *compiler) group(in *v1alpha1.Group, path *field.Path, last bool) *Group
 	}
 	if in.Spread != nil {
 		group.Spread = *in.Spread.DeepCopy()
-		c.spreadMode(in.Spread.Nodes, path.Child("spread", "nodes"))
-		c.spreadMode(in.Spread.Zones, path.Child("spread", "zones"))
+		c.spreadModes(in.Spread.Nodes, in.Spread.Zones, path.Child("spread"))
+		for i, override := range in.Spread.Overrides {
+			path := path.Child("spread", "overrides").Index(i)
+			c.spreadModes(override.Nodes, override.Zones, path)
+			group.OverrideRules = append(group.OverrideRules, c.podRule(override.Pods, path.Child("pods")))
+		}
 	}
 	return group
 }
 
-func (c *compiler) spreadMode(mode v1alpha1.SpreadMode, path *field.Path) {
+func (c *compiler) nodeRules(in []v1alpha1.NodeRule, path *field.Path) []NodeRule {
+	var rules []NodeRule
+	for i, rule := range in {
+		compiled := NodeRule{Path: path.Index(i).String(), Label: string(rule.Label), Values: plain(rule.Values)}
+		c.add(metavalidation.ValidateLabelName(compiled.Label, path.Index(i).Child("label"))...)
+		for j, value := range compiled.Values {
+			for _, problem := range validation.IsValidLabelValue(value) {
+				c.add(field.Invalid(path.Index(i).Child("values").Index(j), value, problem))
+			}
+		}
+		rules = append(rules, compiled)
+	}
+	return rules
+}
+
+func (c *compiler) spreadModes(nodes, zones v1alpha1.SpreadMode, path *field.Path) {
 	modes := []v1alpha1.SpreadMode{v1alpha1.SpreadNone, v1alpha1.SpreadPreferred, v1alpha1.SpreadRequired}
-	if mode != "" && !slices.Contains(modes, mode) {
-		c.add(field.NotSupported(path, mode, modes))
+	oneOf(c, nodes, path.Child("nodes"), modes...)
+	oneOf(c, zones, path.Child("zones"), modes...)
+}
+
+func oneOf[S ~string](c *compiler, value S, path *field.Path, known ...S) {
+	if value != "" && !slices.Contains(known, value) {
+		c.add(field.NotSupported(path, value, known))
 	}
 }
 
@@ -141,18 +164,22 @@ func (c *compiler) overflow(p *Policy, home *Group, in *v1alpha1.Overflow, path 
 func (c *compiler) podRules(in []v1alpha1.PodRule, path *field.Path) []PodRule {
 	var rules []PodRule
 	for i, rule := range in {
-		compiled := PodRule{
-			Path:              path.Index(i).String(),
-			Namespaces:        sets.New(plain(rule.Namespaces)...),
-			NamespaceSelector: c.selector(rule.NamespaceSelector, path.Index(i).Child("namespaceSelector")),
-			PodSelector:       c.selector(rule.PodSelector, path.Index(i).Child("podSelector")),
-		}
-		if len(compiled.Namespaces) == 0 && compiled.NamespaceSelector.Empty() && compiled.PodSelector.Empty() {
-			c.add(field.Required(path.Index(i), "set namespaces, namespaceSelector or podSelector"))
-		}
-		rules = append(rules, compiled)
+		rules = append(rules, c.podRule(rule, path.Index(i)))
 	}
 	return rules
+}
+
+func (c *compiler) podRule(in v1alpha1.PodRule, path *field.Path) PodRule {
+	rule := PodRule{
+		Path:              path.String(),
+		Namespaces:        sets.New(plain(in.Namespaces)...),
+		NamespaceSelector: c.selector(in.NamespaceSelector, path.Child("namespaceSelector")),
+		PodSelector:       c.selector(in.PodSelector, path.Child("podSelector")),
+	}
+	if len(rule.Namespaces) == 0 && rule.NamespaceSelector.Empty() && rule.PodSelector.Empty() {
+		c.add(field.Required(path, "set namespaces, namespaceSelector or podSelector"))
+	}
+	return rule
 }
 
 func (c *compiler) selector(in *v1alpha1.LabelSelector, path *field.Path) labels.Selector {

@@ -6,13 +6,11 @@ import (
 	v1 "k8s.io/api/core/v1"
 )
 
-// nodeTerms selects the nodes that match one of the group's rules and none of an earlier group's.
-func nodeTerms(group *Group, earlier []*Group) []v1.NodeSelectorTerm {
+// nodeTerms selects the nodes that match one of the group's rules, and no exempt rule or earlier group's.
+func (p *Policy) nodeTerms(group *Group, earlier []*Group) []v1.NodeSelectorTerm {
 	var notEarlier []v1.NodeSelectorRequirement
-	for _, other := range earlier {
-		for _, rule := range other.NodeRules {
-			notEarlier = union(notEarlier, rule.requirement(v1.NodeSelectorOpNotIn, v1.NodeSelectorOpDoesNotExist))
-		}
+	for _, rule := range p.nodeRules(earlier) {
+		notEarlier = union(notEarlier, rule.requirement(v1.NodeSelectorOpNotIn, v1.NodeSelectorOpDoesNotExist))
 	}
 	if len(group.NodeRules) == 0 && len(notEarlier) > 0 {
 		return []v1.NodeSelectorTerm{{MatchExpressions: notEarlier}}
@@ -23,6 +21,15 @@ func nodeTerms(group *Group, earlier []*Group) []v1.NodeSelectorTerm {
 		terms = append(terms, v1.NodeSelectorTerm{MatchExpressions: append([]v1.NodeSelectorRequirement{mine}, notEarlier...)})
 	}
 	return terms
+}
+
+// nodeRules returns the exempt rules, and then those of the groups.
+func (p *Policy) nodeRules(groups []*Group) []NodeRule {
+	rules := slices.Clone(p.exemptNodes)
+	for _, group := range groups {
+		rules = append(rules, group.NodeRules...)
+	}
+	return rules
 }
 
 func (r *NodeRule) requirement(withValues, without v1.NodeSelectorOperator) v1.NodeSelectorRequirement {
@@ -41,26 +48,34 @@ func termsOf(groups []*Group) []v1.NodeSelectorTerm {
 	return terms
 }
 
-// manyNodeRules is the most with which termsOf is sure to fit in etcd's 1.5 MiB: 928 requirements of 1.4 kB each.
-const manyNodeRules = 48
+// A requirement can have 1.4 kB, and a pod must fit in etcd's 1.5 MiB. So past these counts of node rules, the terms of
+// overflow groups, and then of home too, no longer leave out the nodes of other open groups.
+const (
+	manyNodeRules = 48
+	mostNodeRules = 56
+)
 
-// stampTerms selects the same nodes as termsOf. Beyond manyNodeRules it is shorter, at most 992 requirements, because
-// an overflow group's terms no longer leave out the nodes of other open groups.
+// stampTerms selects the same nodes as termsOf, in at most 1,056 requirements.
 func (p *Policy) stampTerms(open []*Group) []v1.NodeSelectorTerm {
-	rules := 0
-	for _, group := range p.groups {
-		rules += len(group.NodeRules)
-	}
-	if rules <= manyNodeRules {
-		return termsOf(open)
-	}
-	terms := termsOf(open[:1])
-	for _, group := range open[1:] {
+	rules := len(p.nodeRules(p.groups))
+	var terms []v1.NodeSelectorTerm
+	for i, group := range open {
+		if rules <= manyNodeRules || i == 0 && rules <= mostNodeRules {
+			terms = append(terms, group.terms...)
+			continue
+		}
 		earlier := slices.Clone(p.groups[:slices.Index(p.groups, group)])
 		closed := slices.DeleteFunc(earlier, func(other *Group) bool { return slices.Contains(open, other) })
-		terms = append(terms, nodeTerms(group, closed)...)
+		terms = append(terms, p.nodeTerms(group, closed)...)
 	}
 	return terms
+}
+
+func requiredTerms(pod *v1.Pod) []v1.NodeSelectorTerm {
+	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	}
+	return nil
 }
 
 // confine narrows the pod's required node affinity to the nodes that the wanted terms select. Terms are alternatives,
@@ -105,13 +120,9 @@ func confined(term v1.NodeSelectorTerm, wanted []v1.NodeSelectorTerm) bool {
 	return slices.ContainsFunc(wanted, func(ours v1.NodeSelectorTerm) bool { return saysAll(term, ours) })
 }
 
-// lacksAny reports whether there is required node affinity in which no term says all that one of the wanted terms says.
-func lacksAny(affinity *v1.Affinity, wanted []v1.NodeSelectorTerm) bool {
-	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return false
-	}
-	terms := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-	return slices.ContainsFunc(wanted, func(ours v1.NodeSelectorTerm) bool {
+// lacksAny reports whether there are terms, and none says all that one of the wanted terms says.
+func lacksAny(terms, wanted []v1.NodeSelectorTerm) bool {
+	return len(terms) > 0 && slices.ContainsFunc(wanted, func(ours v1.NodeSelectorTerm) bool {
 		return !slices.ContainsFunc(terms, func(term v1.NodeSelectorTerm) bool { return saysAll(term, ours) })
 	})
 }

@@ -21,8 +21,9 @@ type Policy struct {
 	// Generation is that of the object it was compiled from.
 	Generation int64
 
-	groups []*Group
-	exempt []PodRule
+	groups      []*Group
+	exempt      []PodRule
+	exemptNodes []NodeRule
 }
 
 // Group is one group of a Policy.
@@ -31,7 +32,10 @@ type Group struct {
 	NodeRules   []NodeRule
 	PodRules    []PodRule
 	Tolerations []v1.Toleration
+	PinnedPods  v1alpha1.PinnedPods
 	Spread      v1alpha1.Spread
+	// OverrideRules has the pod rule of each of Spread.Overrides.
+	OverrideRules []PodRule
 	// OverflowTo are opened in order, once a pod has been unschedulable for OverflowAfter.
 	OverflowTo    []*Group
 	OverflowAfter time.Duration
@@ -86,29 +90,55 @@ func (p *Policy) Exempt() []PodRule {
 	return p.exempt
 }
 
-// NodeGroup returns the node's group, which is nil only without a policy.
+// ExemptNodes returns the rules for nodes that belong to no group.
+func (p *Policy) ExemptNodes() []NodeRule {
+	if p == nil {
+		return nil
+	}
+	return p.exemptNodes
+}
+
+// NodeGroup returns the node's group, or nil for an exempt node.
 func (p *Policy) NodeGroup(node *v1.Node) *Group {
+	if anyMatches(p.ExemptNodes(), node) {
+		return nil
+	}
 	for _, group := range p.Groups() {
-		if len(group.NodeRules) == 0 {
+		if len(group.NodeRules) == 0 || anyMatches(group.NodeRules, node) {
 			return group
-		}
-		for i := range group.NodeRules {
-			if group.NodeRules[i].Matches(node) {
-				return group
-			}
 		}
 	}
 	return nil
 }
 
-// PodGroup returns the group of a pod whose namespace has the given labels, or nil for an agent or an exempt pod.
+func anyMatches(rules []NodeRule, node *v1.Node) bool {
+	for i := range rules {
+		if rules[i].Matches(node) {
+			return true
+		}
+	}
+	return false
+}
+
+// PodGroup returns the group of a pod whose namespace has the given labels. It is nil for an agent, an exempt pod,
+// and a pod whose node selection pins it and whose group lets it go anywhere.
 func (p *Policy) PodGroup(pod *v1.Pod, namespace labels.Set) *Group {
 	group, _ := p.Explain(pod, namespace)
 	return group
 }
 
-// Explain is PodGroup with the rule that decided. There is no rule for an agent or a pod of the catch-all.
+// Explain is PodGroup with the rule that decided. There is no rule for an agent, a pod of the catch-all, or a pinned pod
+// that goes anywhere.
 func (p *Policy) Explain(pod *v1.Pod, namespace labels.Set) (*Group, *PodRule) {
+	group, rule := p.Match(pod, namespace)
+	if group != nil && group.PinnedPods == v1alpha1.PinnedAnywhere && IsPinned(pod) {
+		return nil, nil
+	}
+	return group, rule
+}
+
+// Match is Explain without regard to pinning.
+func (p *Policy) Match(pod *v1.Pod, namespace labels.Set) (*Group, *PodRule) {
 	if IsAgent(pod) {
 		return nil, nil
 	}
@@ -148,8 +178,11 @@ func (g *Group) Reach() []*Group {
 	return g.Open(len(g.OverflowTo))
 }
 
-// String returns the group's name.
+// String returns the group's name, or "no group" for nil.
 func (g *Group) String() string {
+	if g == nil {
+		return "no group"
+	}
 	return g.Name
 }
 

@@ -125,15 +125,18 @@ func TestNoPolicy(t *testing.T) {
 func TestCompileRefuses(t *testing.T) {
 	const infra = `{name: a, nodes: [{label: l}], pods: [{namespaces: [x]}]}`
 	for spec, want := range map[string]string{
-		`groups: []`:                                   "spec.groups: Required",
-		`groups: [` + infra + `]`:                      "the last group must have no nodes",
-		`groups: [{name: a}, {name: b}]`:               "spec.groups[0]",
-		`groups: [` + infra + `, {name: a}]`:           "Duplicate",
-		`groups: [{name: a, taints: []}]`:              `unknown field "groups[0].taints"`,
-		`{exempt: [{}], groups: [{name: a}]}`:          "spec.exempt[0]: Required",
-		`groups: [{name: a, spread: {nodes: Always}}]`: "spec.groups[0].spread.nodes",
-		`groups: [{name: a, overflow: {to: [a]}}]`:     "overflow.to[0]",
-		`groups: [{name: a, nodes: [{label: "a b"}], pods: [{namespaces: [x]}]}, {name: b}]`:             "nodes[0].label",
+		`groups: []`:                                                                         "spec.groups: Required",
+		`groups: [` + infra + `]`:                                                            "the last group must have no nodes",
+		`groups: [{name: a}, {name: b}]`:                                                     "spec.groups[0]",
+		`groups: [` + infra + `, {name: a}]`:                                                 "Duplicate",
+		`groups: [{name: a, taints: []}]`:                                                    `unknown field "groups[0].taints"`,
+		`{exempt: [{}], groups: [{name: a}]}`:                                                "spec.exempt[0]: Required",
+		`groups: [{name: a, spread: {nodes: Always}}]`:                                       "spec.groups[0].spread.nodes",
+		`groups: [{name: a, pinnedPods: Nowhere}]`:                                           "spec.groups[0].pinnedPods",
+		`groups: [{name: a, spread: {overrides: [{pods: {}}]}}]`:                             "overrides[0].pods: Required",
+		`{exemptNodes: [{label: "a b"}], groups: [{name: a}]}`:                               "spec.exemptNodes[0].label",
+		`groups: [{name: a, overflow: {to: [a]}}]`:                                           "overflow.to[0]",
+		`groups: [{name: a, nodes: [{label: "a b"}], pods: [{namespaces: [x]}]}, {name: b}]`: "nodes[0].label",
 		`{exempt: [{podSelector: {matchExpressions: [{key: k, operator: Like}]}}], groups: [{name: a}]}`: "podSelector",
 	} {
 		if _, err := tryCompile(spec); err == nil || !strings.Contains(err.Error(), want) {
@@ -148,6 +151,7 @@ func FuzzCompile(f *testing.F) {
 	f.Add(example, "monitoring", "app=web", "pool=infra,gpu=1")
 	f.Add(example, "shop", "role=operator", "gpu=1")
 	f.Add(`groups: [{name: all, spread: {zones: Required}}]`, "shop", "app=web", "")
+	f.Add(`{exemptNodes: [{label: master}], groups: [{name: all}]}`, "shop", "app=web", "master=")
 	f.Fuzz(func(t *testing.T, spec, namespace, podLabels, nodeLabels string) {
 		p, err := tryCompile(spec)
 		pod, node := ownedPod(namespace, "ReplicaSet", ""), &v1.Node{}

@@ -64,6 +64,29 @@ func TestRulesAndStamp(t *testing.T) {
 	}
 }
 
+func named(name string, pod *v1.Pod) *v1.Pod {
+	pod.Name = name
+	return pod
+}
+
+func TestSpreadOverrides(t *testing.T) {
+	p, err := tryCompile(`groups: [{name: all, spread: {nodes: Preferred, zones: Required, minZones: 3, overrides: [
+		{pods: {namespaces: [dns], podSelector: {matchLabels: {app: dns}}}, nodes: Required, zones: Required},
+		{pods: {namespaces: [dns]}, nodes: Preferred}]}}]`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for pod, want := range map[*v1.Pod]v1alpha1.Spread{
+		ownedPod("dns", "", "app=dns"):  {Nodes: v1alpha1.SpreadRequired, Zones: v1alpha1.SpreadRequired},
+		ownedPod("dns", "", "app=web"):  {Nodes: v1alpha1.SpreadPreferred},
+		ownedPod("shop", "", "app=dns"): {Nodes: v1alpha1.SpreadPreferred, Zones: v1alpha1.SpreadRequired, MinZones: new(int32(3))},
+	} {
+		if diff := cmp.Diff(want, p.Groups()[0].SpreadOf(pod, nil)); diff != "" {
+			t.Errorf("%s %v: %s", pod.Namespace, pod.Labels, diff)
+		}
+	}
+}
+
 func TestPeers(t *testing.T) {
 	app := compileExample(t).Groups()[2]
 	const replica = "statefulset.kubernetes.io/pod-name=a,apps.kubernetes.io/pod-index=0,controller-revision-hash=x," +
@@ -71,6 +94,8 @@ func TestPeers(t *testing.T) {
 	for pod, want := range map[*v1.Pod]string{
 		ownedPod("shop", "ReplicaSet", "app=web,pod-template-hash=h,"+replica): "app=web,pod-template-hash=h",
 		ownedPod("shop", "ReplicaSet", replica):                                "",
+		named("kafka-0", ownedPod("shop", "Kafka", "app=kafka,pod=kafka-0")):   "app=kafka",
+		named("", ownedPod("shop", "ReplicaSet", "app=web,canary=")):           "app=web,canary=",
 		ownedPod("shop", "", "app=web"):                                        "",
 	} {
 		if got := app.PeerLabels(pod).String(); got != want {

@@ -31,10 +31,21 @@ func (g *Group) PeerLabels(pod *v1.Pod) labels.Set {
 		return nil
 	}
 	peers := maps.Clone(pod.Labels)
-	maps.DeleteFunc(peers, func(key, _ string) bool {
-		return slices.Contains(replicaLabels, key) || slices.Contains(g.Spread.IgnoreLabels, v1alpha1.LabelKey(key))
+	maps.DeleteFunc(peers, func(key, value string) bool {
+		isOwnName := value == pod.Name && value != "" // a generated name is empty until after admission
+		return isOwnName || slices.Contains(replicaLabels, key) || slices.Contains(g.Spread.IgnoreLabels, v1alpha1.LabelKey(key))
 	})
 	return peers
+}
+
+// SpreadOf returns the nodes, zones and minZones that hold for the pod: those of the first override that matches it, or else the group's.
+func (g *Group) SpreadOf(pod *v1.Pod, namespace labels.Set) v1alpha1.Spread {
+	for i, override := range g.Spread.Overrides {
+		if g.OverrideRules[i].Matches(pod, namespace) {
+			return v1alpha1.Spread{Nodes: override.Nodes, Zones: override.Zones, MinZones: override.MinZones}
+		}
+	}
+	return v1alpha1.Spread{Nodes: g.Spread.Nodes, Zones: g.Spread.Zones, MinZones: g.Spread.MinZones}
 }
 
 // Adds returns how firmly the group spreads this pod over nodes and over zones. It adds nothing on a topology key
@@ -44,15 +55,16 @@ func (g *Group) Adds(pod *v1.Pod, namespace labels.Set) (nodes, zones v1alpha1.S
 	if len(g.PeerLabels(pod)) == 0 {
 		return nodes, zones
 	}
-	if hardness[g.Spread.Nodes] > ownHardness(pod, namespace, v1.LabelHostname) {
-		nodes = g.Spread.Nodes
+	spread := g.SpreadOf(pod, namespace)
+	if hardness[spread.Nodes] > ownHardness(pod, namespace, v1.LabelHostname) {
+		nodes = spread.Nodes
 	}
 	// The API refuses two constraints with one key and action, whatever they select.
 	duplicate := slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c v1.TopologySpreadConstraint) bool {
-		return c.TopologyKey == v1.LabelTopologyZone && constraintMode(c) == g.Spread.Zones
+		return c.TopologyKey == v1.LabelTopologyZone && constraintMode(c) == spread.Zones
 	})
-	if !duplicate && hardness[g.Spread.Zones] > ownHardness(pod, namespace, v1.LabelTopologyZone) {
-		zones = g.Spread.Zones
+	if !duplicate && hardness[spread.Zones] > ownHardness(pod, namespace, v1.LabelTopologyZone) {
+		zones = spread.Zones
 	}
 	return nodes, zones
 }
@@ -143,18 +155,18 @@ func spreadOverNodes(affinity *v1.Affinity, mode v1alpha1.SpreadMode, peers labe
 		v1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: term})
 }
 
-func (g *Group) zoneConstraint(peers labels.Set) v1.TopologySpreadConstraint {
+func zoneConstraint(spread v1alpha1.Spread, peers labels.Set) v1.TopologySpreadConstraint {
 	constraint := v1.TopologySpreadConstraint{
 		MaxSkew:           1,
 		TopologyKey:       v1.LabelTopologyZone,
 		WhenUnsatisfiable: v1.ScheduleAnyway,
 		LabelSelector:     &metav1.LabelSelector{MatchLabels: peers},
 	}
-	if g.Spread.Zones == v1alpha1.SpreadRequired {
+	if spread.Zones == v1alpha1.SpreadRequired {
 		constraint.WhenUnsatisfiable = v1.DoNotSchedule
 		constraint.NodeTaintsPolicy = new(v1.NodeInclusionPolicyHonor)
-		if g.Spread.MinZones != nil {
-			constraint.MinDomains = new(*g.Spread.MinZones)
+		if spread.MinZones != nil {
+			constraint.MinDomains = new(*spread.MinZones)
 		}
 	}
 	return constraint

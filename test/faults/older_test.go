@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -76,6 +77,20 @@ func placesPods(t *testing.T, c *labtest.Cluster, scheduler *embedded.Scheduler)
 	}
 }
 
+func enforces(c *labtest.Cluster) {
+	c.AddNamespace("enforced", "bulkhead.dev/enforce=deny")
+	pinned := labtest.Pod("enforced", "pinned", "0", "")
+	pinned.Spec.NodeName = "old-infra"
+	c.Eventually(func(ctx context.Context) error {
+		_, err := c.Client.CoreV1().Pods("enforced").Create(ctx, pinned, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if err == nil || !strings.Contains(err.Error(), "spec.nodeName takes it past") {
+			return errors.Join(errors.New("want a refusal for nodeName"), err)
+		}
+		return nil
+	})
+	c.AddPod(labtest.Pod("enforced", "for-bulkhead", "0", ""))
+}
+
 func TestOlderClusters(t *testing.T) {
 	for version, options := range map[string]embedded.Options{
 		"1.34": {APIServerBinary: oldAPIServer(t)},
@@ -87,6 +102,7 @@ func TestOlderClusters(t *testing.T) {
 			c := labtest.Start(t, options)
 			wantEmulated(t, c.Bulkhead, version)
 			placesPods(t, c, c.Bulkhead)
+			enforces(c)
 		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // replicaPod is a pod as a Deployment that knows nothing of Bulkhead makes it.
@@ -34,24 +35,27 @@ func (c *stampCluster) setSpecYAML(ctx context.Context, text string) {
 // largestSpec has so many node rules in each group, with the longest keys and values, and every other list at its bound.
 // A pod with the labels k0=v to k7=v in the namespace routed passes all but the last test of every rule
 // before group 6, whose overflow then gives the longest stamp.
-func largestSpec(nodeRules [7]int) string {
+func largestSpec(exemptNodes int, nodeRules [7]int) string {
 	expressions := func(key, last string) string {
 		return "[" + numbered(7, "{key: "+key+", operator: NotIn, values: ["+numbered(16, "other")+"]}") +
 			", {key: " + key + ", operator: " + last + ", values: [" + numbered(16, "other") + "]}]"
 	}
-	podRules := func(last string) string {
-		return "[" + numbered(8, "{namespaces: ["+numbered(63, "other")+", routed]"+
-			", namespaceSelector: {matchLabels: {"+numbered(8, "k#: v")+"}, matchExpressions: "+expressions("k0", "NotIn")+"}"+
-			", podSelector: {matchLabels: {"+numbered(8, "k#: v")+"}, matchExpressions: "+expressions("k0", last)+"}}") + "]"
+	podRule := func(last string) string {
+		return "{namespaces: [" + numbered(63, "other") + ", routed]" +
+			", namespaceSelector: {matchLabels: {" + numbered(8, "k#: v") + "}, matchExpressions: " + expressions("k0", "NotIn") + "}" +
+			", podSelector: {matchLabels: {" + numbered(8, "k#: v") + "}, matchExpressions: " + expressions("k0", last) + "}}"
+	}
+	podRules := func(last string) string { return "[" + numbered(8, podRule(last)) + "]" }
+	longRules := func(group, n int) string {
+		key := fmt.Sprintf("%s/%s%d#", strings.Repeat("a", 253), strings.Repeat("a", 61), group)
+		return "[" + numbered(n, "{label: "+key+", values: ["+strings.Repeat(strings.Repeat("v", 63)+",", 16)+"]}") + "]"
 	}
 	var groups []string
 	for i := range 8 {
-		group := fmt.Sprintf("name: g%d, tolerations: [%s], spread: {nodes: Required, zones: Required, minZones: 3, ignoreLabels: [%s]}",
-			i, numbered(8, fmt.Sprintf("{key: g%d-#}", i)), numbered(16, "ignored-#"))
+		group := fmt.Sprintf("name: g%d, tolerations: [%s], spread: {nodes: Required, zones: Required, minZones: 3, ignoreLabels: [%s], overrides: [%s]}",
+			i, numbered(8, fmt.Sprintf("{key: g%d-#}", i)), numbered(16, "ignored-#"), numbered(8, "{pods: "+podRule("In")+"}"))
 		if i < 7 {
-			key := fmt.Sprintf("%s/%s%d#", strings.Repeat("a", 253), strings.Repeat("a", 61), i)
-			values := strings.Repeat(strings.Repeat("v", 63)+",", 16)
-			group += ", nodes: [" + numbered(nodeRules[i], "{label: "+key+", values: ["+values+"]}") + "]"
+			group += ", pinnedPods: Anywhere, nodes: " + longRules(i, nodeRules[i])
 		}
 		if i < 6 {
 			group += ", pods: " + podRules("In")
@@ -60,7 +64,7 @@ func largestSpec(nodeRules [7]int) string {
 		}
 		groups = append(groups, "{"+group+"}")
 	}
-	return "{exempt: " + podRules("In") + ", groups: [" + strings.Join(groups, ", ") + "]}"
+	return "{exempt: " + podRules("In") + ", exemptNodes: " + longRules(7, exemptNodes) + ", groups: [" + strings.Join(groups, ", ") + "]}"
 }
 
 func TestAdmissionUnderTheLargestPolicy(t *testing.T) {
@@ -70,20 +74,58 @@ func TestAdmissionUnderTheLargestPolicy(t *testing.T) {
 	c.AddNamespace("routed", "bulkhead.dev/admission=route,"+labels)
 	pod := replicaPod("routed", labels)
 
-	// The largest policy comes between the two on either side of the 48 node rules at which a stamp is shortened.
-	for i, nodeRules := range [][7]int{{4, 4, 8, 8, 8, 8, 8}, {8, 8, 8, 8, 8, 8, 8}, {5, 4, 8, 8, 8, 8, 8}} {
-		stamps.setSpecYAML(t.Context(), largestSpec(nodeRules))
+	// A stamp is shortened past 48 node rules, and again past 56. These have 48, 64, 56 and 49.
+	for i, rules := range [][3]int{{0, 4, 4}, {8, 8, 8}, {8, 4, 4}, {0, 5, 4}} {
+		nodeRules := [7]int{rules[1], rules[2], 8, 8, 8, 8, 8}
+		stamps.setSpecYAML(t.Context(), largestSpec(rules[0], nodeRules))
 		pod.Name = fmt.Sprint("replica-", i)
 		want := stamps.want(t.Context(), pod)
 		if terms := stampedTerms(want); terms != 32 {
 			t.Fatalf("the stamp has %d terms, want the greatest number, 32", terms)
 		}
-		t.Logf("node rules %v: the pod has %d bytes", nodeRules, want.Size())
+		t.Logf("%d exempt and %v node rules: the pod has %d bytes", rules[0], nodeRules, want.Size())
 		c.Eventually(func(ctx context.Context) error { return stamps.check(ctx, pod, want) })
 		c.Must(stamps.checkResubmitted(t.Context(), want))
+		relabelled := resubmitted(want)
+		relabelled.Labels["new"] = "peers"
+		c.Must(stamps.check(t.Context(), relabelled, stamps.want(t.Context(), relabelled)))
 		if stored := c.AddPod(pod); stored.Annotations[v1alpha1.StampAnnotation] != "g6" {
 			t.Errorf("the stored pod has annotations %v, want a stamp for g6", stored.Annotations)
 		}
+	}
+}
+
+func withTerms(pod *v1.Pod, n int) *v1.Pod {
+	required := &v1.NodeSelector{}
+	for i := range n {
+		required.NodeSelectorTerms = append(required.NodeSelectorTerms, v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{
+			{Key: "kubernetes.io/os", Operator: v1.NodeSelectorOpExists}, {Key: "type", Operator: v1.NodeSelectorOpIn, Values: []string{fmt.Sprint("type-", i)}},
+		}})
+	}
+	pod.Spec.Affinity = &v1.Affinity{NodeAffinity: &v1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
+	return pod
+}
+
+// fiveGroups gives a pod of the last group four terms if it is routed, and else one.
+var fiveGroups = "groups: [" + numbered(4, "{name: g#, nodes: [{label: pool, values: [g#]}], pods: [{namespaces: [n#]}]}") +
+	", {name: app, overflow: {to: [g1, g2, g3]}, tolerations: [{key: app}]}]"
+
+func TestAdmissionSkipsAStampOfTooManyTerms(t *testing.T) {
+	c := startStampCluster(t, 0)
+	c.setSpecYAML(t.Context(), fiveGroups)
+	c.awaitStamp(replicaPod("routed", ""), "app")
+	const most = policy.MaxStampedTerms
+	for _, test := range []struct {
+		namespace string
+		own       int
+		stamped   bool
+	}{{"routed", most / 4, true}, {"routed", most/4 + 1, false}, {"routed", 56, false}, {"routed", 2000, false}, {"stamped", most, true}, {"stamped", most + 1, false}} {
+		pod := withTerms(replicaPod(test.namespace, "app=web"), test.own)
+		want := c.want(t.Context(), pod)
+		if metav1.HasAnnotation(want.ObjectMeta, v1alpha1.StampAnnotation) != test.stamped {
+			t.Errorf("%+v: Stamp gives the annotations %v", test, want.Annotations)
+		}
+		c.Must(errors.Join(c.check(t.Context(), pod, want), c.checkResubmitted(t.Context(), want)))
 	}
 }
 
@@ -125,13 +167,20 @@ func TestAdmissionNeverStopsPods(t *testing.T) {
 func TestAdmissionSetToFailStopsOnlyLabelledNamespaces(t *testing.T) {
 	c := startStampCluster(t, embedded.CRD|embedded.Admission)
 	objects := renderChart(t, admissionServed, "--set=admission.failurePolicy=Fail")
-	c.Must(c.Objects.Apply(t.Context(), objects["MutatingAdmissionPolicy/bulkhead"], objects["MutatingAdmissionPolicyBinding/bulkhead"]))
-	c.Eventually(func(ctx context.Context) error {
-		if _, err := c.admit(ctx, replicaPod("stamped", "")); err == nil || !strings.Contains(err.Error(), "paramKind") {
-			return errors.Join(errors.New("want a refusal for the missing CRD"), err)
+	for name, object := range objects {
+		if strings.Contains(name, "AdmissionPolicy") {
+			c.Must(c.Objects.Apply(t.Context(), object))
 		}
-		return nil
-	})
+	}
+	c.AddNamespace("enforced", v1alpha1.EnforceLabel+"=deny")
+	for _, namespace := range []string{"stamped", "enforced"} {
+		c.Eventually(func(ctx context.Context) error {
+			if _, err := c.admit(ctx, replicaPod(namespace, "")); err == nil || !strings.Contains(err.Error(), "paramKind") {
+				return errors.Join(errors.New("want a refusal for the missing CRD in "+namespace), err)
+			}
+			return nil
+		})
+	}
 	_, err := c.admit(t.Context(), replicaPod(metav1.NamespaceDefault, ""))
 	c.Must(err)
 }

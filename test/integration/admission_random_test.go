@@ -43,6 +43,7 @@ func (d stampDice) spec(round int) v1alpha1.PlacementPolicySpec {
 	name := func(i int) v1alpha1.GroupName { return v1alpha1.GroupName(fmt.Sprintf("round-%d-group-%d", round, i)) }
 	for i := range groups {
 		groups[i] = v1alpha1.Group{Name: name(i), Tolerations: severalOf(d, 0, 3, d.toleration), Spread: d.spread()}
+		groups[i].PinnedPods = anyOf(d, "", v1alpha1.PinnedInGroup, v1alpha1.PinnedAnywhere, v1alpha1.PinnedAnywhere)
 		if i < len(groups)-1 {
 			groups[i].Nodes, groups[i].Pods = severalOf(d, 1, 3, d.nodeRule), severalOf(d, 1, 2, d.podRule)
 		}
@@ -56,11 +57,15 @@ func (d stampDice) spec(round int) v1alpha1.PlacementPolicySpec {
 			groups[i].Overflow = &v1alpha1.Overflow{To: to}
 		}
 	}
-	return v1alpha1.PlacementPolicySpec{Groups: groups, Exempt: severalOf(d, 0, 1, d.podRule)}
+	return v1alpha1.PlacementPolicySpec{Groups: groups, Exempt: severalOf(d, 0, 1, d.podRule), ExemptNodes: anyOf(d, nil, severalOf(d, 1, 2, d.nodeRule))}
 }
 
 func (d stampDice) nodeRule() v1alpha1.NodeRule {
-	return v1alpha1.NodeRule{Label: v1alpha1.LabelKey(d.key()), Values: anyOf(d, nil, d.labelValues())}
+	return v1alpha1.NodeRule{Label: v1alpha1.LabelKey(anyOf(d, d.key(), d.key(), d.key(), d.pinningKey())), Values: anyOf(d, nil, d.labelValues())}
+}
+
+func (d stampDice) pinningKey() string {
+	return anyOf(d, v1.LabelHostname, v1.LabelHostname, "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "kubernetes.io/role")
 }
 
 func (d stampDice) podRule() (rule v1alpha1.PodRule) {
@@ -122,6 +127,13 @@ func (d stampDice) spread() *v1alpha1.Spread {
 	if spread.Zones == v1alpha1.SpreadRequired && d.oneIn(2) {
 		spread.MinZones = new(1 + d.Int32N(3))
 	}
+	spread.Overrides = severalOf(d, 0, 2, func() v1alpha1.SpreadOverride {
+		override := v1alpha1.SpreadOverride{Pods: d.podRule(), Nodes: anyOf(d, modes...), Zones: anyOf(d, modes...)}
+		if override.Zones == v1alpha1.SpreadRequired && d.oneIn(2) {
+			override.MinZones = new(4 + d.Int32N(3))
+		}
+		return override
+	})
 	return anyOf(d, nil, spread, spread, spread, spread)
 }
 
@@ -133,6 +145,15 @@ func (d stampDice) pod() *v1.Pod {
 	if d.oneIn(2) {
 		pod.Labels[anyOf(d, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "controller-revision-hash",
 			"batch.kubernetes.io/job-completion-index", v1.LabelTopologyZone, v1.LabelTopologyRegion, "pod-template-hash")] = "1"
+	}
+	if d.oneIn(4) {
+		pod.Labels["pod"] = pod.Name
+	}
+	if d.oneIn(12) {
+		pod.Spec.NodeName = "node"
+	}
+	if d.oneIn(8) {
+		pod.Spec.NodeSelector = map[string]string{anyOf(d, d.key(), d.pinningKey()): anyOf(d, d.value(), "master")}
 	}
 	pod.Annotations = anyOf(d, nil, map[string]string{"own": "kept"}, map[string]string{v1alpha1.StampAnnotation: "older"})
 	if !d.oneIn(10) {
@@ -171,10 +192,13 @@ func (d stampDice) nodeAffinity() *v1.NodeAffinity {
 func (d stampDice) nodeTerm() v1.NodeSelectorTerm {
 	term := v1.NodeSelectorTerm{MatchExpressions: severalOf(d, 0, 3, func() v1.NodeSelectorRequirement {
 		key, operator, values := d.requirement()
+		if d.oneIn(3) {
+			key = d.pinningKey()
+		}
 		return v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOperator(operator), Values: values}
 	})}
 	if d.oneIn(4) {
-		term.MatchFields = []v1.NodeSelectorRequirement{{Key: "metadata.name", Operator: v1.NodeSelectorOpIn, Values: []string{anyOf(d, "m", "n")}}}
+		term.MatchFields = []v1.NodeSelectorRequirement{{Key: "metadata.name", Operator: anyOf(d, v1.NodeSelectorOpIn, v1.NodeSelectorOpNotIn), Values: []string{anyOf(d, "m", "n")}}}
 	}
 	return term
 }

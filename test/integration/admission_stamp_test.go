@@ -35,8 +35,8 @@ type stampCluster struct {
 	policy *policy.Policy
 }
 
-func startStampCluster(t testing.TB, without embedded.Parts) *stampCluster {
-	c := &stampCluster{Cluster: labtest.Start(t, embedded.Options{Without: embedded.Processes | without})}
+func startStampCluster(t testing.TB, without embedded.Parts, flags ...string) *stampCluster {
+	c := &stampCluster{Cluster: labtest.Start(t, embedded.Options{Without: embedded.Processes | without, APIServerFlags: flags})}
 	for _, namespace := range stampNamespaces {
 		c.AddNamespace(namespace.name, namespace.labels)
 	}
@@ -67,7 +67,11 @@ func (c *stampCluster) want(ctx context.Context, pod *v1.Pod) *v1.Pod {
 	plain, err = c.admit(ctx, plain)
 	c.Must(err)
 	plain.Namespace = pod.Namespace
-	if namespace.Labels[v1alpha1.AdmissionLabel] == v1alpha1.AdmissionRoute && c.policy.PodGroup(plain, namespace.Labels) != nil {
+	switch home := c.policy.PodGroup(plain, namespace.Labels); {
+	case home == nil:
+	case pod.Spec.NodeName != "" && home.PinnedPods != v1alpha1.PinnedAnywhere:
+		return plain
+	case pod.Spec.NodeName == "" && namespace.Labels[v1alpha1.AdmissionLabel] == v1alpha1.AdmissionRoute:
 		plain.Spec.SchedulerName = v1alpha1.SchedulerName
 	}
 	return c.policy.Stamp(plain, namespace.Labels)
@@ -83,14 +87,19 @@ func (c *stampCluster) check(ctx context.Context, pod, want *v1.Pod) error {
 	return fmt.Errorf("pod in %s with labels %v (-want +got):\n%.4000s", pod.Namespace, pod.Labels, diff)
 }
 
-// checkResubmitted fails if admission changes a pod that it has stamped already.
-func (c *stampCluster) checkResubmitted(ctx context.Context, stamped *v1.Pod) error {
+func resubmitted(stamped *v1.Pod) *v1.Pod {
 	again := stamped.DeepCopy()
 	again.ManagedFields = nil
 	// The API server would fold these into the selectors a second time.
 	for term := range policy.AffinityTerms(again) {
 		term.MismatchLabelKeys = nil
 	}
+	return again
+}
+
+// checkResubmitted fails if admission changes a pod that it has stamped already.
+func (c *stampCluster) checkResubmitted(ctx context.Context, stamped *v1.Pod) error {
+	again := resubmitted(stamped)
 	if err := c.check(ctx, again, again); err != nil {
 		return errors.Join(errors.New("a stamped pod changed when submitted again"), err)
 	}
@@ -156,6 +165,13 @@ func TestAdmissionEqualsStamp(t *testing.T) {
 			}
 			if err := errors.Join(c.check(t.Context(), pod, want), c.checkResubmitted(t.Context(), want)); err != nil {
 				t.Fatalf("round %d, pod %d: %v", round, i, err)
+			}
+			mutated, other := resubmitted(want), dice.pod()
+			if mutated.Labels = other.Labels; dice.oneIn(4) {
+				mutated.Spec.Affinity = resubmitted(other).Spec.Affinity
+			}
+			if err := c.check(t.Context(), mutated, c.want(t.Context(), mutated)); err != nil {
+				t.Fatalf("round %d, pod %d, once mutated: %v", round, i, err)
 			}
 		}
 	}

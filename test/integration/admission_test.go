@@ -9,6 +9,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
@@ -26,7 +27,7 @@ groups:
 - name: app`
 
 func TestAdmissionChoosesPods(t *testing.T) {
-	c := startStampCluster(t, 0)
+	c := startStampCluster(t, 0, "--feature-gates=GenericWorkload=true")
 	c.AddNamespace("misspelt", "bulkhead.dev/admission=true")
 	c.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: bulkhead-system, labels: {bulkhead.dev/admission: route, pod-security.kubernetes.io/enforce: privileged}}}")
 	c.SetPolicy(admissionSpec)
@@ -49,6 +50,7 @@ func TestAdmissionChoosesPods(t *testing.T) {
 		{name: "agent", namespace: "routed", change: func(p *v1.Pod) { p.OwnerReferences[0].Kind = "DaemonSet" }, scheduler: stock},
 		{name: "nodeName", namespace: "routed", change: func(p *v1.Pod) { p.Spec.NodeName = "node" }, scheduler: stock},
 		{name: "third scheduler", namespace: "routed", change: func(p *v1.Pod) { p.Spec.SchedulerName = "volcano" }, scheduler: "volcano"},
+		{name: "a gang", namespace: "routed", change: func(p *v1.Pod) { p.Spec.SchedulingGroup = &v1.PodSchedulingGroup{PodGroupName: new("gang")} }, scheduler: stock, terms: 1},
 		{name: "Bulkhead itself", namespace: embedded.BulkheadNamespace, labels: own, scheduler: stock, terms: 1},
 		{name: "Bulkhead's neighbour", namespace: embedded.BulkheadNamespace, scheduler: "bulkhead", terms: 2},
 		{name: "Bulkhead's label elsewhere", namespace: "routed", labels: own, scheduler: "bulkhead", terms: 2},
@@ -93,6 +95,13 @@ metadata: {name: from-an-operator, namespace: NAMESPACE}
 spec: {containers: [{name: main, image: main}]}
 `
 
+const releasedStamp = `
+metadata: {namespace: released, annotations: {bulkhead.dev/stamped-for: infra}}
+spec:
+  tolerations: [{key: dedicated, value: infra, effect: NoSchedule}]
+  affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
+    {matchExpressions: [{key: pool, operator: In, values: [infra]}]}, {matchExpressions: [{key: pool, operator: NotIn, values: [infra]}]}]}}}`
+
 func TestAdmissionPlacesUneditedWorkloads(t *testing.T) {
 	c := &stampCluster{Cluster: labtest.Start(t, embedded.Options{})}
 	c.AddNodes(
@@ -120,6 +129,14 @@ func TestAdmissionPlacesUneditedWorkloads(t *testing.T) {
 		if node := c.WaitBound(c.AddPod(pod)); node != want {
 			t.Errorf("pod %s is on %s, want %s", pod.Name, node, want)
 		}
+	}
+
+	// A stamp from before there was a record.
+	released := labtest.Pod(metav1.NamespaceDefault, "released", "0", "")
+	c.AddNamespace("released", v1alpha1.AdmissionLabel+"=off")
+	c.Must(yaml.UnmarshalStrict([]byte(releasedStamp), released))
+	if node := c.WaitBound(c.AddPod(released)); node != "infra" {
+		t.Errorf("a pod with a released stamp is on %s", node)
 	}
 
 	// A stamp outlives its policy: this pod wants pool=infra, and its group has since moved to pool=platform.

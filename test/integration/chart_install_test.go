@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,9 +25,14 @@ import (
 )
 
 func TestInstallFile(t *testing.T) {
-	c := labtest.Start(t, embedded.Options{Without: embedded.Bulkhead | embedded.CRD | embedded.RBAC | embedded.Admission})
+	c := labtest.Start(t, embedded.Options{
+		Without:        embedded.Bulkhead | embedded.CRD | embedded.RBAC | embedded.Admission,
+		APIServerFlags: []string{"--enable-priority-and-fairness=true", "--max-requests-inflight=400", "--max-mutating-requests-inflight=200"},
+	})
 	taint := v1.Taint{Key: "dedicated", Value: "infra", Effect: v1.TaintEffectNoSchedule}
-	c.AddNodes(labtest.Node("one", "2", v1.LabelTopologyZone+"=a", taint), labtest.Node("two", "2", v1.LabelTopologyZone+"=b", taint))
+	const linux = "kubernetes.io/os=linux,kubernetes.io/arch=amd64," + v1.LabelTopologyZone
+	c.AddNodes(labtest.Node("one", "2", linux+"=a", taint), labtest.Node("two", "2", linux+"=b", taint),
+		labtest.Node("arm", "64", strings.Replace(linux, "amd64", "arm64", 1)+"=c"), labtest.Node("windows", "64", strings.Replace(linux, "linux", "windows", 1)+"=d"))
 	objects, err := apply.Parse("install.yaml", bytes.NewReader(manifests.Install))
 	c.Must(err)
 	c.Must(c.Objects.Apply(t.Context(), objects...))
@@ -39,8 +45,25 @@ func TestInstallFile(t *testing.T) {
 		}
 		c.Eventually(func(ctx context.Context) error {
 			running, err := pods.List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
-			if err == nil && (len(running.Items) != 2 || running.Items[0].Spec.NodeName == running.Items[1].Spec.NodeName) {
-				err = fmt.Errorf("%d pods are running, want one on each node", len(running.Items))
+			var nodes []string
+			for _, pod := range running.Items {
+				nodes = append(nodes, pod.Spec.NodeName)
+			}
+			if slices.Sort(nodes); err == nil && !slices.Equal(nodes, []string{"one", "two"}) {
+				err = fmt.Errorf("pods are running on %v, want one on each node that can run the image", nodes)
+			}
+			return err
+		})
+	})
+	t.Run("its lease and its other requests have kube-scheduler's priority levels", func(t *testing.T) {
+		c := c.For(t)
+		c.AddScheduler(embedded.SchedulerOptions{})
+		c.Eventually(func(ctx context.Context) error {
+			metrics, err := c.Client.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+			for _, want := range []string{`"bulkhead-leader-election",priority_level="leader-election"`, `"bulkhead-scheduler",priority_level="workload-high"`} {
+				if err == nil && !bytes.Contains(metrics, []byte("apiserver_flowcontrol_dispatched_requests_total{flow_schema="+want)) {
+					err = fmt.Errorf("no request was dispatched as %s", want)
+				}
 			}
 			return err
 		})

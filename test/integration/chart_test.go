@@ -14,6 +14,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
 	"k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac/bootstrappolicy"
@@ -91,7 +92,7 @@ func chartObject[T any](t *testing.T, objects chartObjects, name string) *T {
 
 var everyChartOption = []string{
 	"--set=serviceMonitor.enabled=true,serviceMonitor.labels.release=prometheus,alerts.enabled=true,alerts.labels.release=prometheus",
-	"--set=priorityQuota=true,replicas=3,image.digest=sha256:" + strings.Repeat("a", 64),
+	"--set=serviceMonitor.tokenSecret=scraper,image.architecture=arm64,replicas=3,image.digest=sha256:" + strings.Repeat("a", 64),
 	"--set=nodeSelector.pool=infra,podLabels.team=platform,podAnnotations.note=kept,imagePullSecrets[0].name=registry",
 	"--set=config.parallelism=4,config.leaderElection.leaseDuration=30s,extraArgs[0]=--v=4",
 	`--set-json=config.profiles=[{"schedulerName":"bulkhead"},{"schedulerName":"batch"}]`,
@@ -143,7 +144,8 @@ func TestChartOptions(t *testing.T) {
 	}
 	container := pod.Spec.Containers[0]
 	if container.Image != "bulkhead-scheduler@sha256:"+strings.Repeat("a", 64) || !slices.Contains(container.Args, "--v=4") ||
-		pod.Spec.NodeSelector["pool"] != "infra" || pod.Labels["team"] != "platform" || pod.Annotations["note"] != "kept" || len(pod.Spec.ImagePullSecrets) != 1 {
+		labels.Set(pod.Spec.NodeSelector).String() != "kubernetes.io/arch=arm64,kubernetes.io/os=linux,pool=infra" ||
+		pod.Labels["team"] != "platform" || pod.Annotations["note"] != "kept" || len(pod.Spec.ImagePullSecrets) != 1 {
 		t.Errorf("an option is missing from the pod: %v", pod.String())
 	}
 	const want = `apiVersion: kubescheduler.config.k8s.io/v1
@@ -160,6 +162,12 @@ profiles:
 `
 	if got := chartObject[v1.ConfigMap](t, objects, "ConfigMap/bulkhead-scheduler").Data["config.yaml"]; got != want {
 		t.Errorf("config is\n%s\nwant\n%s", got, want)
+	}
+	if monitor := fmt.Sprint(objects["ServiceMonitor/bulkhead-scheduler"]); strings.Contains(monitor, "bearerTokenFile") || !strings.Contains(monitor, "name:scraper") {
+		t.Errorf("the ServiceMonitor should take its token from the Secret: %s", monitor)
+	}
+	if renderChart(t)["ResourceQuota/bulkhead-scheduler"] == nil || renderChart(t, "--set=priorityClassName=")["ResourceQuota/bulkhead-scheduler"] != nil {
+		t.Error("there should be a quota exactly if there is a priority class")
 	}
 	for _, name := range []string{"ServiceMonitor/bulkhead-scheduler", "PrometheusRule/bulkhead-scheduler"} {
 		if objects[name] == nil || objects[name].GetLabels()["release"] != "prometheus" {

@@ -85,6 +85,10 @@ var policyFaults = []struct{ name, spec, want string }{
 	{"bad spread", specWithGroup("spread: {nodes: Always}"), `supported values: "None", "Preferred", "Required"`},
 	{"minZones with soft zones", specWithGroup("spread: {zones: Preferred, minZones: 3}"), "minZones only works with zones: Required"},
 	{"zero minZones", specWithGroup("spread: {zones: Required, minZones: 0}"), "greater than or equal to 1"},
+	{"an override without pods", specWithGroup("spread: {overrides: [{nodes: Required}]}"), "overrides[0].pods: Required value"},
+	{"an override's minZones", specWithGroup("spread: {zones: Required, overrides: [{pods: {namespaces: [dns]}, minZones: 3}]}"), "minZones only works"},
+	{"bad pinnedPods", specWithGroup("pinnedPods: Everywhere"), `supported values: "InGroup", "Anywhere"`},
+	{"bad exempt node", "{exemptNodes: [{label: a=b}], groups: [{name: app}]}", "not a label key"},
 	{"bad ignored label", specWithGroup("spread: {ignoreLabels: ['run id']}"), "not a label key"},
 
 	{"overflow to nowhere", specWithGroup("overflow: {after: 1m}"), "overflow.to: Required value"},
@@ -105,6 +109,12 @@ var policyBounds = []struct {
 	{"spec.groups", 8, func(n int) string { return "{groups: [" + numbered(n-1, separatedGroup) + ", {name: app}]}" }},
 	{"spec.exempt", 8, func(n int) string {
 		return "{groups: [{name: app}], exempt: [" + numbered(n, "{namespaces: [n#]}") + "]}"
+	}},
+	{"spec.exemptNodes", 8, func(n int) string {
+		return "{groups: [{name: app}], exemptNodes: [" + numbered(n, "{label: l#}") + "]}"
+	}},
+	{".overrides", 8, func(n int) string {
+		return specWithGroup("spread: {overrides: [" + numbered(n, "{pods: {namespaces: [n#]}}") + "]}")
 	}},
 	{"].name", 63, func(n int) string { return "{groups: [{name: " + strings.Repeat("a", n) + "}]}" }},
 	{"].nodes", 8, func(n int) string { return specWithNodeRules(numbered(n, "{label: l#}")) }},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
 	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot/snapshottest"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 type cluster = snapshottest.Cluster
@@ -98,17 +99,31 @@ func TestMisplaced(t *testing.T) {
 		},
 		"nodeName": {
 			build: astray(func(c *cluster, pod *v1.Pod) { c.Pinned.Insert(pod.UID) }),
-			want:  where + "spec.nodeName was set, so no scheduler was asked\nfix: remove spec.nodeName from the manifest",
+			want:  where + "spec.nodeName was set, so no scheduler was asked\nfix: remove spec.nodeName from the manifest, or set pinnedPods: Anywhere on infra",
 		},
-		"overflow": {
-			infra: "overflow: {to: [app]}", build: astray(func(c *cluster, pod *v1.Pod) { c.Stamp(pod) }),
+		"nodeName, where that is allowed": {infra: "pinnedPods: Anywhere", build: astray(func(c *cluster, pod *v1.Pod) { c.Pinned.Insert(pod.UID) })},
+		"an exempt node": {
+			build: astray(func(c *cluster, _ *v1.Pod) {
+				c.SetPolicy("{exemptNodes: [{label: pool, values: [app]}], groups: [{name: infra}]}")
+			}),
+			want: "loki 2 pods on app-a (no group, not infra): the policy or a label has changed since placement\nfix: " + restart,
+		},
+		"in an overflow group, without having spilled": {
+			infra: "overflow: {to: [app]}", build: astray(func(*cluster, *v1.Pod) {}),
+			want: where + "the policy or a label has changed since placement\nfix: " + restart,
+		},
+		"overflow under a stamp without a record": {
+			infra: "overflow: {to: [app]}", build: astray(func(c *cluster, pod *v1.Pod) {
+				c.Stamp(pod)
+				delete(pod.Annotations, v1alpha1.StampRecordAnnotation)
+			}),
 			want: where + "overflow, when infra was full\nfix: once infra has room, " + restart,
 		},
 		"overflow of a Deployment": {
 			infra: "overflow: {to: [app]}", build: astray(func(c *cluster, pod *v1.Pod) {
 				pod.Labels["pod-template-hash"] = "h"
 				snapshottest.Own(pod, "ReplicaSet", "loki-h")
-				c.Stamp(pod)
+				c.Spill(pod)
 			}),
 			want: where + "overflow, when infra was full\nfix: once infra has room, delete the pods that overflowed, so that their controller recreates them",
 		},

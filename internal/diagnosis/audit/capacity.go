@@ -32,7 +32,7 @@ func (a *auditor) relocate() {
 	moving := filter(c.Pods, func(pod *v1.Pod) bool {
 		home, host := c.Home(pod), c.Host(pod)
 		waiting := c.Preview && pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0
-		return home != nil && snapshot.IsMovable(pod) && (waiting || host != nil && host != home)
+		return home != nil && snapshot.IsMovable(pod) && (waiting || c.Node(pod.Spec.NodeName) != nil && host != home)
 	})
 	for _, pod := range moving {
 		if pod.Spec.NodeName != "" {

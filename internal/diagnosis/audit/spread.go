@@ -99,7 +99,7 @@ func (a *auditor) skewedZones(group *policy.Group, mode v1alpha1.SpreadMode, pee
 	}
 	emptier := filter(zones, func(zone string) bool { return counts[zone] < len(pods)-1 })
 	c := &crowd{group: group, mode: mode, pods: pods, better: func(node *v1.Node) bool { return slices.Contains(emptier, snapshot.Zone(node)) }}
-	switch minZones := group.Spread.MinZones; {
+	switch minZones := group.SpreadOf(peers[0], a.cluster.NamespaceLabels(peers[0].Namespace)).MinZones; {
 	case len(emptier) > 0:
 		c.lack = fmt.Sprintf("add a node to %s in zone %s", group, strings.Join(emptier, " or "))
 	case minZones != nil && len(zones) < int(*minZones) && len(pods) > 1:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -29,7 +30,7 @@ func (s *Snapshot) Cause(pod *v1.Pod) Cause {
 	if node == nil {
 		return ""
 	}
-	stamp, stamped := pod.Annotations[v1alpha1.StampAnnotation]
+	_, stamped := pod.Annotations[v1alpha1.StampAnnotation]
 	if stamped && !s.Pinned.Has(pod.UID) && !Selects(pod, node) {
 		return NodeRegrouped
 	}
@@ -42,13 +43,21 @@ func (s *Snapshot) Cause(pod *v1.Pod) Cause {
 		return Mirror
 	case s.Pinned.Has(pod.UID):
 		return NodeName
-	case ours && slices.Contains(home.OverflowTo, host) && (!stamped || stamp == home.Name):
+	case slices.Contains(home.OverflowTo, host) && overflowedFrom(pod) == home.Name:
 		return Overflow
 	case ours || stamped:
 		return PolicyChanged
 	default:
 		return OtherScheduler
 	}
+}
+
+// overflowedFrom takes a stamp without a record for a spill: the release that wrote such stamps recorded no spills either.
+func overflowedFrom(pod *v1.Pod) string {
+	if pod.Spec.SchedulerName == v1alpha1.SchedulerName && IsStamped(pod) && !metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.StampRecordAnnotation) {
+		return pod.Annotations[v1alpha1.StampAnnotation]
+	}
+	return pod.Annotations[v1alpha1.OverflowAnnotation]
 }
 
 // Selects reports whether the pod's nodeSelector and required node affinity admit the node.
@@ -64,7 +73,7 @@ func (s *Snapshot) Story(pod *v1.Pod) (how, fix string) {
 	case Mirror:
 		return "a kubelet runs static pods where their files are", ""
 	case NodeName:
-		return "spec.nodeName was set, so no scheduler was asked", "remove spec.nodeName from the manifest"
+		return "spec.nodeName was set, so no scheduler was asked", "remove spec.nodeName from the manifest, or set pinnedPods: Anywhere on " + s.Home(pod).Name
 	case NodeRegrouped:
 		return fmt.Sprintf("the node's labels no longer match the stamp for %s, so a kubelet restart would fail the pod", pod.Annotations[v1alpha1.StampAnnotation]),
 			"restore the node's labels, or " + recreate

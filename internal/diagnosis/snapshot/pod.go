@@ -109,6 +109,7 @@ func (s *Snapshot) unstamp(pod *v1.Pod) {
 	}
 	pod.Annotations = maps.Clone(pod.Annotations)
 	delete(pod.Annotations, v1alpha1.StampAnnotation)
+	delete(pod.Annotations, v1alpha1.StampRecordAnnotation)
 	pod.Spec.TopologySpreadConstraints = first(pod.Spec.TopologySpreadConstraints, own.SpreadConstraints)
 	if pod.Spec.Affinity == nil {
 		return

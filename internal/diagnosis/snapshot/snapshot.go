@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -90,7 +91,11 @@ func (s *Snapshot) NodesOf(group *policy.Group) []*v1.Node {
 
 // Home returns the pod's group, if it has one.
 func (s *Snapshot) Home(pod *v1.Pod) *policy.Group {
-	return s.Policy.PodGroup(pod, s.namespaces[pod.Namespace])
+	home := s.Policy.PodGroup(pod, s.namespaces[pod.Namespace])
+	if home != nil && home.PinnedPods == v1alpha1.PinnedAnywhere && s.Pinned.Has(pod.UID) {
+		return nil
+	}
+	return home
 }
 
 // Host returns the group of the node that the pod is bound to, if there is such a node.

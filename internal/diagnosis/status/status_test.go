@@ -16,7 +16,7 @@ func TestOf(t *testing.T) {
 	c.AddNode("bare", "4")
 	c.AddPod("ops/home", "500m", "infra-a")
 	c.AddPod("ops/waiting", "8", "")
-	c.AddPod("ops/overflowed", "1", "bare")
+	c.Spill(c.AddPod("ops/overflowed", "1", "bare"))
 	c.AddPod("ops/astray", "1", "bare").Spec.SchedulerName = v1.DefaultSchedulerName
 	snapshottest.Own(c.AddPod("ops/logs", "100m", "infra-b"), "DaemonSet", "logs")
 

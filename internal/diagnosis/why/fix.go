@@ -94,7 +94,11 @@ func (q *inquiry) dropContradiction(pod *v1.Pod) *v1.Pod {
 		return pod
 	}
 	q.note(Contradiction, "its %s contradicts its group: no %s node matches it, nor would a new one", what, q.home)
-	q.Steps = append(q.Steps, fmt.Sprintf("remove the %s, or change the policy so that the pod is in the group of those nodes", what))
+	other := "change the policy so that the pod is in the group of those nodes"
+	if policy.IsPinned(pod) {
+		other = fmt.Sprintf("set pinnedPods: Anywhere on %s and recreate the pod", q.home)
+	}
+	q.Steps = append(q.Steps, fmt.Sprintf("remove the %s, or %s", what, other))
 	return loose
 }
 

@@ -41,6 +41,16 @@ func TestThePodsOwnRules(t *testing.T) {
 			TaintToleration on infra-a: no toleration for node.kubernetes.io/disk-pressure:NoSchedule
 			option: get infra-a rid of node.kubernetes.io/disk-pressure:NoSchedule
 			option: add one more infra node, the size of infra-a`},
+		"pinned to another group's node": {build: func(c *cluster) *v1.Pod {
+			c.AddNode("infra-a", "2")
+			c.AddNode("app-a", "2")
+			return c.AddPod("ops/scan", "1", "", "nodeSelector: {kubernetes.io/hostname: app-a}")
+		}, want: `
+			Blocked
+			NodeAffinity on infra-a: it asks for nodeSelector kubernetes.io/hostname=app-a
+			Autoscaler: it has no stamp, so an autoscaler thinks that it fits and adds no node; to change that, 'kubectl label --overwrite namespace ops bulkhead.dev/admission=route' and recreate the pod
+			Contradiction: its nodeSelector kubernetes.io/hostname=app-a contradicts its group: no infra node matches it, nor would a new one
+			step: remove the nodeSelector kubernetes.io/hostname=app-a, or set pinnedPods: Anywhere on infra and recreate the pod`},
 		"a nodeSelector for another group": {build: func(c *cluster) *v1.Pod {
 			c.AddNode("infra-a", "2", "disk=ssd")
 			return c.AddPod("ops/loki-0", "1", "", "nodeSelector: {pool: app, disk: ssd}")

@@ -153,10 +153,13 @@ func choose(cluster *snapshot.Snapshot, pods []*v1.Pod) *v1.Pod {
 
 func (e *Explanation) group(cluster *snapshot.Snapshot, pod *v1.Pod) {
 	group, rule := cluster.Policy.Explain(pod, cluster.NamespaceLabels(pod.Namespace))
-	if group != nil {
+	matched, _ := cluster.Policy.Match(pod, cluster.NamespaceLabels(pod.Namespace))
+	if cluster.Home(pod) != nil {
 		e.Group = group.Name
 	}
 	switch {
+	case matched != nil && e.Group == "":
+		e.GroupReason = fmt.Sprintf("it is pinned, and %s has pinnedPods: Anywhere", matched)
 	case rule != nil && group != nil:
 		e.Rule, e.GroupReason = rule.Path, fmt.Sprintf("by %s: %s", rule.Path, rule)
 	case rule != nil:
@@ -181,7 +184,11 @@ func (e *Explanation) bound(cluster *snapshot.Snapshot, pod *v1.Pod) {
 	case e.Cause != "":
 		how, fix := cluster.Story(pod)
 		if e.State = Misplaced; home != nil && home != host {
-			e.Summary += fmt.Sprintf(" in group %s, not where the policy wants it", host)
+			where := "group " + host.String()
+			if host == nil {
+				where = host.String()
+			}
+			e.Summary += " in " + where + ", not where the policy wants it"
 		}
 		if e.Summary += ": " + how; fix != "" {
 			e.Steps = []string{fix}

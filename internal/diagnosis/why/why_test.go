@@ -77,7 +77,7 @@ func TestBoundPods(t *testing.T) {
 	same := func(*cluster, *v1.Pod) {}
 	tell(t, map[string]story{
 		"at home": {build: on("infra-a", same), want: "Placed: is on infra-a, where the policy wants it"},
-		"overflowed": {infra: "overflow: {to: [app]}", build: on("app-a", same), want: `
+		"overflowed": {infra: "overflow: {to: [app]}", build: on("app-a", (*cluster).Spill), want: `
 			Misplaced: is on app-a in group app, not where the policy wants it: overflow, when infra was full
 			step: once infra has room, 'kubectl -n ops rollout restart statefulset/loki'`},
 		"an agent": {

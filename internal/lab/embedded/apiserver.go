@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -76,9 +77,10 @@ func (c *Cluster) createCredentials() (err error) {
 		return err
 	}
 	token := rand.Text()
+	c.controllersToken = rand.Text()
 	for name, data := range map[string][]byte{
 		certFile: certificate, keyFile: key, signingKeyFile: signingKey,
-		tokenFile: []byte(token + ",admin,admin,system:masters\n"),
+		tokenFile: []byte(token + ",admin,admin,system:masters\n" + c.controllersToken + "," + user.KubeControllerManager + ",controllers,system:masters\n"),
 	} {
 		if err := os.WriteFile(filepath.Join(c.Dir, name), data, 0o600); err != nil {
 			return err

@@ -40,7 +40,7 @@ const (
 	DefaultScheduler
 	Bulkhead
 	// CRD, RBAC and Admission are installed from the files that users install. RBAC includes the
-	// namespace and ServiceAccount. Admission is left out where the API server does not serve it.
+	// namespace and ServiceAccount. Admission is installed as far as the API server serves it.
 	CRD
 	RBAC
 	Admission
@@ -81,6 +81,8 @@ type Cluster struct {
 	options       Options
 	apiServer     *Process
 	apiServerPort int
+	// controllersToken has their usual name, by which admission knows a DaemonSet's pods.
+	controllersToken string
 	// emulation is the flag that upstream's programs need beside an older API server, if any.
 	emulation []string
 
@@ -145,8 +147,12 @@ var controllers = []string{
 }
 
 func (c *Cluster) startControllers(ctx context.Context) error {
+	kubeconfig, err := c.WriteKubeconfig(c.Config.Host, c.controllersToken)
+	if err != nil {
+		return err
+	}
 	process, err := c.Run(Command{Name: ControllerManagerProgram, Args: append([]string{
-		"--kubeconfig=" + c.Kubeconfig,
+		"--kubeconfig=" + kubeconfig,
 		"--controllers=" + strings.Join(controllers, "-controller,") + "-controller",
 		"--leader-elect=false",
 		"--secure-port=0",

@@ -27,15 +27,18 @@ const (
 
 // partOfKind leaves out the Deployment and what serves it: the lab runs the scheduler itself.
 var partOfKind = map[string]Parts{
-	"CustomResourceDefinition":       CRD,
-	"Namespace":                      RBAC,
-	"ServiceAccount":                 RBAC,
-	"ClusterRole":                    RBAC,
-	"ClusterRoleBinding":             RBAC,
-	"Role":                           RBAC,
-	"RoleBinding":                    RBAC,
-	"MutatingAdmissionPolicy":        Admission,
-	"MutatingAdmissionPolicyBinding": Admission,
+	"CustomResourceDefinition":         CRD,
+	"Namespace":                        RBAC,
+	"ServiceAccount":                   RBAC,
+	"ClusterRole":                      RBAC,
+	"ClusterRoleBinding":               RBAC,
+	"Role":                             RBAC,
+	"RoleBinding":                      RBAC,
+	"FlowSchema":                       RBAC,
+	"ValidatingAdmissionPolicy":        Admission,
+	"ValidatingAdmissionPolicyBinding": Admission,
+	"MutatingAdmissionPolicy":          Admission,
+	"MutatingAdmissionPolicyBinding":   Admission,
 }
 
 func installFile() ([]*unstructured.Unstructured, error) {
@@ -50,21 +53,21 @@ func (c *Cluster) Install(ctx context.Context, parts Parts) error {
 	if err != nil {
 		return err
 	}
-	var installed Parts
+	stamps := parts&(CRD|Admission) == CRD|Admission
 	// The API server takes up to 30 s to notice a CRD that comes after the admission policy.
 	for _, part := range []Parts{CRD, RBAC, Admission} {
 		for _, object := range objects {
 			if parts&part == 0 || partOfKind[object.GetKind()] != part {
 				continue
 			}
-			if err := c.Objects.Apply(ctx, object); err == nil {
-				installed |= part
-			} else if part != Admission || !meta.IsNoMatchError(err) {
+			if err := c.Objects.Apply(ctx, object); part == Admission && meta.IsNoMatchError(err) {
+				stamps = false
+			} else if err != nil {
 				return fmt.Errorf("install Bulkhead: %w", err)
 			}
 		}
 	}
-	if installed&(CRD|Admission) != CRD|Admission {
+	if !stamps {
 		return nil
 	}
 	return c.proveAdmission(ctx)

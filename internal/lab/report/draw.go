@@ -24,13 +24,17 @@ func (p *Printer) draw(s *observe.Snapshot) string {
 		podsOn[pod.Node] = append(podsOn[pod.Node], pod)
 	}
 	groups := s.Groups
+	ungrouped := "exempt"
 	if len(groups) == 0 {
-		groups = []string{""}
+		ungrouped = "nodes"
+	}
+	if len(groups) == 0 || slices.ContainsFunc(s.Nodes, func(node observe.Node) bool { return node.Group == "" }) {
+		groups = append(slices.Clip(groups), "")
 	}
 	var rows [][]span
 	for i, group := range groups {
 		nodes := slices.DeleteFunc(slices.Clone(s.Nodes), func(node observe.Node) bool { return node.Group != group })
-		rows = append(rows, groupRows(span{groupStyles[i%len(groupStyles)], cmp.Or(group, "nodes")}, nodes, podsOn)...)
+		rows = append(rows, groupRows(span{groupStyles[i%len(groupStyles)], cmp.Or(group, ungrouped)}, nodes, podsOn)...)
 	}
 
 	var picture strings.Builder

@@ -35,9 +35,12 @@ func (r *Run) prepare(object *unstructured.Unstructured, namespace *v1.Namespace
 // adjust is the part of prepare that also holds for the result of a patch. Adjusting twice changes nothing.
 func (r *Run) adjust(object *unstructured.Unstructured) error {
 	withoutBulkhead := r.options.Mode != Bulkhead
-	if labels := object.GetLabels(); withoutBulkhead && object.GetKind() == "Namespace" && labels[v1alpha1.AdmissionLabel] != "" {
-		labels[writtenLabel] = labels[v1alpha1.AdmissionLabel]
+	if labels := object.GetLabels(); withoutBulkhead && object.GetKind() == "Namespace" && labels != nil {
+		if mode := labels[v1alpha1.AdmissionLabel]; mode != "" {
+			labels[writtenLabel] = mode
+		}
 		delete(labels, v1alpha1.AdmissionLabel)
+		delete(labels, v1alpha1.EnforceLabel)
 		object.SetLabels(labels)
 	}
 	return editPods(object, func(template *v1.PodTemplateSpec) {

@@ -33,7 +33,10 @@ func writeRules(p *policy.Policy, kind string, template *v1.PodTemplateSpec, nam
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, key, "unknown")
 	}
 	home := p.PodGroup(pod, namespace.Labels)
-	if home == nil {
+	if home == nil || template.Spec.NodeName != "" {
+		if namespace.Labels[writtenLabel] != "" {
+			template.Spec.Tolerations = p.Stamp(pod, namespace.Labels).Spec.Tolerations
+		}
 		return
 	}
 

@@ -229,6 +229,46 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: atomic
+              exemptNodes:
+                description: |-
+                  exemptNodes belong to no group, such as the control plane's. No pod of a group runs on them,
+                  and spread does not count them. A node is exempt if any entry matches it.
+                items:
+                  description: |-
+                    NodeRule matches nodes by one label. It is no full selector, so that "and in no earlier group"
+                    can be written as a single node-affinity term.
+                  properties:
+                    label:
+                      description: label is the key that a node must have.
+                      maxLength: 317
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'not a label key: use a name of up to 63 letters,
+                          digits, ''-'', ''_'' or ''.'' with an optional DNS prefix,
+                          such as ''example.com/pool'''
+                        rule: '!format.qualifiedName().validate(self).hasValue()'
+                    values:
+                      description: values that the label may have. Without values,
+                        the label only has to exist.
+                      items:
+                        description: LabelValue is the value of a Kubernetes label.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'not a label value: use letters, digits, ''-'',
+                            ''_'' or ''.'', beginning and ending with a letter or
+                            digit'
+                          rule: '!format.labelValue().validate(self).hasValue()'
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - label
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               groups:
                 description: |-
                   groups is ordered: a node, and likewise a pod, belongs to the first group that matches it.
@@ -319,6 +359,14 @@ spec:
                       required:
                       - to
                       type: object
+                    pinnedPods:
+                      description: |-
+                        pinnedPods says where this group's pods may run if they name one node or ask for the control plane.
+                        With Anywhere they are placed like exempt pods, and get the group's tolerations. Defaults to InGroup.
+                      enum:
+                      - InGroup
+                      - Anywhere
+                      type: string
                     pods:
                       description: pods that match any entry, and no earlier group,
                         are in this group.
@@ -546,6 +594,250 @@ spec:
                           - Preferred
                           - Required
                           type: string
+                        overrides:
+                          description: |-
+                            overrides give some of the group's pods another spread. The first that matches a pod replaces
+                            nodes, zones and minZones, also those that it leaves out.
+                          items:
+                            description: SpreadOverride is the spread of the pods
+                              that match it.
+                            properties:
+                              minZones:
+                                description: minZones replaces spread.minZones.
+                                format: int32
+                                minimum: 1
+                                type: integer
+                              nodes:
+                                description: nodes replaces spread.nodes. Defaults
+                                  to None.
+                                enum:
+                                - None
+                                - Preferred
+                                - Required
+                                type: string
+                              pods:
+                                description: pods of the group that get this spread.
+                                properties:
+                                  namespaceSelector:
+                                    description: namespaceSelector must match the
+                                      labels of the pod's namespace.
+                                    properties:
+                                      matchExpressions:
+                                        description: matchExpressions must all hold.
+                                        items:
+                                          description: LabelRequirement is one condition
+                                            on a label.
+                                          properties:
+                                            key:
+                                              description: key is the label to look
+                                                at.
+                                              maxLength: 317
+                                              type: string
+                                              x-kubernetes-validations:
+                                              - message: 'not a label key: use a name
+                                                  of up to 63 letters, digits, ''-'',
+                                                  ''_'' or ''.'' with an optional
+                                                  DNS prefix, such as ''example.com/pool'''
+                                                rule: '!format.qualifiedName().validate(self).hasValue()'
+                                            operator:
+                                              description: operator relates the label
+                                                to values.
+                                              enum:
+                                              - In
+                                              - NotIn
+                                              - Exists
+                                              - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: values for In and NotIn.
+                                              items:
+                                                description: LabelValue is the value
+                                                  of a Kubernetes label.
+                                                maxLength: 63
+                                                type: string
+                                                x-kubernetes-validations:
+                                                - message: 'not a label value: use
+                                                    letters, digits, ''-'', ''_''
+                                                    or ''.'', beginning and ending
+                                                    with a letter or digit'
+                                                  rule: '!format.labelValue().validate(self).hasValue()'
+                                              maxItems: 16
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                          x-kubernetes-validations:
+                                          - message: In and NotIn need values; Exists
+                                              and DoesNotExist take none
+                                            rule: (self.operator in ['In', 'NotIn'])
+                                              == (has(self.values) && size(self.values)
+                                              > 0)
+                                        maxItems: 8
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          description: LabelValue is the value of
+                                            a Kubernetes label.
+                                          maxLength: 63
+                                          type: string
+                                          x-kubernetes-validations:
+                                          - message: 'not a label value: use letters,
+                                              digits, ''-'', ''_'' or ''.'', beginning
+                                              and ending with a letter or digit'
+                                            rule: '!format.labelValue().validate(self).hasValue()'
+                                        description: matchLabels must all be present
+                                          with these values.
+                                        maxProperties: 8
+                                        type: object
+                                        x-kubernetes-validations:
+                                        - message: 'a key is not a label key: use
+                                            a name of up to 63 letters, digits, ''-'',
+                                            ''_'' or ''.'' with an optional DNS prefix,
+                                            such as ''example.com/tier'''
+                                          rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                    x-kubernetes-validations:
+                                    - message: 'an empty selector would match everything:
+                                        set matchLabels or matchExpressions, or remove
+                                        it'
+                                      rule: has(self.matchLabels) && size(self.matchLabels)
+                                        > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                        > 0
+                                  namespaces:
+                                    description: namespaces of which the pod must
+                                      be in one.
+                                    items:
+                                      description: NamespaceName is the name of a
+                                        namespace.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a namespace name: use lower-case
+                                          letters, digits and ''-''; to match many
+                                          namespaces use namespaceSelector'
+                                        rule: '!format.dns1123Label().validate(self).hasValue()'
+                                    maxItems: 64
+                                    minItems: 1
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  podSelector:
+                                    description: podSelector must match the pod's
+                                      labels.
+                                    properties:
+                                      matchExpressions:
+                                        description: matchExpressions must all hold.
+                                        items:
+                                          description: LabelRequirement is one condition
+                                            on a label.
+                                          properties:
+                                            key:
+                                              description: key is the label to look
+                                                at.
+                                              maxLength: 317
+                                              type: string
+                                              x-kubernetes-validations:
+                                              - message: 'not a label key: use a name
+                                                  of up to 63 letters, digits, ''-'',
+                                                  ''_'' or ''.'' with an optional
+                                                  DNS prefix, such as ''example.com/pool'''
+                                                rule: '!format.qualifiedName().validate(self).hasValue()'
+                                            operator:
+                                              description: operator relates the label
+                                                to values.
+                                              enum:
+                                              - In
+                                              - NotIn
+                                              - Exists
+                                              - DoesNotExist
+                                              type: string
+                                            values:
+                                              description: values for In and NotIn.
+                                              items:
+                                                description: LabelValue is the value
+                                                  of a Kubernetes label.
+                                                maxLength: 63
+                                                type: string
+                                                x-kubernetes-validations:
+                                                - message: 'not a label value: use
+                                                    letters, digits, ''-'', ''_''
+                                                    or ''.'', beginning and ending
+                                                    with a letter or digit'
+                                                  rule: '!format.labelValue().validate(self).hasValue()'
+                                              maxItems: 16
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                          x-kubernetes-validations:
+                                          - message: In and NotIn need values; Exists
+                                              and DoesNotExist take none
+                                            rule: (self.operator in ['In', 'NotIn'])
+                                              == (has(self.values) && size(self.values)
+                                              > 0)
+                                        maxItems: 8
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          description: LabelValue is the value of
+                                            a Kubernetes label.
+                                          maxLength: 63
+                                          type: string
+                                          x-kubernetes-validations:
+                                          - message: 'not a label value: use letters,
+                                              digits, ''-'', ''_'' or ''.'', beginning
+                                              and ending with a letter or digit'
+                                            rule: '!format.labelValue().validate(self).hasValue()'
+                                        description: matchLabels must all be present
+                                          with these values.
+                                        maxProperties: 8
+                                        type: object
+                                        x-kubernetes-validations:
+                                        - message: 'a key is not a label key: use
+                                            a name of up to 63 letters, digits, ''-'',
+                                            ''_'' or ''.'' with an optional DNS prefix,
+                                            such as ''example.com/tier'''
+                                          rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                    x-kubernetes-validations:
+                                    - message: 'an empty selector would match everything:
+                                        set matchLabels or matchExpressions, or remove
+                                        it'
+                                      rule: has(self.matchLabels) && size(self.matchLabels)
+                                        > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                        > 0
+                                type: object
+                                x-kubernetes-validations:
+                                - message: 'empty pod rule: set namespaces, namespaceSelector
+                                    or podSelector'
+                                  rule: has(self.namespaces) || has(self.namespaceSelector)
+                                    || has(self.podSelector)
+                              zones:
+                                description: zones replaces spread.zones. Defaults
+                                  to None.
+                                enum:
+                                - None
+                                - Preferred
+                                - Required
+                                type: string
+                            required:
+                            - pods
+                            type: object
+                            x-kubernetes-validations:
+                            - message: 'minZones only works with zones: Required;
+                                set that, or remove minZones'
+                              rule: '!has(self.minZones) || has(self.zones) && self.zones
+                                == ''Required'''
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
                         zones:
                           description: zones keeps the number of peers in any two
                             of the group's zones within one. Defaults to None.

@@ -25,12 +25,3 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- define "bulkhead.admits" -}}
 {{- if and .Values.admission.enabled (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy") }}true{{ end }}
 {{- end }}
-
-{{/* CEL has no functions of one's own. This is "the label selector matches the labels". */}}
-{{- define "bulkhead.selects" -}}
-{{ .selector }}.?matchLabels.orValue({}).all(key, value,
-  key in {{ .labels }} && {{ .labels }}[key] == value) &&
-{{ .selector }}.?matchExpressions.orValue([]).all(e,
-  (e.operator in ['In', 'Exists']) == (e.key in {{ .labels }} &&
-    (e.operator in ['Exists', 'DoesNotExist'] || {{ .labels }}[e.key] in e.values)))
-{{- end }}

@@ -9,7 +9,8 @@ metadata:
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: {{ .Values.admission.failurePolicy }}
-  reinvocationPolicy: Never
+  # A later mutation may replace the stamp, or change the labels that it was given for.
+  reinvocationPolicy: IfNeeded
   # Defaults are spelled out: this field is atomic, so they would show as a conflict or as drift.
   matchConstraints:
     matchPolicy: Equivalent
@@ -22,130 +23,153 @@ spec:
 
   # A variable is evaluated when first used. The values of a literal map must have one type, hence dyn().
   variables:
-
-  # Which group is the pod in, if any?
-  - name: labels
-    expression: object.metadata.?labels.orValue({})
-  - name: namespaceLabels
-    expression: namespaceObject.metadata.labels
-  - name: controllers
-    expression: object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false))
-  - name: groups
-    expression: params.spec.groups
-  - name: exemptRules
-    expression: params.spec.?exempt.orValue([])
-  - name: matchingRules
-    expression: |-
-      (variables.exemptRules + variables.groups.map(group, has(group.pods), group.pods).flatten()).filter(rule,
-        (!has(rule.namespaces) || request.namespace in rule.namespaces) &&
-        (!has(rule.namespaceSelector) ||
-          {{- include "bulkhead.selects" (dict "selector" "rule.namespaceSelector" "labels" "variables.namespaceLabels") | nindent 10 }}) &&
-        (!has(rule.podSelector) ||
-          {{- include "bulkhead.selects" (dict "selector" "rule.podSelector" "labels" "variables.labels") | nindent 10 }}))
+  {{- include "bulkhead.classify" . | nindent 2 }}
   - name: untouched
     expression: |-
-      has(object.spec.nodeName) ||
-      !(object.spec.schedulerName in ['default-scheduler', 'bulkhead']) ||
-      variables.controllers.exists(owner, owner.kind == 'DaemonSet') ||
-      variables.exemptRules.exists(rule, rule in variables.matchingRules)
-  - name: home
-    expression: variables.groups.filter(group, !has(group.pods) || group.pods.exists(rule, rule in variables.matchingRules))[0]
+      variables.isAgent || variables.isMirror || variables.namesThirdScheduler || has(object.spec.nodeName) && !variables.inNoGroup
 
-  # Who places it? Bulkhead cannot place the pods that would start it.
+  # Who places it? Bulkhead cannot place the pods that would start it, and is not tested with gangs.
   - name: isBulkhead
     expression: request.namespace == '{{ .Release.Namespace }}' && variables.labels[?'app.kubernetes.io/name'].orValue('') == 'bulkhead'
-  - name: goesToBulkhead
+  - name: isToBeRouted
     expression: |-
-      object.spec.schedulerName == 'bulkhead' ||
-      variables.namespaceLabels['bulkhead.dev/admission'] == 'route' && !variables.isBulkhead
+      variables.namespaceLabels['bulkhead.dev/admission'] == 'route' && object.spec.schedulerName != 'bulkhead' &&
+      !variables.inNoGroup && !variables.isBulkhead && !has(object.spec.schedulingGroup)
   # Indexes into groups, home first. Any other scheduler would treat overflow groups as equal to home.
   - name: open
     expression: |-
-      ([variables.home.name] + (variables.goesToBulkhead ? variables.home.?overflow.?to.orValue([]) : [])).map(name,
-        variables.groups.map(group, string(group.name)).indexOf(string(name)))
+      ([variables.home.name] + (!variables.inNoGroup && (variables.isToBeRouted || object.spec.schedulerName == 'bulkhead') ?
+        variables.home.?overflow.?to.orValue([]) : [])).map(name, variables.groups.map(group, string(group.name)).indexOf(string(name)))
 
-  # Node affinity. With many node rules, overflow groups do not leave out other open groups, or the pod could outgrow etcd.
-  - name: manyNodeRules
-    expression: size(variables.groups.map(group, has(group.nodes), group.nodes).flatten()) > 48
-  # For each open group, the requirements that say "in no earlier group".
-  - name: notEarlier
-    expression: |-
-      variables.open.transformList(n, i,
-        variables.groups.slice(0, i).transformList(j, group, n == 0 || !(j in variables.open && variables.manyNodeRules), group.nodes)
-          .flatten().distinct().map(rule,
-            {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'NotIn' : 'DoesNotExist'), 'values': dyn(rule.?values.orValue([]))}))
-  # Lists of requirements, of which a node must meet one. A lone catch-all has every node, and needs none.
-  - name: groupTerms
-    expression: |-
-      variables.open.transformList(n, i, !has(variables.groups[i].nodes) ? [variables.notEarlier[n]] :
-        variables.groups[i].nodes.map(rule,
-          [{'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'In' : 'Exists'), 'values': dyn(rule.?values.orValue([]))}] +
-          variables.notEarlier[n])
-      ).flatten().filter(term, size(term) > 0)
-  - name: ownAffinity
-    expression: object.spec.?affinity.orValue({})
-  - name: hasOwnTerms
-    expression: variables.ownAffinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()
-  # Copied down to the strings, with every field present so that equal terms compare equal. Once any policy's
-  # matchConditions have read the pod, the API server cannot put the pod's own lists into a patch.
-  - name: ownTerms
-    expression: |-
-      variables.ownAffinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.map(term,
-        {'matchExpressions': term.?matchExpressions.orValue([]), 'matchFields': term.?matchFields.orValue([])}.transformMap(field, requirements,
-          requirements.map(r, {'key': dyn(r.key), 'operator': dyn(r.operator), 'values': dyn(r.?values.orValue([]).map(value, value))})))
-  # Own terms that stay as they are: those that match no node, or already say all that a group's term says.
-  - name: keptTerms
-    expression: |-
-      variables.ownTerms.filter(term, size(term.matchExpressions) + size(term.matchFields) == 0 ||
-        variables.groupTerms.exists(ours, ours.all(r, r in term.matchExpressions)))
-  - name: looseTerms
-    expression: variables.ownTerms.filter(term, !(term in variables.keptTerms))
-  # Terms are alternatives, so each loose term is combined with each of the groups'.
-  - name: narrowedTerms
-    expression: |-
-      variables.groupTerms.map(ours, variables.looseTerms.map(term, {
-        'matchExpressions': dyn(term.matchExpressions + ours.filter(r, !(r in term.matchExpressions))),
-        'matchFields': dyn(term.matchFields)
-      })).flatten().distinct().filter(term, !(term in variables.keptTerms))
-  - name: nodeSelector
-    expression: |-
-      {'nodeSelectorTerms': variables.hasOwnTerms ? dyn(variables.keptTerms + variables.narrowedTerms) :
-        dyn(variables.groupTerms.map(ours, {'matchExpressions': ours}).distinct())}
-
-  # Tolerations. Two are the same whatever their tolerationSeconds, so that the pod's own choice stands.
-  - name: ownTolerations
-    expression: object.spec.?tolerations.orValue([])
-  - name: allTolerations
-    expression: variables.ownTolerations + variables.open.map(i, variables.groups[i].?tolerations.orValue([])).flatten()
-  - name: tolerationIDs
-    expression: |-
-      variables.allTolerations.map(t, [
-        string(t.?key.orValue('')), t.?operator.orValue('') == 'Exists' ? 'Exists' : 'Equal',
-        string(t.?value.orValue('')), string(t.?effect.orValue(''))].join(' '))
-  - name: newTolerations
-    expression: |-
-      variables.allTolerations.transformList(i, toleration,
-        i >= size(variables.ownTolerations) && i == variables.tolerationIDs.indexOf(variables.tolerationIDs[i]), toleration)
-
-  # Required spread. Preferred spread is not stamped, since Karpenter buys nodes to satisfy preferences.
-  - name: spread
-    expression: variables.home.?spread.orValue({})
+  # Who are its peers?
   - name: replicaLabels
     expression: |-
       ['statefulset.kubernetes.io/pod-name', 'apps.kubernetes.io/pod-index', 'controller-revision-hash',
        'batch.kubernetes.io/job-completion-index', 'topology.kubernetes.io/zone', 'topology.kubernetes.io/region'] +
-      variables.spread.?ignoreLabels.orValue([])
+      variables.home.?spread.?ignoreLabels.orValue([])
   - name: peerLabels
-    expression: variables.labels.transformMap(key, value, !(key in variables.replicaLabels), value)
-  - name: hasPeers
-    expression: size(variables.controllers) > 0 && size(variables.peerLabels) > 0
+    expression: |-
+      size(variables.controllers) == 0 ? {} : variables.labels.transformMap(key, value,
+        !(key in variables.replicaLabels) && (value == '' || value != object.metadata.?name.orValue('')), value)
+  - name: peers
+    expression: variables.peerLabels.transformList(key, value, key + '=' + value).sort().join(',')
+
+  # All that an earlier stamp has added is taken back if it was for another group or other peers.
+  - name: takesBack
+    expression: |-
+      size(variables.record) > 0 && (variables.inNoGroup || variables.stampedFor != variables.home.name ||
+        variables.record.exists(entry,
+          (entry.startsWith('podAntiAffinity ') || entry.startsWith('topologySpread ')) && !entry.endsWith(' ' + variables.peers)))
+  - name: stale
+    expression: "variables.takesBack ? variables.record : []"
+
+  # Node affinity. With many node rules, terms do not leave out other open groups, or the pod could outgrow etcd.
+  - name: exemptNodes
+    expression: params.spec.?exemptNodes.orValue([])
+  - name: nodeRules
+    expression: size(variables.exemptNodes) + variables.groups.map(group, size(group.?nodes.orValue([]))).sum()
+  # For each open group, the requirements that say "not exempt, and in no earlier group".
+  - name: notEarlier
+    expression: |-
+      variables.open.transformList(n, i, (variables.exemptNodes +
+        variables.groups.slice(0, i).transformList(j, group, variables.nodeRules <= (n == 0 ? 56 : 48) || !(j in variables.open), group.nodes).flatten()
+      ).distinct().map(rule,
+        {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'NotIn' : 'DoesNotExist'), 'values': dyn(rule.?values.orValue([]))}))
+  # For each open group, the requirements of which a node must meet one.
+  - name: members
+    expression: |-
+      variables.open.map(i, variables.groups[i].?nodes.orValue([]).map(rule,
+        {'key': dyn(rule.label), 'operator': dyn(has(rule.values) ? 'In' : 'Exists'), 'values': dyn(rule.?values.orValue([]))}))
+  # Lists of requirements, of which a node must meet one. A lone catch-all may have every node, and then needs none.
+  - name: groupTerms
+    expression: |-
+      variables.members.transformList(n, members, size(members) == 0 ? [variables.notEarlier[n]] : members.map(r, [r] + variables.notEarlier[n]))
+        .flatten().filter(term, size(term) > 0)
+  # Copied down to the strings, with every field present so that equal terms compare equal. Once any policy's
+  # matchConditions have read the pod, the API server cannot put the pod's own lists into a patch.
+  - name: copiedTerms
+    expression: |-
+      variables.givenTerms.map(term,
+        {'matchExpressions': term.?matchExpressions.orValue([]), 'matchFields': term.?matchFields.orValue([])}.transformMap(field, requirements,
+          requirements.map(r, {'key': dyn(r.key), 'operator': dyn(r.operator), 'values': dyn(r.?values.orValue([]).map(value, string(value)))})))
+  # Without stale requirements, and without the terms that had no others.
+  - name: ownTerms
+    expression: |-
+      !variables.takesBack ? dyn(variables.copiedTerms) : dyn(variables.copiedTerms.map(term, {
+        'matchExpressions': dyn(term.matchExpressions.filter(r, !({{ include "bulkhead.requirementEntry" . }} in variables.stale))),
+        'matchFields': dyn(term.matchFields)
+      }).transformList(i, term,
+        size(term.matchExpressions) + size(term.matchFields) > 0 || size(variables.copiedTerms[i].matchExpressions) == 0, term).distinct())
+  # Own terms stay as they are if they match no node, or already say all that a group's term says.
+  - name: isKept
+    expression: |-
+      variables.ownTerms.map(term, size(term.matchExpressions) + size(term.matchFields) == 0 ||
+        variables.groupTerms.exists(ours, ours.all(r, r in term.matchExpressions)))
+  - name: keptTerms
+    expression: variables.ownTerms.transformList(i, term, variables.isKept[i], term)
+  - name: looseTerms
+    expression: variables.ownTerms.transformList(i, term, !variables.isKept[i], term)
+  # A pod that is in a group and is not stamped gets only its scheduler and tolerations.
+  - name: stamps
+    expression: |-
+      !variables.inNoGroup && size(variables.givenTerms) <= variables.maxTerms &&
+      size(variables.keptTerms) + size(variables.looseTerms) * size(variables.groupTerms) <= variables.maxTerms
+  - name: narrows
+    expression: variables.stamps && size(variables.groupTerms) > 0 && (size(variables.ownTerms) == 0 || size(variables.looseTerms) > 0)
+  # Terms are alternatives, so each loose term is combined with each of the groups'.
+  - name: terms
+    expression: |-
+      !variables.narrows ? dyn(variables.ownTerms) :
+      size(variables.ownTerms) == 0 ? dyn(variables.groupTerms.map(ours, {'matchExpressions': ours}).distinct()) :
+      dyn(variables.keptTerms + variables.groupTerms.map(ours, variables.looseTerms.map(term, {
+        'matchExpressions': dyn(term.matchExpressions + ours.filter(r, !(r in term.matchExpressions))),
+        'matchFields': dyn(term.matchFields)
+      })).flatten().distinct().filter(term, !(term in variables.keptTerms)))
+  - name: newRequirements
+    expression: |-
+      !variables.narrows ? [] : (variables.members + variables.notEarlier).flatten()
+        .filter(r, !variables.ownTerms.exists(term, r in term.matchExpressions))
+
+  # Tolerations. Two are the same whatever their tolerationSeconds, so that the pod's own choice stands.
+  - name: givenTolerations
+    expression: |-
+      object.spec.?tolerations.orValue([]).map(t, {{ include "bulkhead.tolerationEntry" . }})
+  - name: groupTolerations
+    expression: "variables.isExempt ? [] : variables.open.map(i, variables.groups[i].?tolerations.orValue([])).flatten()"
+  - name: tolerationEntries
+    expression: |-
+      variables.groupTolerations.map(t, {{ include "bulkhead.tolerationEntry" . }})
+  # Indexes into groupTolerations.
+  - name: newTolerations
+    expression: |-
+      variables.tolerationEntries.transformList(i, entry,
+        i == variables.tolerationEntries.indexOf(entry) && (!(entry in variables.givenTolerations) || entry in variables.stale), i)
+
+  # Required spread. Preferred spread is not stamped, since Karpenter buys nodes to satisfy preferences.
+  - name: spread
+    expression: |-
+      (variables.home.?spread.?overrides.orValue([]).filter(override,
+        {{- include "bulkhead.matches" "override.pods" | nindent 8 }}
+      ) + [variables.home.?spread.orValue({})])[0]
+  - name: antiAffinity
+    expression: variables.affinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([])
+  - name: antiAffinityEntries
+    expression: variables.antiAffinity.map(rule, {{ include "bulkhead.spreadEntry" "podAntiAffinity" }})
+  - name: constraints
+    expression: object.spec.?topologySpreadConstraints.orValue([])
+  - name: constraintEntries
+    expression: |-
+      variables.constraints.map(rule, rule.whenUnsatisfiable != 'DoNotSchedule' ? '' :
+        {{ include "bulkhead.spreadEntry" "topologySpread" }})
   - name: hardConstraints
-    expression: object.spec.?topologySpreadConstraints.orValue([]).filter(c, c.whenUnsatisfiable == 'DoNotSchedule')
+    expression: |-
+      variables.constraints.transformList(i, c,
+        c.whenUnsatisfiable == 'DoNotSchedule' && !(variables.takesBack && variables.constraintEntries[i] in variables.stale), c)
   - name: hardRules
     expression: |-
       variables.hardConstraints +
-      variables.ownAffinity.?podAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([]) +
-      variables.ownAffinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([])
+      variables.affinity.?podAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([]) +
+      variables.antiAffinity.transformList(i, term, !(variables.takesBack && variables.antiAffinityEntries[i] in variables.stale), term)
   - name: hardRulesHere
     expression: |-
       variables.hardRules.filter(rule,
@@ -163,14 +187,14 @@ spec:
       ).map(rule, rule.topologyKey)
   - name: spreadsOverNodes
     expression: |-
-      variables.spread.?nodes.orValue('') == 'Required' && variables.hasPeers &&
+      variables.stamps && variables.spread.?nodes.orValue('') == 'Required' && size(variables.peerLabels) > 0 &&
       !('kubernetes.io/hostname' in variables.ownTopologies)
   # The API refuses two constraints with one key and action, whatever they select.
   - name: spreadsOverZones
     expression: |-
-      variables.spread.?zones.orValue('') == 'Required' && variables.hasPeers &&
-      !('topology.kubernetes.io/zone' in variables.ownTopologies) &&
-      !variables.hardConstraints.exists(c, c.topologyKey == 'topology.kubernetes.io/zone')
+      variables.stamps && variables.spread.?zones.orValue('') == 'Required' && size(variables.peerLabels) > 0 &&
+      !variables.hardConstraints.exists(c, c.topologyKey == 'topology.kubernetes.io/zone') &&
+      !('topology.kubernetes.io/zone' in variables.ownTopologies)
   - name: nodeSpread
     expression: |-
       {'topologyKey': dyn('kubernetes.io/hostname'), 'labelSelector': dyn({'matchLabels': variables.peerLabels})}
@@ -180,6 +204,16 @@ spec:
        'maxSkew': dyn(1), 'whenUnsatisfiable': dyn('DoNotSchedule'), 'nodeTaintsPolicy': dyn('Honor'),
        'minDomains': has(variables.spread.minZones) ? dyn(variables.spread.minZones) : dyn(null)}
 
+  - name: newRecord
+    expression: |-
+      ((variables.takesBack ? [] : variables.record) +
+        variables.newRequirements.map(r, {{ include "bulkhead.requirementEntry" . }}) +
+        variables.newTolerations.map(i, variables.tolerationEntries[i]) +
+        (variables.spreadsOverNodes ? ['podAntiAffinity kubernetes.io/hostname ' + variables.peers] : [])
+          .filter(entry, !(entry in variables.antiAffinityEntries) || entry in variables.stale) +
+        (variables.spreadsOverZones ? ['topologySpread topology.kubernetes.io/zone ' + variables.peers] : [])
+      ).map(entry, string(entry)).distinct().sort().join('\n')
+
   # One mutation, so that a pod is stamped whole or not at all.
   # A JSON patch creates no parents, so each part is added at the first field that the pod lacks.
   mutations:
@@ -188,31 +222,45 @@ spec:
       expression: |-
         variables.untouched ? [] :
 
-        [has(object.metadata.annotations) ?
-          JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamped-for', value: variables.home.name} :
-          JSONPatch{op: 'add', path: '/metadata/annotations', value: {'bulkhead.dev/stamped-for': variables.home.name}}] +
+        (!variables.takesBack ? [] : (
+          variables.givenTolerations.transformList(i, entry, entry in variables.stale, '/spec/tolerations/' + string(i)) +
+          variables.constraintEntries.transformList(i, entry, entry in variables.stale, '/spec/topologySpreadConstraints/' + string(i)) +
+          variables.antiAffinityEntries.transformList(i, entry, entry in variables.stale,
+            '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/' + string(i))
+        ).reverse().map(path, JSONPatch{op: 'remove', path: path})) +
 
-        (variables.goesToBulkhead ? [JSONPatch{op: 'add', path: '/spec/schedulerName', value: 'bulkhead'}] : []) +
+        (!variables.stamps ?
+          ['bulkhead.dev/stamped-for', 'bulkhead.dev/stamp-added'].filter(key, key in variables.annotations).map(key,
+            JSONPatch{op: 'remove', path: '/metadata/annotations/' + jsonpatch.escapeKey(key)}) :
+        has(object.metadata.annotations) ? [
+          JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamped-for', value: variables.home.name},
+          JSONPatch{op: 'add', path: '/metadata/annotations/bulkhead.dev~1stamp-added', value: variables.newRecord}] :
+          [JSONPatch{op: 'add', path: '/metadata/annotations', value:
+            {'bulkhead.dev/stamped-for': string(variables.home.name), 'bulkhead.dev/stamp-added': string(variables.newRecord)}}]) +
 
-        (has(object.spec.tolerations) ?
-          variables.newTolerations.map(toleration, JSONPatch{op: 'add', path: '/spec/tolerations/-', value: toleration}) :
-          [JSONPatch{op: 'add', path: '/spec/tolerations', value: variables.newTolerations}]) +
+        (variables.isToBeRouted ? [JSONPatch{op: 'add', path: '/spec/schedulerName', value: 'bulkhead'}] : []) +
 
-        (has(object.spec.affinity) || size(variables.groupTerms) == 0 && !variables.spreadsOverNodes ? [] :
+        (has(object.spec.tolerations) ? [] : [JSONPatch{op: 'add', path: '/spec/tolerations', value: []}]) +
+        variables.newTolerations.map(i, JSONPatch{op: 'add', path: '/spec/tolerations/-', value: variables.groupTolerations[i]}) +
+
+        (has(object.spec.affinity) || !variables.narrows && !variables.spreadsOverNodes ? [] :
           [JSONPatch{op: 'add', path: '/spec/affinity', value: {}}]) +
 
-        (size(variables.groupTerms) == 0 ? [] : [has(variables.ownAffinity.nodeAffinity) ?
-          JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: variables.nodeSelector} :
-          JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {'requiredDuringSchedulingIgnoredDuringExecution': variables.nodeSelector}}]) +
+        (!variables.narrows && !(variables.takesBack && size(variables.givenTerms) > 0) ? [] : [
+          size(variables.terms) == 0 ?
+            JSONPatch{op: 'remove', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution'} :
+          has(variables.affinity.nodeAffinity) ?
+            JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: {'nodeSelectorTerms': variables.terms}} :
+            JSONPatch{op: 'add', path: '/spec/affinity/nodeAffinity', value: {'requiredDuringSchedulingIgnoredDuringExecution': {'nodeSelectorTerms': variables.terms}}}]) +
 
         (!variables.spreadsOverNodes ? [] : [
-          !has(variables.ownAffinity.podAntiAffinity) ?
+          !has(variables.affinity.podAntiAffinity) ?
             JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity', value: {'requiredDuringSchedulingIgnoredDuringExecution': [variables.nodeSpread]}} :
-          !has(variables.ownAffinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution) ?
+          size(variables.antiAffinity) == 0 ?
             JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution', value: [variables.nodeSpread]} :
             JSONPatch{op: 'add', path: '/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/-', value: variables.nodeSpread}]) +
 
-        (!variables.spreadsOverZones ? [] : [has(object.spec.topologySpreadConstraints) ?
+        (!variables.spreadsOverZones ? [] : [size(variables.constraints) > 0 ?
           JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints/-', value: variables.zoneSpread} :
           JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints', value: [variables.zoneSpread]}])
 ---

@@ -28,7 +28,12 @@ spec:
   endpoints:
   - port: https
     scheme: https
+    {{- with .Values.serviceMonitor.tokenSecret }}
+    authorization:
+      credentials: {name: {{ quote . }}, key: token}
+    {{- else }}
     bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    {{- end }}
     # Like kube-scheduler, each replica makes itself a self-signed certificate when it starts.
     tlsConfig: {insecureSkipVerify: true}
 {{- end }}

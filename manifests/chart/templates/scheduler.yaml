@@ -35,7 +35,13 @@ spec:
       # Bulkhead cannot place the pods that would start it.
       schedulerName: default-scheduler
       serviceAccountName: bulkhead-scheduler
-      {{- range $field, $value := pick .Values "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" }}
+      {{- $nodeSelector := dict "kubernetes.io/os" "linux" }}
+      {{- with .Values.image.architecture }}
+      {{- $_ := set $nodeSelector "kubernetes.io/arch" . }}
+      {{- end }}
+      nodeSelector:
+        {{- mergeOverwrite $nodeSelector (.Values.nodeSelector | default dict) | toYaml | nindent 8 }}
+      {{- range $field, $value := pick .Values "affinity" "imagePullSecrets" "priorityClassName" "tolerations" }}
       {{- if $value }}
       {{- dict $field $value | toYaml | nindent 6 }}
       {{- end }}
@@ -105,7 +111,7 @@ spec:
   selector:
     matchLabels:
       {{- include "bulkhead.selector" . | nindent 6 }}
-{{- if .Values.priorityQuota }}
+{{- if and .Values.priorityQuota .Values.priorityClassName }}
 ---
 apiVersion: v1
 kind: ResourceQuota

@@ -30,7 +30,7 @@ type PlacementPolicyList struct {
 	Items []PlacementPolicy `json:"items"`
 }
 
-// PlacementPolicySpec lists the groups, and the pods that belong to none.
+// PlacementPolicySpec lists the groups, and the pods and nodes that belong to none.
 type PlacementPolicySpec struct {
 	// exempt pods belong to no group, and are placed as default-scheduler would place them.
 	// A pod is exempt if any entry matches it. DaemonSet pods need no entry.
@@ -38,6 +38,13 @@ type PlacementPolicySpec struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
 	Exempt []PodRule `json:"exempt,omitempty"`
+
+	// exemptNodes belong to no group, such as the control plane's. No pod of a group runs on them,
+	// and spread does not count them. A node is exempt if any entry matches it.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	ExemptNodes []NodeRule `json:"exemptNodes,omitempty"`
 
 	// groups is ordered: a node, and likewise a pod, belongs to the first group that matches it.
 	// The last group has no nodes and no pods, and takes the rest.
@@ -96,7 +103,23 @@ type Group struct {
 	// overflow lets a pod that does not fit in this group run in others.
 	// +optional
 	Overflow *Overflow `json:"overflow,omitempty"`
+
+	// pinnedPods says where this group's pods may run if they name one node or ask for the control plane.
+	// With Anywhere they are placed like exempt pods, and get the group's tolerations. Defaults to InGroup.
+	// +optional
+	PinnedPods PinnedPods `json:"pinnedPods,omitempty"`
 }
+
+// PinnedPods says whether a group holds the pods that have chosen their nodes themselves.
+//
+// +kubebuilder:validation:Enum=InGroup;Anywhere
+type PinnedPods string
+
+// The values of PinnedPods. An empty one means PinnedInGroup.
+const (
+	PinnedInGroup  PinnedPods = "InGroup"
+	PinnedAnywhere PinnedPods = "Anywhere"
+)
 
 // SpreadMode says how firmly replicas are kept apart.
 //
@@ -134,6 +157,35 @@ type Spread struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
 	IgnoreLabels []LabelKey `json:"ignoreLabels,omitempty"`
+
+	// overrides give some of the group's pods another spread. The first that matches a pod replaces
+	// nodes, zones and minZones, also those that it leaves out.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Overrides []SpreadOverride `json:"overrides,omitempty"`
+}
+
+// SpreadOverride is the spread of the pods that match it.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minZones) || has(self.zones) && self.zones == 'Required'",message="minZones only works with zones: Required; set that, or remove minZones"
+type SpreadOverride struct {
+	// pods of the group that get this spread.
+	// +required
+	Pods PodRule `json:"pods"`
+
+	// nodes replaces spread.nodes. Defaults to None.
+	// +optional
+	Nodes SpreadMode `json:"nodes,omitempty"`
+
+	// zones replaces spread.zones. Defaults to None.
+	// +optional
+	Zones SpreadMode `json:"zones,omitempty"`
+
+	// minZones replaces spread.minZones.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	MinZones *int32 `json:"minZones,omitempty"`
 }
 
 // Overflow is ordered, one-way and not transitive. A pod never preempts outside its own group.

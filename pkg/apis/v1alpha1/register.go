@@ -26,6 +26,10 @@ const (
 	AdmissionRoute = "route"
 	// StampAnnotation on a pod names the group that it was stamped for. It explains; it never decides a placement.
 	StampAnnotation = "bulkhead.dev/stamped-for"
+	// StampRecordAnnotation lists, a line each, the rules of a pod that are the stamp's and not its own.
+	StampRecordAnnotation = "bulkhead.dev/stamp-added"
+	// EnforceLabel on a namespace, with the value warn or deny, objects to new pods that would get around their group.
+	EnforceLabel = "bulkhead.dev/enforce"
 	// OverflowAnnotation on a pod that Bulkhead bound outside its group names that group.
 	OverflowAnnotation = "bulkhead.dev/overflowed-from"
 )

@@ -12,6 +12,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/podtopologyspread"
+	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wake"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wrapper"
@@ -43,6 +44,22 @@ func New(ctx context.Context, rawArgs runtime.Object, handle fwk.Handle, resolve
 	wrapping := wrapper.Config{Name: Name, New: podtopologyspread.New, Args: args, ForFilter: n.forFilter, ForScore: n.forScore}
 	wrapped, err := wrapper.New(ctx, wrapping, handle, resolver, index)
 	return &GroupTopologySpread{wrapped}, err
+}
+
+// EventsToRegister adds the binding of a volume, which can lift the group's zone spread.
+func (pl *GroupTopologySpread) EventsToRegister(ctx context.Context) ([]fwk.ClusterEventWithHint, error) {
+	events, err := pl.Plugin.EventsToRegister(ctx)
+	return append(events,
+		fwk.ClusterEventWithHint{Event: fwk.ClusterEvent{Resource: fwk.PersistentVolumeClaim, ActionType: fwk.Update}, QueueingHintFn: isSchedulableAfterClaimChange},
+	), err
+}
+
+func isSchedulableAfterClaimChange(_ klog.Logger, pod *v1.Pod, oldObj, newObj any) (fwk.QueueingHint, error) {
+	_, claim, err := schedutil.As[*v1.PersistentVolumeClaim](oldObj, newObj)
+	if err != nil || claim.Namespace == pod.Namespace && claim.Spec.VolumeName != "" {
+		return fwk.Queue, err
+	}
+	return fwk.QueueSkip, nil
 }
 
 // wakeWhenPeersTerminate spares a pod its peer's grace period: spread stops counting a pod as soon as it is terminating.

@@ -9,6 +9,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // PostFilter runs when preemption has found nothing. It names the pod's group in its message, and moves overflow on.
@@ -37,6 +38,9 @@ func (pl *NodeGroup) PostFilter(ctx context.Context, state fwk.CycleState, pod *
 		message += ", which has no nodes"
 	case selected == 0 && !oldStamp:
 		message += ", but its own nodeSelector or node affinity matches none of that group's nodes"
+	}
+	if selected == 0 && policy.IsPinned(pod) {
+		message += "; it is pinned, and pinnedPods: Anywhere on the group would let it go there"
 	}
 	if oldStamp {
 		message += "; " + recreate

@@ -35,6 +35,8 @@ type Placement struct {
 	Refusals map[string][]string
 
 	platforms platforms
+	// zoneIsChosen says that a volume has chosen the pod's zone, and so the group's spread may not refuse it there.
+	zoneIsChosen bool
 }
 
 // Clone implements fwk.StateData.
@@ -62,6 +64,9 @@ func (p *Placement) opening(pod *v1.Pod, n int, allowed platforms) *Placement {
 	open := *p
 	open.Open = p.Home.Open(n)
 	open.Rules = p.Home.OpenRules(pod, p.Namespace, open.Open)
+	if p.zoneIsChosen {
+		open.Rules.Spec.TopologySpreadConstraints = policy.OwnConstraints(pod)
+	}
 	if open.Overflowing() {
 		open.platforms = allowed
 		allowed.confine(open.Rules)

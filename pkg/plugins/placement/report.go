@@ -19,7 +19,9 @@ func (r *Resolver) Report(report *metrics.Report) {
 	}
 	nodes, _ := r.nodes.List(labels.Everything()) // a lister fails only on objects without metadata
 	for _, node := range nodes {
-		report.GroupNodes[p.NodeGroup(node).Name]++
+		if group := p.NodeGroup(node); group != nil {
+			report.GroupNodes[group.Name]++
+		}
 	}
 	for _, pod := range r.waker.Pending() {
 		if placed, _ := r.Classify(pod); placed.Home != nil && len(pod.Spec.SchedulingGates) == 0 {

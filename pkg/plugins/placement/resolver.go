@@ -22,6 +22,7 @@ type Resolver struct {
 	handle     fwk.Handle
 	nodes      corelisters.NodeLister
 	classifier classifier
+	volumes    volumes
 	waker      *wake.Waker
 	retries    *retries
 }
@@ -38,6 +39,7 @@ func NewResolver(ctx context.Context, handle fwk.Handle, source Source) (*Resolv
 		handle:     handle,
 		nodes:      core.Nodes().Lister(),
 		classifier: classifier{source, core.Namespaces().Lister()},
+		volumes:    volumes{core.PersistentVolumeClaims().Lister(), core.PersistentVolumes().Lister()},
 		waker:      waker,
 		retries:    newRetries(core.Pods().Lister()),
 	}
@@ -77,14 +79,15 @@ func (r *Resolver) For(state fwk.CycleState, pod *v1.Pod) (*Placement, *fwk.Stat
 
 // open decides which groups the attempt may use.
 func (r *Resolver) open(state fwk.CycleState, pod *v1.Pod, p *Placement, last retry) (*Placement, error) {
+	nodes, err := r.handle.SnapshotSharedLister().NodeInfos().List()
+	if err != nil {
+		return nil, err
+	}
+	p.zoneIsChosen = len(pod.Spec.Volumes) > 0 && hasGroupZoneConstraint(pod, p) && r.volumes.chooseZone(pod, nodes)
 	data, _ := state.Read(overflowKey)
 	n, simulated := data.(opened)
 	if len(p.Home.OverflowTo) == 0 || simulated && n == 0 {
 		return p.opening(pod, 0, nil), nil
-	}
-	nodes, err := r.handle.SnapshotSharedLister().NodeInfos().List()
-	if err != nil {
-		return nil, err
 	}
 	if simulated {
 		return p.opening(pod, int(n), homePlatforms(pod, p, nodes)), nil

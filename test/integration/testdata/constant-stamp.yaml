@@ -12,7 +12,9 @@ spec:
   - patchType: JSONPatch
     jsonPatch:
       expression: |-
-        [JSONPatch{op: 'add', path: '/metadata/annotations', value: {'bulkhead.dev/stamped-for': 'app'}},
+        has(object.spec.affinity) ? [] :
+        [JSONPatch{op: 'add', path: '/metadata/annotations', value: {'bulkhead.dev/stamped-for': 'app', 'bulkhead.dev/stamp-added':
+           'nodeAffinity pool NotIn g0\nnodeAffinity pool NotIn g1\nnodeAffinity pool NotIn g2\nnodeAffinity pool NotIn g3\npodAntiAffinity kubernetes.io/hostname app.kubernetes.io/instance=shop,app.kubernetes.io/name=shop,pod-template-hash=5d8f7c9b6\ntoleration dedicated=g4:NoSchedule\ntopologySpread topology.kubernetes.io/zone app.kubernetes.io/instance=shop,app.kubernetes.io/name=shop,pod-template-hash=5d8f7c9b6'}},
          JSONPatch{op: 'add', path: '/spec/schedulerName', value: 'bulkhead'},
          JSONPatch{op: 'add', path: '/spec/tolerations/-', value: {'key': 'dedicated', 'value': 'g4', 'effect': 'NoSchedule'}},
          JSONPatch{op: 'add', path: '/spec/affinity', value: {

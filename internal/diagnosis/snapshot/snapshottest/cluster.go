@@ -110,6 +110,11 @@ func (c *Cluster) Stamp(pod *v1.Pod) {
 	*pod = *c.Policy.Stamp(pod, nil)
 }
 
+// Spill marks the pod as having overflowed from infra.
+func (*Cluster) Spill(pod *v1.Pod) {
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.OverflowAnnotation, "infra")
+}
+
 // AddDaemonSet adds a DaemonSet to ops, without pods. Its container has a memory limit.
 func (c *Cluster) AddDaemonSet(name, cpu string, specs ...string) *appsv1.DaemonSet {
 	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: name, UID: types.UID(name)}}
