@@ -46,6 +46,10 @@ linters:
           deny:
           - {pkg: github.com/bulkhead-scheduler/bulkhead/pkg/plugins, desc: the plugins build on the policy}
           - {pkg: k8s.io/client-go, desc: the policy does no I/O}
+        planner:
+          files: ["**/internal/plan/**", "**/internal/cluster/**"]
+          deny:
+          - {pkg: github.com/bulkhead-scheduler/bulkhead/internal/explain, desc: the planner returns data}
         scheduler:
           files: ["**/cmd/scheduler/**", "**/internal/scheduler/**", "!$test"]
           deny:

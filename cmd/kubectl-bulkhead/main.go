@@ -1,4 +1,4 @@
-// Command kubectl-bulkhead is the kubectl plugin: why, status and audit.
+// Command kubectl-bulkhead is the kubectl plugin: init, plan, why, status and audit.
 package main
 
 import (

@@ -2,19 +2,20 @@ package kubectl
 
 import (
 	"cmp"
-	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/audit"
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/phrase"
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 )
 
 func (p *plugin) auditCommand() *cobra.Command {
-	var file string
+	var skip checks
 	command := &cobra.Command{
 		Use:   "audit",
 		Short: "List where the cluster falls short of its policy, and how to fix it",
@@ -25,100 +26,124 @@ Exits with 0 when clean, 1 on findings, and 2 on an error.`,
 		Example: `  kubectl bulkhead audit
 
   # Preview a policy. Bulkhead need not be installed.
-  kubectl bulkhead audit --policy policy.yaml`,
+  kubectl bulkhead audit --policy policy.yaml
+
+  # Accept some findings.
+  kubectl bulkhead audit --skip ZoneLoss,DNS
+  kubectl -n shop annotate deployment web bulkhead.dev/audit-skip=Spread`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, _ []string) (err error) {
-			options := snapshot.Options{Simulate: true}
-			if command.Flags().Changed("policy") {
-				if file == "" {
-					return errors.New("--policy needs a file, or - for standard input")
-				}
-				if options.Preview, err = readPolicy(file, p.In); err != nil {
-					return err
-				}
-			}
-			return p.audit(command.Context(), options)
-		},
+		RunE:              func(command *cobra.Command, _ []string) error { return p.audit(command, skip) },
 	}
-	command.Flags().StringVar(&file, "policy", "", "Judge by the PlacementPolicy in this `file` (- for standard input) instead of the cluster's")
-	must(command.MarkFlagFilename("policy", "yaml", "yml", "json"))
+	addPolicyFlag(command)
+	command.Flags().Var(&skip, "skip", "Leave out the findings of these `checks`, separated by commas")
+	must(command.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(checks(plan.Checks).names(), cobra.ShellCompDirectiveNoFileComp)))
 	return command
 }
 
-func (p *plugin) audit(ctx context.Context, options snapshot.Options) error {
-	client, err := p.client()
-	if err != nil {
-		return err
+// checks is the value of --skip.
+type checks []plan.Check
+
+func (*checks) Type() string     { return "checks" }
+func (c *checks) String() string { return strings.Join(c.names(), ",") }
+
+func (c checks) names() []string {
+	var names []string
+	for _, check := range c {
+		names = append(names, string(check))
 	}
-	cluster, err := client.Load(ctx, options)
+	return names
+}
+
+func (c *checks) Set(value string) error {
+	for name := range strings.SplitSeq(value, ",") {
+		check, ok := plan.ParseCheck(strings.TrimSpace(name))
+		if !ok && check != "" {
+			return fmt.Errorf("no check %q; is it %s?", name, check)
+		} else if !ok {
+			return fmt.Errorf("no check %q: use %s", name, strings.Join(checks(plan.Checks).names(), ", "))
+		}
+		*c = append(*c, check)
+	}
+	return nil
+}
+
+func (p *plugin) audit(command *cobra.Command, skip checks) error {
+	snapshot, err := p.loadForSimulation(command)
 	if err != nil {
 		return err
 	}
 	// Only the flag narrows: a context's namespace must not hide findings.
 	namespace := *p.flags.Namespace
-	if namespace != "" && cluster.NamespaceLabels(namespace) == nil {
+	if namespace != "" && snapshot.Namespace(namespace) == nil {
 		return errors.New("there is no namespace " + namespace)
 	}
-	report, err := audit.Run(ctx, cluster, p.progress.show)
+	found, err := plan.Audit(command.Context(), snapshot, p.showStage)
 	if err != nil {
 		return err
 	}
 	if namespace != "" {
-		report.Findings = slices.DeleteFunc(report.Findings, func(f audit.Finding) bool { return cmp.Or(f.Workload.Namespace, namespace) != namespace })
+		found.Findings = slices.DeleteFunc(found.Findings, func(f plan.Finding) bool { return cmp.Or(f.Workload.Namespace, namespace) != namespace })
 	}
+	all := len(found.Findings)
+	found.Findings = slices.DeleteFunc(found.Findings, func(f plan.Finding) bool { return slices.Contains(skip, f.Check) || f.IsAccepted(snapshot) })
+	report := explain.Audit(snapshot, found)
+	report.Skipped = all - len(found.Findings)
 	if err := emit(p, report, printReport); err != nil || report.Faults() == 0 {
 		return err
 	}
 	return errFindings
 }
 
-var headings = map[audit.Check]string{
-	audit.NoPolicy:       "Policy",
-	audit.Misplaced:      "Pods on the wrong group",
-	audit.NoRoom:         "Pods that would not fit in their group",
-	audit.Spread:         "Replicas too close together",
-	audit.AgentMissing:   "Nodes without their agent",
-	audit.AgentResources: "Agents without requests or a memory limit",
-	audit.Untainted:      "Dedicated nodes without a taint",
-	audit.UnusedRule:     "Rules that match nothing",
-	audit.NodeLoss:       "After losing a node",
-	audit.ZoneLoss:       "After losing a zone",
-	audit.DNS:            "Cluster DNS",
+func (p *plugin) showStage(stage plan.Stage) {
+	p.progress.show(explain.Stage(stage))
 }
 
-func printReport(out *page, report *audit.Report) {
+func printReport(out *page, report *explain.Report) {
 	if report.Preview {
 		out.line("Preview: the cluster as this policy would judge it.")
 		out.line("")
 	}
-	for i := range report.Findings {
-		finding := &report.Findings[i]
-		if i == 0 || finding.Check != report.Findings[i-1].Check {
-			out.line("%s", headings[finding.Check])
+	printFindings(out, report.Findings)
+	printLimits(out, report.Limits)
+	total := "No findings"
+	if report.Faults() > 0 {
+		total = explain.Count(report.Faults(), "finding")
+	}
+	if notes := len(report.Findings) - report.Faults(); notes > 0 {
+		total += " and " + explain.Count(notes, "note")
+	}
+	skipped := ""
+	if report.Skipped > 0 {
+		skipped = fmt.Sprintf("; %d skipped", report.Skipped)
+	}
+	out.line("%s on %s with %s%s.", total, explain.Count(report.Nodes, "node"), explain.Count(report.Pods, "pod"), skipped)
+}
+
+func printLimits(out *page, limits []string) {
+	for _, limit := range limits {
+		out.line("Because of the cluster's size, %s.", limit)
+	}
+}
+
+func printFindings(out *page, findings []explain.Finding) {
+	for i := range findings {
+		if i == 0 || findings[i].Check != findings[i-1].Check {
+			out.line("%s", explain.Headings[findings[i].Check])
 		}
-		printFinding(out, finding)
-		if i == len(report.Findings)-1 || finding.Check != report.Findings[i+1].Check {
+		printFinding(out, &findings[i])
+		if i == len(findings)-1 || findings[i].Check != findings[i+1].Check {
 			out.line("")
 		}
 	}
-	for _, limit := range report.Limits {
-		out.line("Because of the cluster's size, %s.", limit)
-	}
-	total := "No findings"
-	if report.Faults() > 0 {
-		total = phrase.Count(report.Faults(), "finding")
-	}
-	if notes := len(report.Findings) - report.Faults(); notes > 0 {
-		total += " and " + phrase.Count(notes, "note")
-	}
-	out.line("%s on %s with %s.", total, phrase.Count(report.Nodes, "node"), phrase.Count(report.Pods, "pod"))
 }
 
-func printFinding(out *page, finding *audit.Finding) {
+func printFinding(out *page, finding *explain.Finding) {
 	subject := "cluster"
 	switch {
-	case finding.Workload != snapshot.Workload{}:
+	case finding.Workload.Kind == plan.KindNamespace:
+		subject = "namespace " + finding.Workload.Name
+	case finding.Workload != cluster.Workload{}:
 		subject = finding.Workload.String()
 	case finding.Rule != "":
 		subject = finding.Rule

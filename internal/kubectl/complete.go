@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 )
 
 // completionTimeout keeps a slow cluster from freezing the shell.
@@ -30,7 +30,7 @@ func (p *plugin) completeFlags(root *cobra.Command) {
 	}
 	register("output", func(context.Context) []string { return []string{string(formatJSON), string(formatYAML)} })
 	register("namespace", func(ctx context.Context) []string {
-		return p.ask(ctx, func(ctx context.Context, client *snapshot.Client) ([]string, error) {
+		return p.ask(ctx, func(ctx context.Context, client *cluster.Client) ([]string, error) {
 			return client.NamespaceNames(ctx)
 		})
 	})
@@ -56,10 +56,10 @@ func (p *plugin) completeSubject(command *cobra.Command, args []string, typed st
 		return matching(p.names(command.Context(), kindName), kindName+"/", typed), directive
 	}
 	var kinds []string
-	for _, kind := range snapshot.Kinds {
+	for _, kind := range cluster.Kinds {
 		kinds = append(kinds, strings.ToLower(kind.Name)+"/")
 	}
-	pods, kinds := matching(p.names(command.Context(), snapshot.KindPod), "", typed), matching(kinds, "", typed)
+	pods, kinds := matching(p.names(command.Context(), cluster.KindPod), "", typed), matching(kinds, "", typed)
 	if len(pods) == 0 {
 		return kinds, directive | cobra.ShellCompDirectiveNoSpace
 	}
@@ -67,8 +67,8 @@ func (p *plugin) completeSubject(command *cobra.Command, args []string, typed st
 }
 
 func (p *plugin) names(ctx context.Context, kindName string) []string {
-	return p.ask(ctx, func(ctx context.Context, client *snapshot.Client) ([]string, error) {
-		kind, err := snapshot.ParseKind(kindName)
+	return p.ask(ctx, func(ctx context.Context, client *cluster.Client) ([]string, error) {
+		kind, err := cluster.ParseKind(kindName)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (p *plugin) names(ctx context.Context, kindName string) []string {
 }
 
 // ask returns nothing on an error, since a completion has nowhere to show one.
-func (p *plugin) ask(ctx context.Context, list func(context.Context, *snapshot.Client) ([]string, error)) []string {
+func (p *plugin) ask(ctx context.Context, list func(context.Context, *cluster.Client) ([]string, error)) []string {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
 	client, err := p.client()

@@ -7,8 +7,9 @@ import (
 	"io"
 	"strings"
 
+	"go.yaml.in/yaml/v2"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/cli-runtime/pkg/printers"
-	"sigs.k8s.io/yaml"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 )
@@ -41,18 +42,27 @@ func emit[T any](p *plugin, result T, text func(*page, T)) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(result)
 	case formatYAML:
-		data, err := yaml.Marshal(result)
-		if err != nil {
-			return err
-		}
-		_, err = p.Out.Write(data)
-		return err
+		return writeYAML(p.Out, result)
 	default:
 		var out page
 		text(&out, result)
 		_, err := io.WriteString(p.Out, out.text.String())
 		return err
 	}
+}
+
+// writeYAML does without sigs.k8s.io/yaml, which parses JSON as YAML, and so fails on control characters that JSON allows.
+func writeYAML[T any](out io.Writer, result T) error {
+	data, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	var tree any
+	if err := utiljson.Unmarshal(data, &tree); err != nil {
+		return err
+	}
+	encoder := yaml.NewEncoder(out)
+	return errors.Join(encoder.Encode(tree), encoder.Close())
 }
 
 // page is the only way to text output, so that nothing read from a cluster can act on the terminal or forge a line.

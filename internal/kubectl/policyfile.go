@@ -1,15 +1,18 @@
 package kubectl
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/policyfile"
 	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
@@ -22,6 +25,31 @@ const (
 	maxPolicyFile = 3 * userfile.MiB
 	maxProblems   = 20
 )
+
+const policyFlag = "policy"
+
+func addPolicyFlag(command *cobra.Command) {
+	command.Flags().String(policyFlag, "", "Judge by the PlacementPolicy in this `file` (- for standard input) instead of the cluster's")
+	must(command.MarkFlagFilename(policyFlag, "yaml", "yml", "json"))
+}
+
+// loadForSimulation reads the command's policy file, if it has one, and then the cluster.
+func (p *plugin) loadForSimulation(command *cobra.Command) (_ *cluster.Snapshot, err error) {
+	options := cluster.Options{Simulate: true}
+	if flag := command.Flag(policyFlag); flag.Changed {
+		if flag.Value.String() == "" {
+			return nil, errors.New("--policy needs a file, or - for standard input")
+		}
+		if options.Preview, err = readPolicy(flag.Value.String(), p.In); err != nil {
+			return nil, err
+		}
+	}
+	client, err := p.client()
+	if err != nil {
+		return nil, err
+	}
+	return client.Load(command.Context(), options)
+}
 
 // readPolicy returns the one PlacementPolicy in a file, which may also hold objects of other kinds.
 func readPolicy(path string, stdin io.Reader) (*policy.Policy, error) {

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
 )
@@ -30,7 +30,7 @@ const (
 // completer is the name under which kubectl runs a plugin for completions.
 const completer = "kubectl_complete-bulkhead"
 
-var errFindings = errors.New("the audit has findings")
+var errFindings = errors.New("there is something to do")
 
 // Run takes the program's name and arguments, and returns its exit code.
 func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams) int {
@@ -81,19 +81,19 @@ func (p *plugin) command() *cobra.Command {
 	p.flags.CacheDir = nil // there is no discovery to cache
 	p.flags.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VarP(&p.format, "output", "o", "Output format: json or yaml")
-	root.AddCommand(p.whyCommand(), p.statusCommand(), p.auditCommand())
+	root.AddCommand(p.initCommand(), p.planCommand(), p.whyCommand(), p.statusCommand(), p.auditCommand())
 	p.completeFlags(root)
 	return root
 }
 
-func (p *plugin) client() (*snapshot.Client, error) {
+func (p *plugin) client() (*cluster.Client, error) {
 	config, err := p.flags.ToRESTConfig()
 	if clientcmd.IsEmptyConfig(err) || err == nil && p.isFallback(config.Host) {
 		return nil, errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig or --context")
 	} else if err != nil {
 		return nil, err
 	}
-	client, err := snapshot.NewClient(config)
+	client, err := cluster.NewClient(config)
 	if err != nil {
 		return nil, err
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/phrase"
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/status"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 )
 
 func (p *plugin) statusCommand() *cobra.Command {
@@ -26,23 +26,31 @@ func (p *plugin) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cluster, err := client.Load(command.Context(), snapshot.Options{})
+			snapshot, err := client.Load(command.Context(), cluster.Options{})
 			if err != nil {
 				return err
 			}
-			return emit(p, status.Of(cluster), printStatus)
+			return emit(p, plan.StatusOf(snapshot), printStatus)
 		},
 	}
 }
 
-func printStatus(out *page, s *status.Status) {
-	out.line("Bulkhead is %s.", s.Scheduler)
+func printStatus(out *page, s *plan.Status) {
+	out.line("Bulkhead is %s.", explain.Scheduler(s.Scheduler))
 	if s.PolicyGeneration == 0 {
 		out.line("There is no PlacementPolicy, so nothing is separated.")
 	}
 	out.line("")
+	printGroups(out, s.Groups)
+	if s.Ungrouped != (plan.Pods{}) {
+		out.line("")
+		out.line("Agents and exempt pods: %d running, %d Pending.", s.Ungrouped.Running, s.Ungrouped.Pending)
+	}
+}
+
+func printGroups(out *page, groups []*plan.GroupStatus) {
 	rows := [][]string{{"GROUP", "NODES", "CPU REQUESTED", "MEMORY REQUESTED", "RUNNING", "PENDING", "OVERFLOWED", "MISPLACED"}}
-	for _, group := range s.Groups {
+	for _, group := range groups {
 		row := capacityRow(cmp.Or(group.Name, "(all)"), &group.Capacity)
 		for _, count := range []int{group.Pods.Running, group.Pods.Pending, group.Pods.Overflowed, group.Pods.Misplaced} {
 			row = append(row, strconv.Itoa(count))
@@ -55,13 +63,9 @@ func printStatus(out *page, s *status.Status) {
 		}
 	}
 	out.table(rows)
-	if s.Ungrouped != (status.Pods{}) {
-		out.line("")
-		out.line("Agents and exempt pods: %d running, %d Pending.", s.Ungrouped.Running, s.Ungrouped.Pending)
-	}
 }
 
-func capacityRow(name string, c *status.Capacity) []string {
+func capacityRow(name string, c *plan.Capacity) []string {
 	nodes := strconv.Itoa(c.Nodes)
 	if c.Unavailable > 0 {
 		nodes += fmt.Sprintf(" (%d unavailable)", c.Unavailable)
@@ -69,12 +73,12 @@ func capacityRow(name string, c *status.Capacity) []string {
 	return []string{name, nodes, bar(v1.ResourceCPU, c.MilliCPU), bar(v1.ResourceMemory, c.MemoryBytes)}
 }
 
-func bar(name v1.ResourceName, usage status.Usage) string {
+func bar(name v1.ResourceName, usage plan.Usage) string {
 	const width = 10
 	if usage.Allocatable <= 0 {
 		return "-"
 	}
 	share := float64(usage.Requested) / float64(usage.Allocatable)
 	filled := int(min(max(share, 0), 1)*width + 0.5)
-	return fmt.Sprintf("%s%s %3.0f%% of %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), 100*share, phrase.Amount(name, usage.Allocatable))
+	return fmt.Sprintf("%s%s %3.0f%% of %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), 100*share, explain.Amount(name, usage.Allocatable))
 }

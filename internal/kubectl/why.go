@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/phrase"
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/why"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 )
 
 func (p *plugin) whyCommand() *cobra.Command {
@@ -41,39 +41,39 @@ func (p *plugin) why(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := client.Load(ctx, snapshot.Options{Simulate: true})
+	snapshot, err := client.Load(ctx, cluster.Options{Simulate: true})
 	if err != nil {
 		return err
 	}
-	explanation, err := why.Explain(ctx, cluster, subject, client.Deployment)
+	diagnosis, err := plan.Diagnose(ctx, snapshot, snapshot.PodsOf(subject))
 	if err != nil {
 		return err
 	}
-	return emit(p, explanation, printExplanation)
+	return emit(p, explain.Why(snapshot, subject, diagnosis), printExplanation)
 }
 
 // parseSubject takes POD, KIND/NAME or KIND NAME.
-func parseSubject(args []string) (snapshot.Kind, string, error) {
+func parseSubject(args []string) (cluster.Kind, string, error) {
 	parts := strings.Split(strings.Join(args, "/"), "/")
 	if len(parts) == 1 {
-		parts = []string{snapshot.KindPod, parts[0]}
+		parts = []string{cluster.KindPod, parts[0]}
 	}
 	if len(parts) != 2 || parts[1] == "" {
-		return snapshot.Kind{}, "", errors.New("name one pod or workload, such as web-0 or deployment/web")
+		return cluster.Kind{}, "", errors.New("name one pod or workload, such as web-0 or deployment/web")
 	}
-	kind, err := snapshot.ParseKind(parts[0])
+	kind, err := cluster.ParseKind(parts[0])
 	return kind, parts[1], err
 }
 
 const shownObstacles = 6
 
-func printExplanation(out *page, e *why.Explanation) {
+func printExplanation(out *page, e *explain.Explanation) {
 	subject := fmt.Sprintf("%s %s/%s", e.Subject.Kind, e.Subject.Namespace, e.Subject.Name)
 	switch {
-	case e.State == why.NoPods || e.Subject.Kind == snapshot.KindPod:
+	case e.State == plan.HasNoPods || e.Subject.Kind == cluster.KindPod:
 		out.line("%s %s.", subject, e.Summary)
 	default:
-		out.line("%s has %s, %d Pending.", subject, phrase.Count(e.Pods, "pod"), e.Pending)
+		out.line("%s has %s, %d Pending.", subject, explain.Count(e.Pods, "pod"), e.Pending)
 		out.line("Pod %s %s.", e.Pod, e.Summary)
 	}
 	field := func(label, text string) { out.line("%-9s%s", label, text) }
@@ -84,10 +84,10 @@ func printExplanation(out *page, e *why.Explanation) {
 	}
 	for i, o := range e.Obstacles {
 		if i == shownObstacles {
-			field("", fmt.Sprintf("and %s, which -o yaml lists", phrase.Count(len(e.Obstacles)-i, "more reason")))
+			field("", fmt.Sprintf("and %s, which -o yaml lists", explain.Count(len(e.Obstacles)-i, "more reason")))
 			break
 		}
-		field("Blocked:", phrase.Some(o.Nodes)+": "+strings.ReplaceAll(o.Reason, "node(s) ", ""))
+		field("Blocked:", explain.Some(o.Nodes)+": "+strings.ReplaceAll(o.Reason, "node(s) ", ""))
 		if o.Detail != "" {
 			field("", o.Detail)
 		}

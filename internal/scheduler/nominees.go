@@ -74,13 +74,15 @@ func (n *nominees) isNominee(pod *v1.Pod) bool {
 func (n *nominees) update(before, after *v1.Pod) {
 	was, is := n.isNominee(before), n.isNominee(after)
 	n.mu.Lock()
+	if after == nil && n.bound[before.UID] != nil {
+		// A cycle that the deletion has woken may have counted it still.
+		before, was = n.bound[before.UID], true
+	}
 	switch {
 	case was && after != nil && after.UID == before.UID && after.Spec.NodeName == before.Status.NominatedNodeName:
 		n.bound[before.UID] = before
 	case was:
 		n.remove(before)
-	case after == nil && n.bound[before.UID] != nil:
-		n.remove(n.bound[before.UID])
 	}
 	if is {
 		info, _ := framework.NewPodInfo(after) // like the queue, it does without terms that cannot be parsed

@@ -5,13 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 
 	goyaml "go.yaml.in/yaml/v2"
 )
-
-// maxExpansion is how many times its size limit a file may grow through YAML aliases.
-const maxExpansion = 4
 
 // tree is one YAML document, decoded twice: value has merge keys resolved, and keys has every key as written.
 // The parser's own strict mode cannot serve, since it takes an overridden merge key for a duplicate.
@@ -30,41 +26,23 @@ func (t *tree) UnmarshalYAML(unmarshal func(any) error) error {
 	return unmarshal(&t.keys)
 }
 
-// size is about the length of the value as text, with aliases written out.
-func size(value any) int {
-	total := 1
-	switch value := value.(type) {
-	case string:
-		total += len(value)
-	case []any:
-		for _, item := range value {
-			total += size(item)
-		}
-	case map[any]any:
-		for key, item := range value {
-			total += size(key) + size(item)
-		}
-	}
-	return total
-}
-
-// duplicates returns the paths of the keys that a mapping repeats.
-func duplicates(value any, path string) []string {
+// duplicates returns the paths of the keys that a mapping repeats. It stops soon after maxRepeats.
+func duplicates(value any, path []any) []string {
 	var found []string
 	switch value := value.(type) {
 	case []any:
-		for i, item := range value {
-			found = append(found, duplicates(item, fmt.Sprintf("%s[%d]", path, i))...)
+		for i := 0; i < len(value) && len(found) <= maxRepeats; i++ {
+			found = append(found, duplicates(value[i], append(path, index(i)))...)
 		}
 	case goyaml.MapSlice:
 		seen := map[string]bool{}
-		for _, item := range value {
-			child := strings.TrimPrefix(fmt.Sprintf("%s.%v", path, item.Key), ".")
-			if seen[child] {
-				found = append(found, child)
+		for i := 0; i < len(value) && len(found) <= maxRepeats; i++ {
+			key := fmt.Sprint(value[i].Key)
+			if seen[key] {
+				found = append(found, pathText(append(path, key)))
 			}
-			seen[child] = true
-			found = append(found, duplicates(item.Value, child)...)
+			seen[key] = true
+			found = append(found, duplicates(value[i].Value, append(path, key))...)
 		}
 	}
 	return found

@@ -54,18 +54,24 @@ func Parse(name string, r io.Reader, limit int) ([]Document, error) {
 	if len(raw) > limit {
 		return nil, fmt.Errorf("%s: larger than the limit of %g MiB", name, float64(limit)/MiB)
 	}
-	decoder := goyaml.NewDecoder(transform.NewReader(bytes.NewReader(raw), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	text := &entryCounter{Reader: transform.NewReader(bytes.NewReader(raw), unicode.BOMOverride(unicode.UTF8.NewDecoder()))}
+	decoder := goyaml.NewDecoder(text)
 
 	var documents []Document
 	room := maxExpansion * limit
 	for number := 1; ; number++ {
 		var parsed tree
+		text.left = maxEntries
 		if err := decoder.Decode(&parsed); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if room -= size(parsed.value); room < 0 {
+		size, err := measure(parsed.value, nil)
+		if err != nil {
+			return nil, fmt.Errorf("%s, document %d: %w", name, number, err)
+		}
+		if room -= size; room < 0 {
 			return nil, fmt.Errorf("%s: its YAML aliases expand to more than %g MiB", name, float64(maxExpansion*limit)/MiB)
 		}
 		if parsed.value == nil {
@@ -84,6 +90,10 @@ func Parse(name string, r io.Reader, limit int) ([]Document, error) {
 }
 
 func (t *tree) objects(source string) ([]Document, error) {
+	repeated := duplicates(t.keys, nil)
+	if len(repeated) > maxRepeats {
+		return nil, fmt.Errorf("%s: more than %d keys are repeated, such as %q", source, maxRepeats, repeated[0])
+	}
 	// The library that gives YAML its Kubernetes meaning takes one document, as text.
 	text, err := goyaml.Marshal(t.value)
 	if err != nil {
@@ -93,7 +103,7 @@ func (t *tree) objects(source string) ([]Document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	return Document{Source: source, JSON: data, duplicates: duplicates(t.keys, "")}.flatten()
+	return Document{Source: source, JSON: data, duplicates: repeated}.flatten()
 }
 
 func (d Document) flatten() ([]Document, error) {

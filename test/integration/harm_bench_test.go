@@ -98,10 +98,9 @@ func BenchmarkStatusUpdate(b *testing.B) {
 				s.patch("namespaces/default/pods/bound/status", fmt.Sprintf(`{"status": {"message": %q}}`, time.Now()))
 			}
 			// A pod that follows on the same watch shows that the updates have been handled.
-			probe := s.pod("probe", "0", "", func(pod *v1.Pod) { pod.Spec.SchedulerName = name })
-			s.WaitBound(probe)
+			// It stays, since a pod that leaves would wake the 2,000.
+			s.WaitBound(s.pod("probe-"+name, "0", "", func(pod *v1.Pod) { pod.Spec.SchedulerName = name }))
 			b.ReportMetric(1000*(s.WaitMetrics(scheduler, nil)[cpu]-before)/float64(b.N), "cpu-ms/op")
-			s.remove(probe)
 		})
 	}
 }

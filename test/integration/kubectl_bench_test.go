@@ -40,6 +40,7 @@ func BenchmarkKubectl(b *testing.B) {
 		{"why", "Insufficient cpu", []string{"why", "-n", "shop", "large"}},
 		{"audit", "on 5000 nodes with 50001 pods", []string{"audit"}},
 		{"preview", "would not fit in infra", []string{"audit", "--policy", swapped}}, // every pod changes group
+		{"plan", "nodes to infra in zone", []string{"plan", "--policy", swapped}},
 	} {
 		b.Run(command.name, func(b *testing.B) {
 			for b.Loop() {

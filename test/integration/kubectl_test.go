@@ -20,7 +20,7 @@ import (
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 	"k8s.io/kubernetes/pkg/util/taints"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/diagnosis/snapshot"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/kubectl"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
@@ -72,7 +72,7 @@ func readerKubeconfig(t testing.TB, c *labtest.Cluster) string {
 	objects, err := apply.Parse("install.yaml", bytes.NewReader(manifests.Install))
 	c.Must(err)
 	for _, object := range objects {
-		if object.GetKind() == "ClusterRole" && object.GetName() == snapshot.ReaderRole {
+		if object.GetKind() == "ClusterRole" && object.GetName() == cluster.ReaderRole {
 			c.Must(c.Objects.Apply(t.Context(), object))
 		}
 	}
@@ -142,7 +142,7 @@ func (s *kubectlScript) awaitPolicy(args []string) {
 			return errors.Join(err, errors.New("the scheduler has no policy"))
 		}
 		pod, err := s.cluster.Client.CoreV1().Pods(args[0]).Create(ctx, labtest.Pod(args[0], "probe", "0", ""), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		if err != nil || !snapshot.IsStamped(pod) {
+		if err != nil || !cluster.IsStamped(pod) {
 			return errors.Join(err, errors.New("pods are not stamped"))
 		}
 		return nil

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper"
 	"k8s.io/kubernetes/pkg/util/taints"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
 )
 
 // Node describes one node or, with Count, several: NAME-1, NAME-2 and so on.
@@ -124,7 +126,7 @@ func (v *validator) resource(name v1.ResourceName, amount string, path *field.Pa
 		v.add(field.Invalid(path, name, "must be cpu, memory, pods, ephemeral-storage, hugepages-SIZE or a name such as nvidia.com/gpu"))
 	}
 	if len(amount) <= 32 && !hugeExponent.MatchString(amount) {
-		if quantity, err := resource.ParseQuantity(amount); err == nil && quantity.Sign() >= 0 {
+		if quantity, err := userfile.ParseQuantity(amount); err == nil && quantity.Sign() >= 0 {
 			return
 		}
 	}

@@ -1,0 +1,193 @@
+// Package clustertest builds snapshots for tests. It panics on bad input, which is literals.
+package clustertest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/storage/volume"
+	st "k8s.io/kubernetes/pkg/scheduler/testing"
+	"k8s.io/kubernetes/pkg/util/taints"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// Cluster has the namespaces ops and shop, and a running Bulkhead. Call Index once it is complete.
+type Cluster struct {
+	*cluster.Snapshot
+}
+
+// New returns a cluster whose group infra has the nodes labelled pool=infra and the pods of ops, and whose
+// group app has the rest. The arguments are further fields of each group, in YAML's flow style.
+func New(infra, app string) *Cluster {
+	now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	c := &Cluster{&cluster.Snapshot{
+		Now: now, Pinned: sets.New[types.UID](),
+		Leases: []*coordinationv1.Lease{{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "bulkhead-system", Name: cluster.LeaseName},
+			Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("leader"), LeaseDurationSeconds: new(int32(15)), RenewTime: &metav1.MicroTime{Time: now}},
+		}},
+	}}
+	for _, name := range []string{"ops", "shop", metav1.NamespaceSystem} {
+		c.Namespaces = append(c.Namespaces, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{}}})
+	}
+	c.SetPolicy(fmt.Sprintf("groups: [{name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaces: [ops]}], %s}, {name: app, %s}]", infra, app))
+	return c
+}
+
+// SetPolicy takes a spec in YAML.
+func (c *Cluster) SetPolicy(spec string) {
+	object := &v1alpha1.PlacementPolicy{ObjectMeta: metav1.ObjectMeta{Generation: 1}}
+	check(yaml.UnmarshalStrict([]byte(spec), &object.Spec))
+	var err error
+	c.Policy, err = policy.Compile(object)
+	check(err)
+}
+
+// AddNode adds a ready node. One named POOL-ZONE, with digits after it or not, has those two labels. Each extra is
+// a label, or a taint such as key=value:NoSchedule.
+func (c *Cluster) AddNode(name, cpu string, extras ...string) *v1.Node {
+	resources := v1.ResourceList{v1.ResourceCPU: resource.MustParse(cpu), v1.ResourceMemory: resource.MustParse("8Gi"), v1.ResourcePods: resource.MustParse("110")}
+	node := &v1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Labels: map[string]string{v1.LabelHostname: name}},
+		Status:     v1.NodeStatus{Capacity: resources, Allocatable: resources, Conditions: []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue}}},
+	}
+	if pool, zone, ok := strings.Cut(strings.TrimRight(name, "0123456789"), "-"); ok {
+		node.Labels["pool"], node.Labels[v1.LabelTopologyZone] = pool, zone
+	}
+	for _, extra := range extras {
+		if strings.Contains(extra, ":") {
+			parsed, _, err := taints.ParseTaints([]string{extra})
+			check(err)
+			node.Spec.Taints = append(node.Spec.Taints, parsed...)
+		} else {
+			set, err := labels.ConvertSelectorToLabelsMap(extra)
+			check(err)
+			node.Labels = labels.Merge(node.Labels, set)
+		}
+	}
+	c.Nodes = append(c.Nodes, node)
+	return node
+}
+
+// AddPod adds a pod that names Bulkhead, on a node or, given "", on none. NAMESPACE/APP-SUFFIX is a replica of the
+// StatefulSet APP. The specs are further fields in YAML.
+func (c *Cluster) AddPod(id, cpu, node string, specs ...string) *v1.Pod {
+	namespace, name, _ := strings.Cut(id, "/")
+	pod := &v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(id)},
+		Spec:       podSpec(cpu, specs),
+	}
+	if pod.Spec.NodeName = node; node != "" {
+		pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
+	}
+	if app, _, ok := strings.Cut(name, "-"); ok {
+		pod.Labels = map[string]string{"app": app}
+		Own(pod, cluster.KindStatefulSet, app)
+	}
+	c.Pods = append(c.Pods, pod)
+	return pod
+}
+
+// Own makes the object of that kind and name, whose UID is its name, the pod's controller.
+func Own(pod *v1.Pod, kind, name string) {
+	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: name, UID: types.UID(name), Controller: new(true)}}
+}
+
+// Stamp stamps the pod under the cluster's present policy.
+func (c *Cluster) Stamp(pod *v1.Pod) {
+	*pod = *c.Policy.Stamp(pod, nil)
+}
+
+// AddDeployment adds NAMESPACE/NAME, its ReplicaSet, and a Ready pod on each of the nodes. They name default-scheduler.
+func (c *Cluster) AddDeployment(id, cpu string, nodes []string, specs ...string) *appsv1.Deployment {
+	namespace, name, _ := strings.Cut(id, "/")
+	specs = append([]string{"schedulerName: default-scheduler"}, specs...)
+	replicas, quarter := int32(len(nodes)), intstr.FromString("25%")
+	d := &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(id)},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}},
+			Template: v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": name}}, Spec: podSpec(cpu, specs)},
+			Strategy: appsv1.DeploymentStrategy{
+				Type: appsv1.RollingUpdateDeploymentStrategyType, RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &quarter, MaxUnavailable: &quarter},
+			},
+		},
+		Status: appsv1.DeploymentStatus{Replicas: replicas, UpdatedReplicas: replicas, AvailableReplicas: replicas},
+	}
+	revision := map[string]string{"app": name, appsv1.DefaultDeploymentUniqueLabelKey: "h"}
+	c.Controllers = append(c.Controllers, d, &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: name + "-h", UID: types.UID(name + "-h"),
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, appsv1.SchemeGroupVersion.WithKind(cluster.KindDeployment))},
+		},
+		Spec: appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: revision}, Template: d.Spec.Template},
+	})
+	for i, node := range nodes {
+		pod := c.AddPod(fmt.Sprint(id, "-", i), cpu, node, specs...)
+		pod.Labels = maps.Clone(revision)
+		Own(pod, cluster.KindReplicaSet, name+"-h")
+	}
+	return d
+}
+
+// AddDisk gives the pod a claim, named data-POD, whose volume only nodes with that label can reach.
+func (c *Cluster) AddDisk(pod *v1.Pod, key, value string) {
+	name := "data-" + pod.Name
+	pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: name}}})
+	c.Others = append(c.Others,
+		st.MakePersistentVolume().Name(name).NodeAffinityIn(key, []string{value}).Obj(),
+		st.MakePersistentVolumeClaim().Namespace(pod.Namespace).Name(name).VolumeName(name).Annotation(volume.AnnBindCompleted, "yes").
+			AccessModes([]v1.PersistentVolumeAccessMode{v1.ReadWriteOnce}).Obj())
+}
+
+// Label sets the admission label of a namespace.
+func (c *Cluster) Label(namespace, mode string) {
+	i := slices.IndexFunc(c.Namespaces, func(n *v1.Namespace) bool { return n.Name == namespace })
+	c.Namespaces[i].Labels[v1alpha1.AdmissionLabel] = mode
+}
+
+// Spill marks the pod as having overflowed from infra.
+func (*Cluster) Spill(pod *v1.Pod) {
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.OverflowAnnotation, "infra")
+}
+
+// AddDaemonSet adds a DaemonSet to ops, without pods. Its container has a memory limit.
+func (c *Cluster) AddDaemonSet(name, cpu string, specs ...string) *appsv1.DaemonSet {
+	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: name, UID: types.UID(name)}}
+	ds.Spec.Template.Spec = podSpec(cpu, specs)
+	ds.Spec.Template.Spec.Containers[0].Resources.Limits = v1.ResourceList{v1.ResourceMemory: resource.MustParse("100Mi")}
+	c.DaemonSets = append(c.DaemonSets, ds)
+	return ds
+}
+
+func podSpec(cpu string, specs []string) v1.PodSpec {
+	spec := v1.PodSpec{SchedulerName: v1alpha1.SchedulerName, Containers: []v1.Container{{
+		Name: "main", Resources: v1.ResourceRequirements{Requests: v1.ResourceList{v1.ResourceCPU: resource.MustParse(cpu)}},
+	}}}
+	for _, more := range specs {
+		check(yaml.UnmarshalStrict([]byte(more), &spec))
+	}
+	return spec
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

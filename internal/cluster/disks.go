@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"cmp"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// Disk is a claim whose volume only some nodes can reach.
+type Disk struct {
+	Claim string
+	// Zones are those of a zonal volume, and Nodes those of a local one. Either may be empty.
+	Zones, Nodes []string
+}
+
+func (s *Snapshot) indexVolumes() {
+	s.claims, s.volumes = map[types.NamespacedName]*v1.PersistentVolumeClaim{}, map[string]*v1.PersistentVolume{}
+	for _, object := range s.Others {
+		switch o := object.(type) {
+		case *v1.PersistentVolumeClaim:
+			s.claims[types.NamespacedName{Namespace: o.Namespace, Name: o.Name}] = o
+		case *v1.PersistentVolume:
+			s.volumes[o.Name] = o
+		}
+	}
+}
+
+// Claims returns those that the pod names, as far as they exist.
+func (s *Snapshot) Claims(pod *v1.Pod) []*v1.PersistentVolumeClaim {
+	var claims []*v1.PersistentVolumeClaim
+	for _, volume := range pod.Spec.Volumes {
+		if source := volume.PersistentVolumeClaim; source != nil {
+			if claim := s.claims[types.NamespacedName{Namespace: pod.Namespace, Name: source.ClaimName}]; claim != nil {
+				claims = append(claims, claim)
+			}
+		}
+	}
+	return claims
+}
+
+// Disks returns the pod's. They say where to look and what to name: whether a node will do is for the plugins to say.
+func (s *Snapshot) Disks(pod *v1.Pod) []Disk {
+	var disks []Disk
+	for _, claim := range s.Claims(pod) {
+		if volume := s.volumes[claim.Spec.VolumeName]; volume != nil {
+			if zones, nodes := reach(volume); len(zones)+len(nodes) > 0 {
+				disks = append(disks, Disk{claim.Name, zones, nodes})
+			}
+		}
+	}
+	return disks
+}
+
+// ZonesFor returns the cluster's zones and those of the pod's disks, sorted.
+func (s *Snapshot) ZonesFor(pod *v1.Pod) []string {
+	zones := sets.New(Zones(s.Nodes)...)
+	for _, disk := range s.Disks(pod) {
+		zones.Insert(disk.Zones...)
+	}
+	return sets.List(zones)
+}
+
+func reach(volume *v1.PersistentVolume) (zones, nodes []string) {
+	zones = strings.Split(cmp.Or(volume.Labels[v1.LabelTopologyZone], volume.Labels[v1.LabelFailureDomainBetaZone]), "__")
+	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+		for _, term := range affinity.Required.NodeSelectorTerms {
+			for _, r := range term.MatchExpressions {
+				switch {
+				case r.Operator != v1.NodeSelectorOpIn:
+				case isZoneKey(r.Key):
+					zones = append(zones, r.Values...)
+				case r.Key == v1.LabelHostname:
+					nodes = append(nodes, r.Values...)
+				}
+			}
+		}
+	}
+	return sets.List(sets.New(zones...).Delete("")), nodes
+}
+
+// isZoneKey is also true of the keys under which storage drivers repeat the zone.
+func isZoneKey(key string) bool {
+	return strings.HasSuffix(key, "/zone")
+}

@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// add files an object that has been trimmed. It does not change it, since an informer may own it.
+func (s *Snapshot) add(object runtime.Object) {
+	switch o := object.(type) {
+	case *v1.Pod:
+		if len(o.ManagedFields) > 0 {
+			s.Pinned.Insert(o.UID)
+		}
+		s.Pods = append(s.Pods, o)
+	case *v1.Node:
+		s.Nodes = append(s.Nodes, o)
+	case *v1.Namespace:
+		s.Namespaces = append(s.Namespaces, o)
+	case *coordinationv1.Lease:
+		s.Leases = append(s.Leases, o)
+	case *appsv1.DaemonSet:
+		s.DaemonSets = append(s.DaemonSets, o)
+	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job:
+		s.Controllers = append(s.Controllers, o.(metav1.Object))
+	case *policyv1.PodDisruptionBudget:
+		s.Budgets = append(s.Budgets, o)
+	case *admissionv1.MutatingWebhookConfiguration:
+		for _, webhook := range o.Webhooks {
+			s.addWebhook(webhook.ClientConfig, webhook.Rules)
+		}
+	case *admissionv1.ValidatingWebhookConfiguration:
+		for _, webhook := range o.Webhooks {
+			s.addWebhook(webhook.ClientConfig, webhook.Rules)
+		}
+	default:
+		s.Others = append(s.Others, o)
+	}
+}
+
+// trim drops the bulky fields that nothing here reads. A pod keeps managedFields only if it was created with nodeName.
+// Trimming twice changes nothing.
+func trim(object runtime.Object) {
+	var managed []metav1.ManagedFieldsEntry
+	switch o := object.(type) {
+	case *v1.Pod:
+		if createdWithNodeName(o) {
+			managed = []metav1.ManagedFieldsEntry{{FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:nodeName":{}}}`)}}
+		}
+		trimSpec(&o.Spec)
+		trimStatus(&o.Status)
+	case *v1.Node:
+		o.Status.Images = nil
+	case *appsv1.Deployment:
+		trimSpec(&o.Spec.Template.Spec)
+	case *appsv1.ReplicaSet:
+		trimSpec(&o.Spec.Template.Spec)
+	case *appsv1.StatefulSet:
+		trimSpec(&o.Spec.Template.Spec)
+	case *batchv1.Job:
+		trimSpec(&o.Spec.Template.Spec)
+	}
+	if metadata, ok := object.(metav1.Object); ok {
+		metadata.SetManagedFields(managed)
+		delete(metadata.GetAnnotations(), v1.LastAppliedConfigAnnotation)
+	}
+}
+
+// createdWithNodeName relies on binding leaving no trace in managedFields: spec.nodeName has a manager
+// only if the pod's creator set it.
+func createdWithNodeName(pod *v1.Pod) bool {
+	return slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		raw := entry.FieldsV1.GetRawBytes()
+		var fields struct {
+			Spec struct {
+				NodeName *struct{} `json:"f:nodeName"`
+			} `json:"f:spec"`
+		}
+		return bytes.Contains(raw, []byte(`"f:nodeName"`)) && json.Unmarshal(raw, &fields) == nil && fields.Spec.NodeName != nil
+	})
+}
+
+func trimSpec(spec *v1.PodSpec) {
+	for _, containers := range [][]v1.Container{spec.InitContainers, spec.Containers} {
+		for i, c := range containers {
+			containers[i] = v1.Container{
+				Name: c.Name, Ports: c.Ports, Resources: c.Resources, RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules,
+			}
+		}
+	}
+	spec.Volumes = slices.Clone(slices.DeleteFunc(spec.Volumes, func(v v1.Volume) bool {
+		return v.Projected != nil || v.ConfigMap != nil || v.Secret != nil || v.DownwardAPI != nil
+	}))
+}
+
+func trimStatus(status *v1.PodStatus) {
+	for _, statuses := range [][]v1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
+		for i, s := range statuses {
+			statuses[i] = v1.ContainerStatus{Name: s.Name, State: v1.ContainerState{Waiting: s.State.Waiting}, AllocatedResources: s.AllocatedResources, Resources: s.Resources}
+		}
+	}
+}

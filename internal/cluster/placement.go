@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// Cause is how a bound pod came to be at odds with the policy.
+type Cause string
+
+// The causes. They are part of the JSON output.
+const (
+	Mirror         Cause = "Mirror"
+	NodeName       Cause = "NodeName"
+	NodeRegrouped  Cause = "NodeRegrouped"
+	Overflow       Cause = "Overflow"
+	PolicyChanged  Cause = "PolicyChanged"
+	OtherScheduler Cause = "OtherScheduler"
+)
+
+// Cause returns "" for a pod that is where the policy wants it, or on no node.
+func (s *Snapshot) Cause(pod *v1.Pod) Cause {
+	node := s.Node(pod.Spec.NodeName)
+	if node == nil {
+		return ""
+	}
+	_, stamped := pod.Annotations[v1alpha1.StampAnnotation]
+	if stamped && !s.Pinned.Has(pod.UID) && !Selects(pod, node) {
+		return NodeRegrouped
+	}
+	home, host := s.Home(pod), s.Host(pod)
+	ours := pod.Spec.SchedulerName == v1alpha1.SchedulerName
+	switch {
+	case home == nil || home == host:
+		return ""
+	case IsMirror(pod):
+		return Mirror
+	case s.Pinned.Has(pod.UID):
+		return NodeName
+	case slices.Contains(home.OverflowTo, host) && overflowedFrom(pod) == home.Name:
+		return Overflow
+	case ours || stamped:
+		return PolicyChanged
+	default:
+		return OtherScheduler
+	}
+}
+
+// overflowedFrom takes a stamp without a record for a spill: the release that wrote such stamps recorded no spills either.
+func overflowedFrom(pod *v1.Pod) string {
+	if pod.Spec.SchedulerName == v1alpha1.SchedulerName && IsStamped(pod) && !metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.StampRecordAnnotation) {
+		return pod.Annotations[v1alpha1.StampAnnotation]
+	}
+	return pod.Annotations[v1alpha1.OverflowAnnotation]
+}
+
+// Selects reports whether the pod's nodeSelector and required node affinity admit the node.
+func Selects(pod *v1.Pod, node *v1.Node) bool {
+	match, err := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
+	return match && err == nil
+}

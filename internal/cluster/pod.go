@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/resource"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// IsMirror reports whether the pod stands for a kubelet's static pod.
+func IsMirror(pod *v1.Pod) bool {
+	return metav1.HasAnnotation(pod.ObjectMeta, v1.MirrorPodAnnotationKey)
+}
+
+// IsStamped reports whether admission has written a group's rules into the pod.
+func IsStamped(pod *v1.Pod) bool {
+	return metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.StampAnnotation)
+}
+
+// HasClaims reports whether the pod uses a PersistentVolumeClaim.
+func HasClaims(pod *v1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil })
+}
+
+// IsMovable reports whether the pod would need another node if it lost its own.
+func IsMovable(pod *v1.Pod) bool {
+	return pod.DeletionTimestamp == nil && !policy.IsAgent(pod) && !IsMirror(pod)
+}
+
+// IsPending reports whether the pod waits for a node.
+func IsPending(pod *v1.Pod) bool {
+	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !podutil.IsPodTerminal(pod)
+}
+
+// IsDNS reports whether the pod serves the cluster's DNS.
+func IsDNS(pod *v1.Pod) bool {
+	app := pod.Labels["k8s-app"]
+	return pod.Namespace == metav1.NamespaceSystem && (app == "kube-dns" || app == "coredns")
+}
+
+// NamesThirdScheduler reports whether the pod is for neither default-scheduler nor Bulkhead.
+func NamesThirdScheduler(pod *v1.Pod) bool {
+	name := pod.Spec.SchedulerName
+	return name != "" && name != v1.DefaultSchedulerName && name != v1alpha1.SchedulerName
+}
+
+// LastVerdict is the message that a scheduler has left on a pod that it could not place.
+func LastVerdict(pod *v1.Pod) string {
+	_, condition := podutil.GetPodCondition(&pod.Status, v1.PodScheduled)
+	if condition == nil || condition.Reason == v1.PodReasonSchedulingGated {
+		return ""
+	}
+	return condition.Message
+}
+
+// RequiredTerms returns those of the pod's node affinity.
+func RequiredTerms(pod *v1.Pod) []v1.NodeSelectorTerm {
+	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	}
+	return nil
+}
+
+// Request is in the scheduler's units: millicores for CPU, and whole units otherwise.
+func Request(pod *v1.Pod, name v1.ResourceName) int64 {
+	quantity := resource.PodRequests(pod, resource.PodResourcesOptions{UseStatusResources: true})[name]
+	if name == v1.ResourceCPU {
+		return quantity.MilliValue()
+	}
+	return quantity.Value()
+}

@@ -1,0 +1,171 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
+	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// nextRevision is the pod-template-hash of a Deployment's pods once it has been restarted.
+const nextRevision = "next"
+
+// Successor returns the pod that the controller would create in this one's place, as it would leave admission in a
+// namespace with that value of the admission label. It has the scheduler and the stamp that it would get now.
+func (s *Snapshot) Successor(pod *v1.Pod, admission string) *v1.Pod {
+	template, isCurrent := s.template(pod)
+	return s.admit(s.recreate(pod, template, isCurrent), admission)
+}
+
+// Restarted is Successor after kubectl rollout restart, which gives a Deployment's pods a new revision.
+func (s *Snapshot) Restarted(pod *v1.Pod, admission string) *v1.Pod {
+	deployment := s.Deployment(pod)
+	if deployment == nil {
+		return s.Successor(pod, admission)
+	}
+	own, _ := s.template(pod)
+	template := &deployment.Spec.Template
+	next := s.recreate(pod, template, own != nil && deploymentutil.EqualIgnoreHash(own, template))
+	next.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = nextRevision
+	next.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(nextReplicaSet(deployment), appsv1.SchemeGroupVersion.WithKind(KindReplicaSet))}
+	takePeerRules(next, template)
+	return s.admit(next, admission)
+}
+
+// nextReplicaSet has the selector by which the scheduler's default spread finds a restarted Deployment's pods.
+func nextReplicaSet(d *appsv1.Deployment) *appsv1.ReplicaSet {
+	return &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name + "-" + nextRevision, UID: d.UID + nextRevision},
+		Spec:       appsv1.ReplicaSetSpec{Selector: metav1.CloneSelectorAndAddLabel(d.Spec.Selector, appsv1.DefaultDeploymentUniqueLabelKey, nextRevision)},
+	}
+}
+
+// template returns the one from which the pod's controller would make it now, and whether the pod is known to be of it.
+func (s *Snapshot) template(pod *v1.Pod) (template *v1.PodTemplateSpec, isCurrent bool) {
+	switch owner := s.Controller(pod).(type) {
+	case *appsv1.ReplicaSet:
+		return &owner.Spec.Template, metav1.GetControllerOfNoCopy(owner) != nil
+	case *appsv1.StatefulSet:
+		return &owner.Spec.Template, pod.Labels[appsv1.ControllerRevisionHashLabelKey] == owner.Status.UpdateRevision || Ordinal(pod) < Partition(owner)
+	case *batchv1.Job:
+		return &owner.Spec.Template, true
+	}
+	return nil, false
+}
+
+// Ordinal is the index of a StatefulSet's pod.
+func Ordinal(pod *v1.Pod) int {
+	ordinal, _ := strconv.Atoi(pod.Labels[appsv1.PodIndexLabel]) // 0 for other pods
+	return ordinal
+}
+
+// Partition is the ordinal below which the StatefulSet's pods keep their revision.
+func Partition(set *appsv1.StatefulSet) int {
+	if update := set.Spec.UpdateStrategy.RollingUpdate; update != nil && update.Partition != nil {
+		return int(*update.Partition)
+	}
+	return 0
+}
+
+// recreate starts from the pod, since only the pod shows what LimitRanges and webhooks add to its template.
+func (s *Snapshot) recreate(pod *v1.Pod, template *v1.PodTemplateSpec, isCurrent bool) *v1.Pod {
+	next := (&v1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}).DeepCopy()
+	next.DeletionTimestamp, next.Spec.NodeName = nil, ""
+	next.Labels = labels.Merge(next.Labels, nil)
+	delete(next.Labels, v1.LabelTopologyZone) // binding copies these two from the node
+	delete(next.Labels, v1.LabelTopologyRegion)
+	delete(next.Annotations, v1alpha1.OverflowAnnotation)
+	// An ephemeral volume is made anew, wherever the pod goes.
+	next.Spec.Volumes = slices.DeleteFunc(next.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil })
+	policy.Unstamp(next)
+
+	hasNoRecord := IsStamped(pod) && !metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.StampRecordAnnotation)
+	if template == nil {
+		// Nothing tells such a pod's own node affinity from the stamp's, and most pods have none.
+		if hasNoRecord && next.Spec.Affinity != nil && s.Policy.HasOldStamp(pod, s.namespaces[pod.Namespace]) {
+			next.Spec.Affinity.NodeAffinity = nil
+		}
+		return next
+	}
+	if !isCurrent || !NamesThirdScheduler(pod) {
+		next.Spec.SchedulerName = template.Spec.SchedulerName
+	}
+	if !isCurrent {
+		next.Labels = labels.Merge(next.Labels, template.Labels)
+		next.Spec.NodeSelector, next.Spec.Tolerations = maps.Clone(template.Spec.NodeSelector), slices.Clone(template.Spec.Tolerations)
+		takeContainers(next, template)
+	}
+	if !isCurrent || hasNoRecord {
+		next.Spec.Affinity = template.Spec.Affinity.DeepCopy()
+		takePeerRules(next, template)
+	}
+	return next
+}
+
+// takeContainers keeps the pod's containers that the template lacks, and its requests where the template sets none.
+func takeContainers(pod *v1.Pod, template *v1.PodTemplateSpec) {
+	fresh := &v1.Pod{Spec: *template.Spec.DeepCopy()}
+	corev1.SetObjectDefaults_Pod(fresh)
+	merge := func(fresh, old []v1.Container) []v1.Container {
+		for _, c := range old {
+			i := slices.IndexFunc(fresh, func(f v1.Container) bool { return f.Name == c.Name })
+			if i < 0 {
+				fresh = append(fresh, c)
+			} else if c.Resources.Requests != nil {
+				maps.Copy(c.Resources.Requests, fresh[i].Resources.Requests)
+				fresh[i].Resources.Requests = c.Resources.Requests
+			}
+		}
+		return fresh
+	}
+	pod.Spec.Containers, pod.Spec.InitContainers = merge(fresh.Spec.Containers, pod.Spec.Containers), merge(fresh.Spec.InitContainers, pod.Spec.InitContainers)
+	pod.Spec.Resources = fresh.Spec.Resources
+}
+
+// takePeerRules gives the pod the template's pod affinity and spread, with label keys folded in as by the API server.
+func takePeerRules(pod *v1.Pod, template *v1.PodTemplateSpec) {
+	own := (&v1.PodSpec{Affinity: template.Spec.Affinity, TopologySpreadConstraints: template.Spec.TopologySpreadConstraints}).DeepCopy()
+	if own.Affinity == nil {
+		own.Affinity = &v1.Affinity{}
+	}
+	if pod.Spec.Affinity != nil {
+		own.Affinity.NodeAffinity = pod.Spec.Affinity.NodeAffinity
+	}
+	pod.Spec.Affinity, pod.Spec.TopologySpreadConstraints = own.Affinity, own.TopologySpreadConstraints
+	fold := func(selector *metav1.LabelSelector, keys []string, operator metav1.LabelSelectorOperator) {
+		for _, key := range keys {
+			if value, ok := pod.Labels[key]; ok && selector != nil {
+				selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: []string{value}})
+			}
+		}
+	}
+	for term := range policy.AffinityTerms(pod) {
+		fold(term.LabelSelector, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
+		fold(term.LabelSelector, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
+	}
+	for _, c := range pod.Spec.TopologySpreadConstraints {
+		fold(c.LabelSelector, c.MatchLabelKeys, metav1.LabelSelectorOpIn)
+	}
+}
+
+// admit does what the chart's admission policy does.
+func (s *Snapshot) admit(pod *v1.Pod, admission string) *v1.Pod {
+	if admission == "" || s.CannotStamp || NamesThirdScheduler(pod) {
+		return pod
+	}
+	namespace := s.namespaces[pod.Namespace]
+	if admission == v1alpha1.AdmissionRoute && s.Policy.PodGroup(pod, namespace) != nil && !isBulkhead(pod) && pod.Spec.SchedulingGroup == nil {
+		pod.Spec.SchedulerName = v1alpha1.SchedulerName
+	}
+	return s.Policy.Stamp(pod, namespace)
+}

@@ -1,0 +1,103 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+func reasonText(reason string, disks []cluster.Disk) string {
+	reason = cmp.Or(reason, "no node is left")
+	if len(disks) > 0 {
+		reason += "; " + disksText(disks)
+	}
+	return reason
+}
+
+func wouldNotFit(group *policy.Group, pods int, atRestart bool, reason string) string {
+	if atRestart {
+		return "a restart would leave a pod Pending: " + reason
+	}
+	return fmt.Sprintf("%s would not fit in %s: %s", Count(pods, "pod"), group, reason)
+}
+
+// stalled is about pods that no added node would help.
+func stalled(s *cluster.Snapshot, group *policy.Group, pods int, atRestart bool, stall *plan.Stall) (problem, fix string) {
+	problem = wouldNotFit(group, pods, atRestart, reasonText(stall.Reason, stall.Disks))
+	namespace := stall.Pod.Namespace
+	switch {
+	case policy.IsPinned(stall.Pod):
+		return problem, "it is pinned: set pinnedPods: Anywhere on " + group.Name
+	case stall.HasNoNodes:
+		return problem, "give " + group.Name + " nodes before moving pods there; `kubectl bulkhead plan --node-size cpu=4,memory=16Gi` says how many"
+	case stall.RoutingHelps && s.MayRoute(namespace):
+		return problem, "default-scheduler holds it to the stamp's zone spread, which Bulkhead lifts for a disk: " + label(s, namespace, v1alpha1.AdmissionRoute)
+	case stall.RoutingHelps:
+		return problem, "default-scheduler holds it to the stamp's zone spread: give it zones: Preferred under spread.overrides"
+	case slices.ContainsFunc(stall.Disks, func(disk cluster.Disk) bool { return len(disk.Nodes) > 0 }):
+		return problem, "a local disk cannot follow its pod: move the data, or list the pods under spec.exempt"
+	}
+	return problem, "more nodes like those of " + group.Name + " would not help: add another kind, or change the pod's requests, rules or group"
+}
+
+func shortage(f *plan.Finding, short plan.Shortage) (problem, fix string) {
+	problem = wouldNotFit(f.Group, len(short.Pods), f.Check == plan.Restart, reasonText(short.Reason, short.Disks))
+	if fix = addNodes(f.Group, short.Models); f.Check != plan.Restart {
+		fix += " before moving pods there"
+	}
+	return problem, fix
+}
+
+func addNodes(group *policy.Group, models []*v1.Node) string {
+	fix := fmt.Sprintf("add %s like %s to %s", Count(len(models), "node"), models[0].Name, group)
+	switch zones := cluster.Zones(models); len(zones) {
+	case 0:
+		return fix
+	case 1:
+		return fix + " in zone " + zones[0]
+	default:
+		return fix + " over zones " + strings.Join(zones, ", ")
+	}
+}
+
+func loss(f *plan.Finding, l plan.Loss) (problem, fix string) {
+	noun := ""
+	if f.Check == plan.ZoneLoss {
+		noun = "zone "
+	}
+	var workloads, others []string
+	for _, pod := range l.Pods {
+		workloads = append(workloads, cluster.WorkloadOf(pod).String())
+	}
+	slices.Sort(workloads)
+	for _, name := range l.Others {
+		others = append(others, noun+name)
+	}
+	problem = fmt.Sprintf("without %s%s, %s of %s would not fit (%s)", noun, l.Name, Count(len(l.Pods), "pod"), Some(slices.Compact(workloads)), reasonText(l.Reason, nil))
+	if len(others) > 0 {
+		problem += "; likewise without " + Some(others)
+	}
+	if len(l.Models) == 0 {
+		return problem + "; their spread, affinity or volumes allow no other place, so more nodes in the present zones would not help", ""
+	}
+	if len(f.Group.OverflowTo) > 0 {
+		problem += "; they would have to overflow"
+	}
+	return problem, addNodes(f.Group, l.Models)
+}
+
+func stuckRollout(f *plan.Finding, stuck plan.StuckRollout) (problem, fix string) {
+	problem = fmt.Sprintf("its next rollout would deadlock: no %s node takes a new pod (%s), and no old one goes until it runs", f.Group, reasonText(stuck.Reason, nil))
+	if fix = "add a node to " + f.Group.Name; stuck.MaxUnavailable > 0 {
+		fix = fmt.Sprintf("set spec.strategy.rollingUpdate.maxUnavailable to %d, or %s", stuck.MaxUnavailable, fix)
+	}
+	return problem, fix
+}

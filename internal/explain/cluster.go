@@ -1,0 +1,105 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// Scheduler completes "Bulkhead is".
+func Scheduler(s cluster.Scheduler) string {
+	switch {
+	case s.Running:
+		return "running: " + s.Holder + " holds the lease " + s.Lease
+	case s.Lease == "":
+		return "not running: no namespace has a lease named " + cluster.LeaseName
+	case s.Holder == "":
+		return "not running: nobody holds the lease " + s.Lease
+	default:
+		return "not running: the lease " + s.Lease + " was last renewed at " + s.Renewed.Format(time.RFC3339)
+	}
+}
+
+// rollout is a command of kubectl rollout. The API server accepts any text as the name of an owner.
+func rollout(verb string, w cluster.Workload) string {
+	return fmt.Sprintf("kubectl -n %s rollout %s %s", w.Namespace, verb, shellescape.Quote(strings.ToLower(w.Kind)+"/"+w.Name))
+}
+
+// recreate says how to have the workload's pods made anew.
+func recreate(w cluster.Workload) string {
+	switch w.Kind {
+	case cluster.KindDeployment, cluster.KindStatefulSet, cluster.KindDaemonSet:
+		return "`" + rollout("restart", w) + "`"
+	case cluster.KindPod:
+		return "recreate the pod"
+	default:
+		return "delete the pods, so that their controller recreates them"
+	}
+}
+
+func labelCommand(mode string, namespaces ...string) string {
+	return fmt.Sprintf("kubectl label --overwrite namespace %s %s=%s", strings.Join(namespaces, " "), v1alpha1.AdmissionLabel, mode)
+}
+
+// label is the command that has a namespace's new pods stamped, and routed if that is asked for and safe.
+func label(s *cluster.Snapshot, namespace, mode string) string {
+	if !s.MayRoute(namespace) {
+		mode = v1alpha1.AdmissionStamp
+	}
+	return "`" + labelCommand(mode, namespace) + "`"
+}
+
+// story says how a pod with a cause got where it is, and what brings its workload home.
+func story(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
+	workload, home := cluster.WorkloadOf(pod), s.Home(pod)
+	again := recreate(workload)
+	switch s.Cause(pod) {
+	case cluster.Mirror:
+		return "a kubelet runs static pods where their files are", ""
+	case cluster.NodeName:
+		return "spec.nodeName was set, so no scheduler was asked", "remove spec.nodeName from the manifest, or set pinnedPods: Anywhere on " + home.Name
+	case cluster.NodeRegrouped:
+		return fmt.Sprintf("the node's labels no longer match the stamp for %s, so a kubelet restart would fail the pod", pod.Annotations[v1alpha1.StampAnnotation]),
+			"restore the node's labels, or " + again
+	case cluster.Overflow:
+		if workload.Kind == cluster.KindDeployment { // a restart surges, and so could fill home and overflow again
+			again = "delete the pods that overflowed, so that their controller recreates them"
+		}
+		return fmt.Sprintf("overflow, when %s was full", home), fmt.Sprintf("once %s has room, %s", home, again)
+	case cluster.PolicyChanged:
+		if s.Preview {
+			return "placed under the current policy", "apply the policy, then " + again
+		}
+		return "the policy or a label has changed since placement", again
+	case cluster.OtherScheduler:
+		how = "placed by " + pod.Spec.SchedulerName + " without a stamp"
+		switch {
+		case pod.Spec.SchedulerName != v1.DefaultSchedulerName:
+			return how, fmt.Sprintf("add node affinity for %s to the manifest, or list the pods under spec.exempt", home)
+		case s.Admission(pod.Namespace) == "":
+			return how, label(s, pod.Namespace, v1alpha1.AdmissionStamp) + ", then " + again
+		default:
+			return how, again
+		}
+	}
+	return "", ""
+}
+
+// disksText says where the disks are.
+func disksText(disks []cluster.Disk) string {
+	var parts []string
+	for _, disk := range disks {
+		if len(disk.Nodes) > 0 {
+			parts = append(parts, fmt.Sprintf("claim %s is on node %s", disk.Claim, Some(disk.Nodes)))
+		} else {
+			parts = append(parts, fmt.Sprintf("claim %s is in zone %s", disk.Claim, strings.Join(disk.Zones, " and ")))
+		}
+	}
+	return Some(parts)
+}

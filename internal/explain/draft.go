@@ -1,0 +1,105 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// Policy returns a draft that has an infra pool as commented YAML.
+func Policy(d *plan.Draft) string {
+	var out strings.Builder
+	write := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
+	write("# A first policy for this cluster. Edit it, and then see what it takes: kubectl bulkhead plan --policy FILE")
+	write("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\nspec:", v1alpha1.GroupVersion, v1alpha1.Kind, v1alpha1.PolicyName)
+	if len(d.ExemptNodes) > 0 {
+		write("  # These nodes are in no group, so no spread counts them.\n  exemptNodes:")
+	}
+	for _, rule := range d.ExemptNodes {
+		write("  - %s", nodeRuleText(rule))
+	}
+	if len(d.Managed) > 0 || d.HasKarpenter || d.OnKarpenter {
+		write("  # These pods are in no group.\n  exempt:")
+	}
+	if len(d.Managed) > 0 {
+		write("  - namespaces: %s  # the platform places them", list(d.Managed))
+	}
+	if d.HasKarpenter {
+		write("  - podSelector: {matchLabels: {app.kubernetes.io/name: karpenter}}  # it cannot wait for a node of its own making")
+	}
+	if d.OnKarpenter {
+		write("  - {namespaces: [kube-system], podSelector: {matchLabels: {k8s-app: kube-dns}}}  # Karpenter needs DNS to start")
+	}
+
+	write("  groups:\n  - name: infra\n    # %s", poolText(d.Infra))
+	if d.Infra.IsOfEKS() {
+		write("    # EKS Auto Mode and older Karpenter releases add no node for a pod that mentions this label, as every stamp will.")
+		write("    # If you use either, give the node group a label of your own, and use that.")
+	}
+	write("    nodes:\n    - %s", nodeRuleText(d.Infra.Rule))
+	if len(d.Namespaces) > 0 {
+		write("    # The usual namespaces of infrastructure, as far as they exist. Add your own.\n    pods:\n    - namespaces: %s", list(d.Namespaces))
+	} else {
+		write("    # None of the usual namespaces of infrastructure exists. List your own.\n    pods:\n    - namespaces: [monitoring]")
+	}
+	if reserving := d.Infra.Taints(); len(reserving) > 0 {
+		write("    # For the pool's taints. New pods of the group get these.\n    tolerations: [%s]", tolerationsText(reserving))
+	} else {
+		write("    # The pool has no taint, so pods of unlabelled namespaces can land there. Before you add one, uncomment this.")
+		write("    # tolerations: [{key: dedicated, value: infra, effect: NoSchedule}]")
+	}
+	const spread = "    spread: {nodes: Preferred, zones: Preferred}"
+	write("    # Backup movers, node scanners and the like may run on the node that they name.\n    pinnedPods: Anywhere\n%s", spread)
+	write("  # The last group takes every other node and pod.\n  - name: app\n%s", spread)
+	return out.String()
+}
+
+// scalar quotes a name that YAML would take for a number or a boolean.
+func scalar(name string) string {
+	if read := any(nil); yaml.Unmarshal([]byte(name), &read) != nil || read != name {
+		return fmt.Sprintf("%q", name)
+	}
+	return name
+}
+
+func list(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = scalar(name)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func nodeRuleText(rule policy.NodeRule) string {
+	if len(rule.Values) == 0 {
+		return fmt.Sprintf("{label: %s}", scalar(rule.Label))
+	}
+	return fmt.Sprintf("{label: %s, values: %s}", scalar(rule.Label), list(rule.Values))
+}
+
+func poolText(pool *plan.Pool) string {
+	if len(pool.Nodes) == 0 {
+		return "No node has this label yet. To size the pool: kubectl bulkhead plan --policy FILE --node-size cpu=4,memory=16Gi"
+	}
+	text := Count(len(pool.Nodes), "node") + ": " + Some(Names(pool.Nodes))
+	if zones := cluster.Zones(pool.Nodes); len(zones) > 0 {
+		text += ", in " + Count(len(zones), "zone")
+	}
+	return text
+}
+
+// Candidate is a pool, as the flag that would choose it.
+func Candidate(pool *plan.Pool) string {
+	text := "--infra " + strings.TrimSuffix(pool.Rule.Label+"="+strings.Join(pool.Rule.Values, ","), "=") + "  (" + poolText(pool)
+	if reserving := pool.Taints(); len(reserving) > 0 {
+		text += "; tainted " + taints.Names(reserving)
+	}
+	return text + ")"
+}

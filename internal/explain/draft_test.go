@@ -1,0 +1,71 @@
+package explain
+
+import (
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/policyfile"
+)
+
+func TestDrafts(t *testing.T) {
+	const eks, controlPlane = "eks.amazonaws.com/nodegroup=", "node-role.kubernetes.io/control-plane"
+	for name, test := range map[string]struct {
+		// Each node is its labels and taints. No want means that the pool is unclear.
+		nodes, want, not []string
+	}{
+		"EKS":                       {nodes: []string{eks + "infra dedicated=infra:NoSchedule", eks + "apps"}, want: []string{"eks.amazonaws.com/nodegroup, values: [infra]", "Auto Mode", `key: dedicated, value: "infra"`}},
+		"EKS with a label of yours": {nodes: []string{eks + "infra,tier=infra", eks + "apps"}, want: []string{"{label: tier, values: [infra]}", "# tolerations"}},
+		"EKS by its taint":          {nodes: []string{eks + "ng1 CriticalAddonsOnly:NoSchedule", eks + "ng2"}, want: []string{"values: [ng1]", "key: CriticalAddonsOnly, operator: Exists"}},
+		"a pool in each zone":       {nodes: []string{eks + "infra-a", eks + "infra-b", eks + "apps"}, want: []string{"values: [infra-a, infra-b]"}},
+		"Karpenter":                 {nodes: []string{"karpenter.sh/nodepool=platform", "karpenter.sh/nodepool=default"}, want: []string{"nodepool, values: [platform]", "k8s-app: kube-dns"}},
+		"GKE": {
+			nodes: []string{"cloud.google.com/gke-nodepool=infra-pool", "cloud.google.com/gke-nodepool=default-pool"},
+			want:  []string{"values: [infra-pool]", "- namespaces: [kube-system]  # the platform"},
+		},
+		"AKS": {nodes: []string{
+			"kubernetes.azure.com/mode=system,kubernetes.azure.com/agentpool=one CriticalAddonsOnly=true:NoSchedule",
+			"kubernetes.azure.com/mode=system,kubernetes.azure.com/agentpool=two CriticalAddonsOnly=true:NoSchedule",
+			"kubernetes.azure.com/mode=user,kubernetes.azure.com/agentpool=work", "type=virtual-kubelet virtual-kubelet.io/provider:NoSchedule",
+		}, want: []string{"kubernetes.azure.com/mode, values: [system]", `value: "true"`, "{label: type, values: [virtual-kubelet]}"}},
+		"OpenShift": {nodes: []string{
+			"node-role.kubernetes.io/infra=,node-role.kubernetes.io/worker= node-role.kubernetes.io/infra=reserved:NoExecute", "node-role.kubernetes.io/worker=",
+			"node-role.kubernetes.io/master= node-role.kubernetes.io/master:NoSchedule",
+		}, want: []string{"- {label: node-role.kubernetes.io/infra}", "- {label: node-role.kubernetes.io/master}", "effect: NoExecute"}},
+		"kOps": {
+			nodes: []string{"kops.k8s.io/instancegroup=tools", "kops.k8s.io/instancegroup=nodes", controlPlane + "= " + controlPlane + ":NoSchedule"},
+			want:  []string{"instancegroup, values: [tools]", controlPlane},
+		},
+		"a control plane that is a worker": {nodes: []string{"pool=infra", controlPlane + "="}, want: []string{"pool"}, not: []string{controlPlane}},
+		"a name that is no text in YAML":   {nodes: []string{"pool=1e3 dedicated=infra:NoSchedule", "pool=no"}, want: []string{`values: ["1e3"]`}},
+
+		"two that sound alike": {nodes: []string{"pool=infra", "pool=system", "pool=app"}},
+		"only a GPU pool":      {nodes: []string{"pool=gpu nvidia.com/gpu:NoSchedule", "pool=app"}},
+		"one pool":             {nodes: []string{"pool=system", "pool=system"}},
+	} {
+		c := clustertest.New("", "")
+		for i, node := range test.nodes {
+			c.AddNode(string(rune('a'+i)), "2", strings.Fields(node)...)
+		}
+		draft := plan.NewDraft(c.Index(), nil)
+		if (draft.Infra == nil) != (test.want == nil) {
+			t.Errorf("%s: the pool is %v", name, draft.Infra)
+		}
+		if draft.Infra == nil {
+			continue
+		}
+		text, object := Policy(draft), &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(text), &object.Object); err != nil || len(policyfile.Validate(object)) > 0 {
+			t.Errorf("%s: %v %v in\n%s", name, err, policyfile.Validate(object), text)
+		}
+		for i, part := range append(test.want, test.not...) {
+			if strings.Contains(text, part) != (i < len(test.want)) {
+				t.Errorf("%s: wrong about %q in\n%s", name, part, text)
+			}
+		}
+	}
+}

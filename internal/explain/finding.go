@@ -1,0 +1,192 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+func finding(s *cluster.Snapshot, f *plan.Finding) (problem, fix string) {
+	switch fact := f.Fact.(type) {
+	case plan.MissingPolicy:
+		return "there is no PlacementPolicy, so nothing is separated", "write one with `kubectl bulkhead init`, and see what it takes with `kubectl bulkhead plan --policy FILE`"
+	case plan.Mistyped:
+		return mistyped(fact), ""
+	case plan.Waiting:
+		return waiting(s, f.Pods, fact.Diagnosis)
+	case plan.Astray:
+		return astray(s, f)
+	case plan.Stall:
+		return stalled(s, f.Group, len(f.Pods), f.Check == plan.Restart, &fact)
+	case plan.Shortage:
+		return shortage(f, fact)
+	case plan.Loss:
+		return loss(f, fact)
+	case plan.StuckRollout:
+		return stuckRollout(f, fact)
+	case plan.UnzonedNodes:
+		return fmt.Sprintf("spread.zones is Required, so no spread pod can use a node without the label %s: %s", v1.LabelTopologyZone, Some(f.Nodes)),
+			"label the nodes, or set spread.zones: Preferred"
+	case plan.TooFewZones:
+		return fmt.Sprintf("it has %s (%s) and minZones is %d, so no workload can run more than %s",
+				Count(len(fact.Zones), "zone"), strings.Join(fact.Zones, ", "), fact.MinZones, Count(len(fact.Zones), "replica")),
+			fmt.Sprintf("give %s nodes in %d zones, or lower minZones", f.Group, fact.MinZones)
+	case plan.Crowd:
+		return crowd(s, f, fact)
+	case plan.Strangers:
+		return "its pods differ in the label " + Some(fact.Labels) + ", so they are not one another's peers",
+			fmt.Sprintf("add to the spread of %s: ignoreLabels: [%s]", f.Group, strings.Join(fact.Labels, ", "))
+	case plan.MissedNodes:
+		return missedNodes(f, fact)
+	case plan.UnsizedAgent:
+		return unsizedAgent(fact)
+	case plan.OpenNodes:
+		return openNodes(f, fact)
+	case plan.IdleRule:
+		return idleRule(fact)
+	case plan.TooLittleDNS:
+		return tooLittleDNS(s, f, fact)
+	case plan.DNSOnOneNode:
+		return "every replica is on " + f.Nodes[0], "run two or more, with spread.nodes: Required in their group, and restart them"
+	}
+	panic(fmt.Sprintf("no words for %T", f.Fact))
+}
+
+func mistyped(typo plan.Mistyped) string {
+	lack := map[plan.Noun]string{
+		plan.NamespaceName: "no namespace", plan.NamespaceLabel: "no namespace has the label", plan.NodeLabel: "no node has the label",
+		plan.PodLabel: "no pod has the label", plan.TaintName: "none of its nodes has the taint", plan.OwnLabel: "Bulkhead ignores the label",
+		plan.CheckName: plan.SkipAnnotation + " names no check",
+	}[typo.Noun]
+	if typo.Near == "" {
+		return fmt.Sprintf("%s `%s`", lack, typo.Given)
+	}
+	return fmt.Sprintf("%s `%s`; is it `%s`?", lack, typo.Given, typo.Near)
+}
+
+// waiting is the short form of why.
+func waiting(s *cluster.Snapshot, pods []*v1.Pod, d *plan.Diagnosis) (problem, fix string) {
+	problem = Count(len(pods), "pod") + " Pending"
+	if d == nil {
+		return problem + ": " + cmp.Or(cluster.LastVerdict(pods[0]), "no scheduler has reported"), "ask `kubectl bulkhead why`"
+	}
+	e := &Explanation{}
+	e.pending(s, d)
+	var reasons []string
+	if len(e.Obstacles) > 0 {
+		reasons = append(reasons, strings.ReplaceAll(e.Obstacles[0].Reason, "node(s) ", ""), e.Obstacles[0].Detail)
+	}
+	if i := slices.IndexFunc(e.Notes, func(n Note) bool { return n.Topic != Autoscaler && n.Topic != Overflow }); i >= 0 {
+		reasons = append(reasons, e.Notes[i].Text)
+	}
+	reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
+	return problem + ": " + strings.Join(reasons, "; "), strings.Join(append(e.Steps, e.Options[:min(len(e.Options), 1)]...), ", and ")
+}
+
+func astray(s *cluster.Snapshot, f *plan.Finding) (problem, fix string) {
+	where := fmt.Sprintf("%s on %s", Count(len(f.Pods), "pod"), Some(f.Nodes))
+	if host := s.Host(f.Pods[0]); f.Group != nil && host != f.Group {
+		where += fmt.Sprintf(" (%s, not %s)", host, f.Group)
+	}
+	how, fix := story(s, f.Pods[0])
+	return where + ": " + how, fix
+}
+
+func crowd(s *cluster.Snapshot, f *plan.Finding, c plan.Crowd) (problem, fix string) {
+	pod, lack := f.Pods[len(f.Pods)-1], "add a node to "+f.Group.Name
+	problem = fmt.Sprintf("%d of %d replicas share %s, against spread.nodes: %s", len(f.Pods), c.Peers, pod.Spec.NodeName, c.Mode)
+	if c.PerZone != nil {
+		var tally []string
+		for _, zone := range slices.Sorted(maps.Keys(c.PerZone)) {
+			tally = append(tally, fmt.Sprintf("%d in %s", c.PerZone[zone], zone))
+		}
+		problem = fmt.Sprintf("replicas are %s, against spread.zones: %s", strings.Join(tally, ", "), c.Mode)
+		if lack += " in zone " + strings.Join(c.Emptier, " or "); c.MinZones > 0 {
+			lack = fmt.Sprintf("give %s nodes in %d zones, as minZones asks", f.Group, c.MinZones)
+		}
+	}
+	remove := fmt.Sprintf("`kubectl -n %s delete pod %s`", pod.Namespace, pod.Name)
+	if fix = remove + "; its successor fits on " + c.Better; c.Better == "" {
+		fix = lack + ", then " + remove
+	}
+	// default-scheduler knows nothing of the group's spread but what is stamped, and Preferred never is.
+	mode := s.Admission(pod.Namespace)
+	if pod.Spec.SchedulerName != v1alpha1.SchedulerName && (mode == "" || mode == v1alpha1.AdmissionStamp && c.Mode == v1alpha1.SpreadPreferred && s.MayRoute(pod.Namespace)) {
+		fix = label(s, pod.Namespace, v1alpha1.AdmissionRoute) + ", then " + fix
+	}
+	return problem, fix
+}
+
+func missedNodes(f *plan.Finding, missed plan.MissedNodes) (problem, fix string) {
+	format := "misses %s: it does not tolerate %s"
+	if missed.StillRuns {
+		format = "will miss %s once its pod there is replaced: it does not tolerate %s"
+	}
+	return fmt.Sprintf(format, Some(f.Nodes), taints.Names(missed.Taints)), "add to its tolerations " + tolerationsText(missed.Taints)
+}
+
+// tolerationsText is YAML to paste. Values are quoted, since one such as true would not be read back as text.
+func tolerationsText(all []v1.Taint) string {
+	var entries []string
+	for _, taint := range all {
+		match := fmt.Sprintf("value: %q", taint.Value)
+		if taint.Value == "" {
+			match = "operator: Exists"
+		}
+		entries = append(entries, fmt.Sprintf("{key: %s, %s, effect: %s}", taint.Key, match, taint.Effect))
+	}
+	return strings.Join(entries, ", ")
+}
+
+func unsizedAgent(agent plan.UnsizedAgent) (problem, fix string) {
+	var missing []string
+	for i, lacks := range []bool{agent.Lacks.CPURequest, agent.Lacks.MemoryRequest, agent.Lacks.MemoryLimit} {
+		if lacks {
+			missing = append(missing, []string{"no cpu request", "no memory request", "no memory limit"}[i])
+		}
+	}
+	return fmt.Sprintf("container %s has %s", strings.Join(agent.Containers, ", "), strings.Join(missing, ", ")),
+		"set resources in the template: requests are the room kept for an agent, and a memory limit protects its node"
+}
+
+func openNodes(f *plan.Finding, open plan.OpenNodes) (problem, fix string) {
+	first := "have the group's pods stamped"
+	if !open.Tolerated {
+		first = "add " + tolerationsText([]v1.Taint{open.Taint}) + " to the group's tolerations and have its pods stamped"
+	}
+	return "no taint keeps default-scheduler from putting other pods on " + Some(f.Nodes),
+		fmt.Sprintf("%s, give DaemonSets the toleration, then taint the nodes and their pool with %s", first, open.Taint.ToString())
+}
+
+func idleRule(idle plan.IdleRule) (problem, fix string) {
+	const reorder = "reorder the groups, or remove the rule"
+	switch _, ofNodes := idle.Rule.(*policy.NodeRule); {
+	case ofNodes && idle.Shadowed:
+		return idle.Rule.String() + " matches only nodes that an earlier group takes", reorder
+	case ofNodes:
+		return idle.Rule.String() + " matches no node", "correct the label, add such a node, or remove the rule"
+	case idle.Shadowed:
+		return idle.Rule.String() + " matches only pods that are exempt or in an earlier group", reorder
+	default:
+		return idle.Rule.String() + " matches no pod", "correct the rule, or remove it"
+	}
+}
+
+func tooLittleDNS(s *cluster.Snapshot, f *plan.Finding, dns plan.TooLittleDNS) (problem, fix string) {
+	problem = fmt.Sprintf("%s for %s and %s; one per %d nodes or %d cores makes %d",
+		Count(len(f.Pods), "replica"), Count(len(s.Nodes), "node"), Count(dns.Cores, "core"), plan.NodesPerDNSReplica, plan.CoresPerDNSReplica, dns.Wanted)
+	if dns.HasEnough {
+		return problem, "it has enough pods, but some are Pending: ask `kubectl bulkhead why`"
+	}
+	return problem, fmt.Sprintf("scale it to %d, or run cluster-proportional-autoscaler", dns.Wanted)
+}

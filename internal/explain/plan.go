@@ -1,0 +1,187 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// Plan is the output of kubectl bulkhead plan.
+type Plan struct {
+	NodesToAdd []NodesToAdd `json:"nodesToAdd"`
+	Namespaces []Namespace  `json:"namespaces"`
+	// Moves are in order.
+	Moves    []Move    `json:"moves"`
+	Blocked  []Blocked `json:"blocked"`
+	Warnings []Finding `json:"warnings"`
+
+	Before []*plan.GroupStatus `json:"before"`
+	After  []*plan.GroupStatus `json:"after"`
+	// Labels and then Restarts are the commands that carry it out, once the nodes are there and the policy is applied.
+	Labels   []string `json:"labelCommands"`
+	Restarts []string `json:"restartCommands"`
+	Limits   []string `json:"limits,omitempty"`
+}
+
+// NodesToAdd are of one kind.
+type NodesToAdd struct {
+	Group string `json:"group"`
+	Zone  string `json:"zone"`
+	// Like is the node whose labels and taints they have. It is empty for a group that has none.
+	Like        string          `json:"like"`
+	Count       int             `json:"count"`
+	Allocatable v1.ResourceList `json:"allocatable"`
+	// Labels and Taints are set if they are like no node.
+	Labels []string `json:"labels,omitempty"`
+	Taints []string `json:"taints,omitempty"`
+}
+
+// Namespace is one to label.
+type Namespace struct {
+	Name string `json:"name"`
+	// Admission is the label's value.
+	Admission string `json:"admission"`
+}
+
+// Move is one pod's.
+type Move struct {
+	Workload cluster.Workload `json:"workload"`
+	Pod      string           `json:"pod"`
+	Group    string           `json:"group"`
+	// From is empty for a Pending pod. To is where one simulation put it, and empty for an added node.
+	From   string      `json:"from"`
+	To     string      `json:"to"`
+	ToZone string      `json:"toZone,omitempty"`
+	Method plan.Method `json:"method"`
+}
+
+// Blocked pods stay where they are, or would be stranded.
+type Blocked struct {
+	Workload cluster.Workload `json:"workload"`
+	Group    string           `json:"group"`
+	Pods     []string         `json:"pods"`
+	Reason   plan.Hindrance   `json:"reason"`
+	Problem  string           `json:"problem"`
+	Fix      string           `json:"fix,omitempty"`
+}
+
+// PlanOf words a plan.
+func PlanOf(s *cluster.Snapshot, p *plan.Plan) *Plan {
+	out := &Plan{
+		NodesToAdd: nodesToAdd(s, p.NodesToAdd), Namespaces: []Namespace{}, Moves: []Move{}, Blocked: []Blocked{}, Warnings: findings(s, p.Warnings),
+		Before: plan.StatusOf(s).Groups, After: p.After.Groups, Labels: []string{}, Restarts: []string{}, Limits: limits(p.Limits),
+	}
+	byMode := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(p.Labels)) {
+		out.Namespaces, byMode[p.Labels[name]] = append(out.Namespaces, Namespace{name, p.Labels[name]}), append(byMode[p.Labels[name]], name)
+	}
+	for _, mode := range []string{v1alpha1.AdmissionStamp, v1alpha1.AdmissionRoute} {
+		if len(byMode[mode]) > 0 {
+			out.Labels = append(out.Labels, labelCommand(mode, byMode[mode]...))
+		}
+	}
+	for _, step := range p.Steps {
+		out.addStep(step)
+	}
+	for _, b := range p.Blocked {
+		problem, fix := blocked(s, b)
+		out.Blocked = append(out.Blocked, Blocked{Workload: b.Workload, Group: b.Group.Name, Pods: Names(b.Pods), Reason: b.Hindrance, Problem: problem, Fix: fix})
+	}
+	return out
+}
+
+func nodesToAdd(s *cluster.Snapshot, models []*v1.Node) []NodesToAdd {
+	all := []NodesToAdd{}
+	for _, model := range models {
+		group, size := s.Policy.NodeGroup(model), model.Status.Allocatable
+		nodes := NodesToAdd{
+			Group: group.Name, Zone: cluster.Zone(model), Like: model.Name, Count: 1,
+			Allocatable: v1.ResourceList{v1.ResourceCPU: *size.Cpu(), v1.ResourceMemory: *size.Memory()},
+		}
+		if i := slices.IndexFunc(all, func(n NodesToAdd) bool { return n.Group == nodes.Group && n.Zone == nodes.Zone && n.Like == nodes.Like }); i >= 0 {
+			all[i].Count++
+			continue
+		}
+		if nodes.Like == "" {
+			for _, rule := range group.NodeRules[:min(len(group.NodeRules), 1)] {
+				nodes.Labels = append(nodes.Labels, rule.Label+"="+model.Labels[rule.Label])
+			}
+			for _, taint := range model.Spec.Taints {
+				nodes.Taints = append(nodes.Taints, taint.ToString())
+			}
+		}
+		all = append(all, nodes)
+	}
+	slices.SortFunc(all, func(a, b NodesToAdd) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Like, b.Like))
+	})
+	return all
+}
+
+// String says what to buy.
+func (n NodesToAdd) String() string {
+	text := Count(n.Count, "node") + " to " + n.Group
+	if n.Zone != "" {
+		text += " in zone " + n.Zone
+	}
+	if n.Like != "" {
+		text += ", like " + n.Like
+	}
+	text += fmt.Sprintf(" (cpu %s, memory %s)", Amount(v1.ResourceCPU, n.Allocatable.Cpu().MilliValue()), Amount(v1.ResourceMemory, n.Allocatable.Memory().Value()))
+	if len(n.Labels) > 0 {
+		text += ", labelled " + strings.Join(n.Labels, ",")
+	}
+	if len(n.Taints) > 0 {
+		text += ", tainted " + strings.Join(n.Taints, ",")
+	}
+	return text
+}
+
+func (p *Plan) addStep(step plan.Step) {
+	w := step.Workload
+	for _, move := range step.Moves {
+		out := Move{Workload: w, Pod: move.Pod.Name, Group: step.Group.Name, From: move.Pod.Spec.NodeName, ToZone: cluster.Zone(move.To), Method: step.Method}
+		if !cluster.IsMadeUp(move.To.Name) {
+			out.To = move.To.Name
+		}
+		if p.Moves = append(p.Moves, out); step.Method == plan.ByDeletion {
+			p.Restarts = append(p.Restarts, fmt.Sprintf("kubectl -n %s delete pod %s", w.Namespace, move.Pod.Name))
+		}
+	}
+	if step.Method == plan.ByRestart {
+		p.Restarts = append(p.Restarts, rollout("restart", w)+" && "+rollout("status", w))
+	}
+}
+
+func blocked(s *cluster.Snapshot, b plan.Blocked) (problem, fix string) {
+	switch b.Hindrance {
+	case plan.Stranded:
+		atHome := !slices.ContainsFunc(b.Pods, func(pod *v1.Pod) bool { return s.Host(pod) != b.Group })
+		return stalled(s, b.Group, len(b.Pods), atHome, b.Stall)
+	case plan.NoController:
+		return "no controller would recreate it", "recreate it yourself; the plan has room for it"
+	case plan.RunsToEnd:
+		return "a Job's pods run to their end; later ones start in " + b.Group.Name, ""
+	case plan.HasNodeName:
+		return "spec.nodeName is set, so no scheduler is asked", "remove it from the manifest, or set pinnedPods: Anywhere on " + b.Group.Name
+	case plan.ThirdScheduler:
+		return "it names the scheduler " + b.Pods[0].Spec.SchedulerName, "add node affinity for " + b.Group.Name + " to the manifest, or list the pods under spec.exempt"
+	case plan.Paused:
+		return "its rollouts are paused", "`" + rollout("resume", b.Workload) + "`, and plan again"
+	case plan.NotAdmitted:
+		if !s.CannotStamp && s.Admission(b.Workload.Namespace) == "" {
+			return "its namespace is not labelled", label(s, b.Workload.Namespace, v1alpha1.AdmissionRoute)
+		}
+		return "its new pods would not be stamped: that needs Kubernetes 1.36, and few enough node-affinity terms",
+			"set schedulerName: bulkhead and the group's tolerations in its template"
+	}
+	panic("no words for " + b.Hindrance)
+}

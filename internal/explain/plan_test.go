@@ -1,0 +1,131 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+)
+
+type planStory struct {
+	infra   string
+	options plan.Options
+	build   func(c *fixture)
+	// want has a line for the nodes of each kind, each workload that moves, and each that is blocked.
+	want string
+}
+
+func tellPlans(t *testing.T, stories map[string]planStory) {
+	for name, s := range stories {
+		t.Run(name, func(t *testing.T) {
+			c := clustertest.New(s.infra, "")
+			s.build(c)
+			made, err := plan.Make(t.Context(), c.Index(), s.options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			p := PlanOf(c.Snapshot, made)
+			var lines []string
+			for _, nodes := range p.NodesToAdd {
+				lines = append(lines, "add "+nodes.String())
+			}
+			for _, step := range made.Steps {
+				lines = append(lines, fmt.Sprint(step.Method, " ", step.Workload.Name))
+			}
+			for _, b := range p.Blocked {
+				lines = append(lines, fmt.Sprint(b.Reason, " ", b.Workload.Name))
+			}
+			if diff := cmp.Diff(strings.ReplaceAll(strings.TrimSpace(s.want), "\t", ""), strings.Join(lines, "\n")); diff != "" {
+				t.Errorf("(-want +got):\n%s\ngot:\n%s", diff, strings.Join(lines, "\n"))
+			}
+		})
+	}
+}
+
+func TestPlans(t *testing.T) {
+	three := func(c *fixture) {
+		c.AddNode("app-a", "8")
+		c.AddNode("app-b", "8")
+		c.AddDeployment("ops/loki", "1", []string{"app-a", "app-a", "app-b"})
+	}
+	size := v1.ResourceList{v1.ResourceCPU: resource.MustParse("2"), v1.ResourceMemory: resource.MustParse("4Gi")}
+	tellPlans(t, map[string]planStory{
+		"a disk goes before the pods that could take its room": {build: func(c *fixture) {
+			addSmallNodes(c, "infra-a", "infra-b")
+			c.AddNode("app-a", "8")
+			c.AddDeployment("ops/argo", "2", []string{"app-a"})
+			c.AddDisk(c.AddPod("ops/loki-0", "1", "app-a"), v1.LabelTopologyZone, "a")
+		}, want: "Delete loki\nRestart argo"},
+		"applications leave first": {build: func(c *fixture) {
+			c.AddNode("infra-a", "2")
+			c.AddNode("app-a", "4")
+			c.AddDeployment("ops/argo", "2", []string{"app-a"})
+			c.AddDeployment("shop/web", "1", []string{"infra-a"})
+		}, want: "Restart web\nRestart argo"},
+		"two that could only swap need room to pass": {build: func(c *fixture) {
+			addSmallNodes(c, "infra-a", "app-a")
+			c.AddDeployment("ops/argo", "2", []string{"app-a"})
+			c.AddDeployment("shop/web", "2", []string{"infra-a"})
+		}, want: "add 1 node to app in zone a, like app-a (cpu 2, memory 8Gi)\nRestart web\nRestart argo"},
+		"a new node has agents": {build: func(c *fixture) {
+			three(c)
+			c.AddNode("infra-a", "2")
+			c.AddDaemonSet("logs", "100m")
+		}, want: "add 2 nodes to infra in zone a, like infra-a (cpu 2, memory 8Gi)\nRestart loki"},
+		"a pool that does not exist": {infra: "tolerations: [{key: dedicated, value: infra}]", options: plan.Options{NodeSize: size}, build: three, want: `
+			add 1 node to infra in zone a (cpu 2, memory 4Gi), labelled pool=infra, tainted dedicated=infra:NoSchedule
+			add 1 node to infra in zone b (cpu 2, memory 4Gi), labelled pool=infra, tainted dedicated=infra:NoSchedule
+			Restart loki`},
+		"and has no size": {build: three, want: "Stranded loki"},
+		"to outlast a node": {options: plan.Options{Survive: plan.SurviveNode}, build: func(c *fixture) {
+			three(c)
+			addSmallNodes(c, "infra-a", "infra-b")
+		}, want: "add 1 node to infra in zone b, like infra-b (cpu 2, memory 8Gi)\nRestart loki"},
+		"to outlast a zone": {options: plan.Options{Survive: plan.SurviveZone}, build: func(c *fixture) {
+			three(c)
+			addSmallNodes(c, "infra-a", "infra-b")
+		}, want: `
+			add 1 node to infra in zone a, like infra-a (cpu 2, memory 8Gi)
+			add 1 node to infra in zone b, like infra-b (cpu 2, memory 8Gi)
+			Restart loki`},
+		"pods at home that Required would keep out": {infra: "spread: {nodes: Required}", build: func(c *fixture) {
+			c.AddNode("infra-a", "2")
+			c.AddDeployment("ops/dns", "0", []string{"infra-a", "infra-a"})
+		}, want: "add 1 node to infra in zone a, like infra-a (cpu 2, memory 8Gi)"},
+		"a template that has grown": {build: func(c *fixture) {
+			addSmallNodes(c, "infra-a", "app-a")
+			pod := c.AddPod("ops/loki-0", "1", "app-a")
+			set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: "loki", UID: "loki"}, Status: appsv1.StatefulSetStatus{UpdateRevision: "new"}}
+			set.Spec.Template.Spec = *pod.Spec.DeepCopy()
+			set.Spec.Template.Spec.Containers[0].Resources.Requests[v1.ResourceCPU] = resource.MustParse("3")
+			c.Controllers = append(c.Controllers, set)
+		}, want: "Stranded loki"},
+		"a Pending pod that lacks only room": {build: func(c *fixture) {
+			c.AddNode("infra-a", "2")
+			c.Label("ops", "route")
+			c.Stamp(c.AddPod("ops/loki-0", "2", "infra-a"))
+			c.Stamp(c.AddPod("ops/loki-1", "2", ""))
+		}, want: "add 1 node to infra in zone a, like infra-a (cpu 2, memory 8Gi)\nWait loki"},
+		"what no restart moves": {build: func(c *fixture) {
+			addSmallNodes(c, "infra-a", "app-a")
+			c.AddPod("ops/bare", "0", "app-a")
+			clustertest.Own(c.AddPod("ops/job-0", "0", "app-a"), "Job", "job")
+			c.Pinned.Insert(c.AddPod("ops/named-0", "0", "app-a").UID)
+			c.AddDeployment("ops/paused", "0", []string{"app-a"}).Spec.Paused = true
+			c.AddPod("ops/scan-0", "0", "app-a", "nodeSelector: {kubernetes.io/hostname: app-a}")
+			c.AddPod("ops/third-0", "0", "app-a", "schedulerName: volcano")
+		}, want: "NoController bare\nJob job\nNodeName named\nPaused paused\nStranded scan\nOtherScheduler third"},
+		"a cluster that cannot stamp": {build: func(c *fixture) {
+			three(c)
+			c.CannotStamp = true
+		}, want: "NotAdmitted loki"},
+	})
+}

@@ -1,0 +1,96 @@
+package kubectl
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+func (p *plugin) initCommand() *cobra.Command {
+	var infra nodeRule
+	command := &cobra.Command{
+		Use:   "init",
+		Short: "Print a first policy, from the cluster's own pools and taints",
+		Long: `Print a first policy, from the cluster's own pools and taints. Bulkhead need not be installed.
+
+If it is unclear which pool is for infrastructure, it lists the candidates and exits with 2.`,
+		Example: `  kubectl bulkhead init > policy.yaml
+
+  # Name the pool. It need not exist yet.
+  kubectl bulkhead init --infra pool=infra > policy.yaml`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(command *cobra.Command, _ []string) error { return p.init(command.Context(), infra.rule) },
+	}
+	command.Flags().Var(&infra, "infra", "The infra nodes have this `LABEL[=VALUE]`; separate several values by commas")
+	return command
+}
+
+// nodeRule is the value of --infra.
+type nodeRule struct{ rule *policy.NodeRule }
+
+func (*nodeRule) Type() string   { return "label" }
+func (*nodeRule) String() string { return "" }
+
+func (r *nodeRule) Set(text string) error {
+	label, values, _ := strings.Cut(text, "=")
+	r.rule = &policy.NodeRule{Label: label}
+	problems := validation.IsQualifiedName(label)
+	if values != "" {
+		r.rule.Values = strings.Split(values, ",")
+	}
+	for _, value := range r.rule.Values {
+		problems = append(problems, validation.IsValidLabelValue(value)...)
+	}
+	if len(problems) > 0 {
+		return errors.New("want a node label, such as pool=infra or node-role.kubernetes.io/infra")
+	}
+	return nil
+}
+
+func (p *plugin) init(ctx context.Context, infra *policy.NodeRule) error {
+	client, err := p.client()
+	if err != nil {
+		return err
+	}
+	snapshot, err := client.Load(ctx, cluster.Options{Uninstalled: true})
+	if err != nil {
+		return err
+	}
+	draft := plan.NewDraft(snapshot, infra)
+	if draft.Infra == nil {
+		problems := []error{errors.New("it is unclear which nodes are for infrastructure: name their label, or that of a pool still to come, with --infra LABEL[=VALUE]")}
+		for i := range draft.Candidates {
+			problems = append(problems, errors.New(explain.Candidate(&draft.Candidates[i])))
+		}
+		return bounded.Join(problems...)
+	}
+	text := explain.Policy(draft)
+	// A cluster can have more taints or pools than a policy may list.
+	if _, err := readPolicy("-", strings.NewReader(text)); err != nil {
+		return fmt.Errorf("this pool gives no valid policy; choose another label with --infra: %w", err)
+	}
+	p.progress.clear()
+	if len(draft.Infra.Nodes) == 0 {
+		fmt.Fprintf(p.ErrOut, "warning: no node matches %s yet\n", &draft.Infra.Rule)
+	}
+	if p.format == formatJSON {
+		data, err := yaml.YAMLToJSON([]byte(text))
+		return errors.Join(err, emit(p, json.RawMessage(data), nil))
+	}
+	_, err = io.WriteString(p.Out, text)
+	return err
+}

@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/nodegroup"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// schedulerPatience is how long a pod that fits may wait for its scheduler before that is a finding.
+const schedulerPatience = time.Minute
+
+type (
+	// Gated is a pod that has scheduling gates.
+	Gated struct{ fact }
+	// BulkheadDown is a pod's scheduler that holds no lease.
+	BulkheadDown struct{ fact }
+	// ForeignScheduler is a third one that has judged the pod.
+	ForeignScheduler struct{ fact }
+	// UnknownScheduler is a name that no scheduler has answered to.
+	UnknownScheduler struct {
+		fact
+		// Meant is the likelier of the two, and IsTypo says that it is close.
+		Meant  string
+		IsTypo bool
+	}
+	// Devices are resource claims, which are not simulated.
+	Devices struct{ fact }
+	// Unexplained is a pod that fits, and that nothing known holds back.
+	Unexplained struct{ fact }
+	// Nominated is a pod that waits for its victims.
+	Nominated struct {
+		fact
+		Leaving []*v1.Pod
+	}
+	// MayOverflow is a pod of a group that has overflow.
+	MayOverflow struct {
+		fact
+		// Into is the group that would take it, or nil.
+		Into *policy.Group
+		// Left is the time until then, if it has Begun to count.
+		Begun bool
+		Left  time.Duration
+	}
+	// Unstamped is a pod that looks to the stock plugins as if it fitted.
+	Unstamped struct{ fact }
+)
+
+// inquiry is the work on one pod that has no node.
+type inquiry struct {
+	*Diagnosis
+	snapshot  *cluster.Snapshot
+	simulator *cluster.Simulator
+	home      *policy.Group
+	// nodes are those worth speaking of: the group's, or an agent's own.
+	nodes []*v1.Node
+}
+
+func diagnosePending(s *cluster.Snapshot, simulator *cluster.Simulator, pod *v1.Pod) *Diagnosis {
+	q := &inquiry{Diagnosis: &Diagnosis{Pod: pod, State: IsBlocked}, snapshot: s, simulator: simulator, home: s.Home(pod)}
+	q.nodes = s.NodesOf(q.home)
+	if name, err := daemonutil.GetTargetNodeName(pod); err == nil && policy.IsAgent(pod) && s.Node(name) != nil {
+		q.nodes = []*v1.Node{s.Node(name)}
+	}
+	if len(pod.Spec.SchedulingGates) > 0 {
+		q.found(Gated{})
+	}
+	isServed := q.scheduler()
+	if len(pod.Spec.ResourceClaims) > 0 {
+		q.found(Devices{})
+	}
+	if node := q.fit(pod); node != nil {
+		if q.State, q.Node = Fits, node.Name; isServed && len(pod.Spec.SchedulingGates) == 0 {
+			q.found(Unexplained{})
+		}
+		return q.Diagnosis
+	}
+	q.obstacles()
+	q.preemption()
+	q.overflow()
+	q.autoscaler()
+	q.fix()
+	return q.Diagnosis
+}
+
+func (q *inquiry) found(f Fact) {
+	q.Facts = append(q.Facts, f)
+}
+
+// fit returns a node at home that takes the pod, or nil.
+func (q *inquiry) fit(pod *v1.Pod) *v1.Node {
+	return q.simulator.Begin(q.Profile, pod, 0).FirstFit(q.nodes)
+}
+
+// scheduler decides whose plugins judge the pod, and reports whether anybody is going to.
+func (q *inquiry) scheduler() bool {
+	const typos = 3
+	name, verdict := q.Pod.Spec.SchedulerName, cluster.LastVerdict(q.Pod)
+	q.Profile = cluster.ProfileOf(q.Pod)
+	switch {
+	case name == v1alpha1.SchedulerName && !q.snapshot.Preview && !q.snapshot.Scheduler().Running:
+		q.found(BulkheadDown{})
+		return false
+	case strings.Contains(verdict, `pod is in group "`): // Bulkhead also serves profiles of other names
+		q.Profile = cluster.Bulkhead
+	case !cluster.NamesThirdScheduler(q.Pod):
+	case verdict != "":
+		q.found(ForeignScheduler{})
+	default:
+		unknown := UnknownScheduler{Meant: v1.DefaultSchedulerName, IsTypo: true}
+		if editDistance(name, v1.DefaultSchedulerName) > typos && name != "default" && name != "kube-scheduler" {
+			unknown.Meant = v1alpha1.SchedulerName
+			unknown.IsTypo = strings.Contains(strings.ToLower(name), unknown.Meant) || editDistance(name, unknown.Meant) <= typos
+		}
+		if q.Profile = cluster.Profile(unknown.Meant); unknown.IsTypo || len(q.Pod.Spec.SchedulingGates) == 0 {
+			q.found(unknown)
+		}
+		return false
+	}
+	return true
+}
+
+func (q *inquiry) preemption() {
+	if node := q.Pod.Status.NominatedNodeName; node != "" {
+		if leaving := filter(q.snapshot.PodsOn(node), isLeaving); len(leaving) > 0 {
+			q.found(Nominated{Leaving: leaving})
+		}
+	}
+}
+
+func isLeaving(pod *v1.Pod) bool {
+	return pod.DeletionTimestamp != nil
+}
+
+func (q *inquiry) overflow() {
+	if q.home == nil || len(q.home.OverflowTo) == 0 {
+		return
+	}
+	var may MayOverflow
+	if q.Profile == cluster.Bulkhead {
+		may.Into = q.spill(q.Pod)
+	}
+	if since, ok := nodegroup.UnschedulableSince(q.Pod); ok {
+		may.Begun, may.Left = true, min(since.Add(q.home.OverflowAfter).Sub(q.snapshot.Now), q.home.OverflowAfter)
+	}
+	q.found(may)
+}
+
+// spill returns the overflow group that would take the pod, or nil.
+func (q *inquiry) spill(pod *v1.Pod) *policy.Group {
+	var open []*v1.Node
+	for i, group := range q.home.OverflowTo {
+		open = append(open, q.snapshot.NodesOf(group)...)
+		if node := q.simulator.Begin(q.Profile, pod, i+1).FirstFit(open); node != nil {
+			return q.snapshot.Policy.NodeGroup(node)
+		}
+	}
+	return nil
+}
+
+// autoscaler asks what an autoscaler asks: whether the stock plugins find a node for the pod as it is written.
+func (q *inquiry) autoscaler() {
+	if q.home == nil || cluster.IsStamped(q.Pod) {
+		return
+	}
+	node := q.simulator.Begin(cluster.Stock, q.Pod, 0).FirstFit(q.snapshot.Nodes)
+	// No stamp would show it the room that is kept for agents.
+	if node != nil && (q.Profile == cluster.Stock || !slices.ContainsFunc(q.Obstacles, isAgentRoom) || q.snapshot.Policy.NodeGroup(node) != q.home) {
+		q.found(Unstamped{})
+	}
+}
