@@ -7,7 +7,7 @@ LDFLAGS := -s -w \
 	-X github.com/bulkhead-scheduler/bulkhead/internal/version.release=v$(VERSION) \
 	-X k8s.io/component-base/version.gitVersion=v$(KUBERNETES)
 GO_BUILD := go build -ldflags '$(LDFLAGS)'
-PROGRAMS := bulkhead-scheduler bulkhead-lab kubectl-bulkhead kubectl_complete-bulkhead
+PROGRAMS := bulkhead-scheduler bulkhead-controller bulkhead-lab kubectl-bulkhead kubectl_complete-bulkhead
 BIN ?= bin
 HELM ?= bin/tools/helm
 
@@ -32,7 +32,7 @@ bin/tools/%: hack/tools/%/go.mod hack/tools/%/go.sum
 	@touch $@
 
 .PHONY: build
-build: $(PROGRAMS:%=$(BIN)/%) ## Build the three programs into bin/
+build: $(PROGRAMS:%=$(BIN)/%) ## Build the programs into bin/
 
 .PHONY: install
 install: build ## Copy them into GOBIN
@@ -87,12 +87,12 @@ LINUX := dist/bulkhead_$(VERSION)_linux_$(ARCH)
 DIST := bulkhead_$(VERSION)_$(OS)_$(ARCH)
 
 .PHONY: image
-image: ## Build the scheduler's image, named IMAGE, as an archive in dist/
-	GOOS=linux GOARCH=$(ARCH) $(MAKE) BIN=$(LINUX) $(LINUX)/bulkhead-scheduler
+image: ## Build the image, named IMAGE, as an archive in dist/
+	GOOS=linux GOARCH=$(ARCH) $(MAKE) BIN=$(LINUX) $(LINUX)/bulkhead-scheduler $(LINUX)/bulkhead-controller
 	go run ./hack/image $(LINUX)/bulkhead-scheduler $(IMAGE) >$(LINUX).image.tar
 
 .PHONY: dist
-dist: ## Pack the three programs for OS and ARCH into dist/, with checksums
+dist: ## Pack the programs for OS and ARCH into dist/, with checksums
 	GOOS=$(OS) GOARCH=$(ARCH) $(MAKE) BIN=dist/$(DIST) build
 	cp LICENSE dist/$(DIST)
 	tar -C dist/$(DIST) -czf dist/$(DIST).tar.gz $(PROGRAMS) LICENSE
@@ -130,6 +130,10 @@ bin/tools/karpenter-crds.yaml: bin/tools/karpenter
 test-karpenter: $(BIN)/bulkhead-lab bin/tools/karpenter bin/tools/karpenter-crds.yaml ## Run the scenarios that need the real Karpenter
 	$< run --karpenter bin/tools/karpenter --karpenter-crds bin/tools/karpenter-crds.yaml $(wildcard scenarios/karpenter-*.yaml)
 
+.PHONY: compare-descheduler
+compare-descheduler: $(BIN)/bulkhead-lab bin/tools/descheduler ## Play three stories of moves with the real descheduler too
+	$< run --compare --descheduler bin/tools/descheduler move-in move-home move-zone
+
 # The benchmark peer is built on Kubernetes 1.34, and so takes a cold build of its own.
 .PHONY: bench-peer
 bench-peer: $(BIN)/bulkhead-lab bin/tools/scheduler-plugins ## Add the scheduler of sigs.k8s.io/scheduler-plugins to the comparison
@@ -140,6 +144,13 @@ bin/tools/kubernetes-1.34/bin/kube-apiserver:
 	@command -v micromamba >/dev/null || { echo "A 1.34 kube-apiserver is missing: install micromamba, which fetches one, or set OLD_APISERVER to its path." >&2; exit 1; }
 	micromamba create -y -q -p $(CURDIR)/bin/tools/kubernetes-1.34 -c conda-forge kubernetes-server=1.34.3
 
+# The last release's scheduler, from this repository's history.
+RELEASE := 70d7649
+bin/tools/released/bulkhead-scheduler:
+	mkdir -p $(@D)/.source && git archive $(RELEASE) | tar -x -C $(@D)/.source
+	$(MAKE) -C $(@D)/.source BIN=$(abspath $(@D)) $(abspath $@)
+	rm -rf $(@D)/.source
+
 .PHONY: test-faults
-test-faults: $(OLD_APISERVER) ## Run the long tests: outages, races, 100,000 pods and older clusters
-	OLD_APISERVER=$(abspath $<) go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 90m -v $(TEST_FLAGS) ./test/faults
+test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler ## Run the long tests: outages, races, 100,000 pods and older clusters
+	OLD_APISERVER=$(abspath $<) RELEASED_SCHEDULER=$(abspath bin/tools/released/bulkhead-scheduler) go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults

@@ -43,6 +43,17 @@ spec:
       app.kubernetes.io/name: bulkhead
 
 ---
+# Source: bulkhead/templates/rbac-controller.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bulkhead-controller
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+
+---
 # Source: bulkhead/templates/rbac.yaml
 apiVersion: v1
 kind: ServiceAccount
@@ -92,7 +103,24 @@ spec:
     singular: placementpolicy
   scope: Cluster
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Placed")].status
+      name: Placed
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Spread")].status
+      name: Spread
+      type: string
+    - jsonPath: .status.conditions[?(@.status=="False")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: PlacementPolicy divides a cluster's nodes and pods into groups.
@@ -638,6 +666,46 @@ spec:
                       minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic
+                    rebalance:
+                      description: rebalance has bulkhead-controller move this group's
+                        running pods. Without it, none is moved or annotated.
+                      properties:
+                        after:
+                          description: after is how long a fault must have lasted.
+                            AgentRoom and Drain do not wait. Defaults to 5m.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: after is a duration that is not negative, such
+                              as 90s, 2m or 1h30m
+                            rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+)$')
+                              && duration(self) >= duration('0s')
+                        downtime:
+                          description: |-
+                            downtime Never, the default, moves only pods whose successor can start first. WithinBudget evicts the others,
+                            such as a StatefulSet's, as far as their disruption budgets allow.
+                          enum:
+                          - Never
+                          - WithinBudget
+                          type: string
+                        reasons:
+                          description: reasons for which pods are moved. Defaults
+                            to Misplaced, Overflowed, Spread, AgentRoom and Drain.
+                          items:
+                            description: MoveReason is a fault for which a pod may
+                              be moved.
+                            enum:
+                            - Misplaced
+                            - Overflowed
+                            - Spread
+                            - AgentRoom
+                            - Drain
+                            type: string
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: set
+                      type: object
                     spread:
                       description: spread keeps the replicas of each workload apart.
                       properties:
@@ -1020,8 +1088,155 @@ spec:
                 - message: 'overflow.to names an unknown group: use the names in spec.groups'
                   rule: self.all(g, !has(g.overflow) || g.overflow.to.all(to, self.exists(h,
                     h.name == to)))
+              rebalance:
+                description: rebalance limits the moves of all groups together.
+                properties:
+                  maxMoves:
+                    description: maxMoves is how many pods may be moving at one time.
+                      Defaults to 2.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  paused:
+                    description: paused starts no move, and finishes or undoes those
+                      that are under way.
+                    type: boolean
+                type: object
             required:
             - groups
+            type: object
+          status:
+            description: status is how far the cluster is from the policy. bulkhead-controller
+              writes it.
+            properties:
+              conditions:
+                description: conditions are Ready, Placed and Spread. One that is
+                  False names the worst case.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              groups:
+                description: groups are in the order of spec.groups. They count the
+                  pods of all namespaces.
+                items:
+                  description: GroupStatus counts one group's nodes, and its pods
+                    wherever they are.
+                  properties:
+                    misplaced:
+                      description: misplaced pods are outside the group, and did not
+                        overflow there.
+                      format: int32
+                      type: integer
+                    moving:
+                      description: moving counts the moves that are under way.
+                      format: int32
+                      type: integer
+                    name:
+                      description: name of the group.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a group name is lower-case letters, digits and '-',
+                          such as 'infra'
+                        rule: '!format.dns1123Label().validate(self).hasValue()'
+                    nodes:
+                      description: nodes that are in it.
+                      format: int32
+                      type: integer
+                    overflowed:
+                      description: overflowed pods were put in another group because
+                        this one was full.
+                      format: int32
+                      type: integer
+                    pending:
+                      description: pending pods have none.
+                      format: int32
+                      type: integer
+                    running:
+                      description: running pods have a node. They include the misplaced
+                        and overflowed ones.
+                      format: int32
+                      type: integer
+                    skewed:
+                      description: skewed counts the workloads that could be more
+                        even over zones or nodes.
+                      format: int32
+                      type: integer
+                  required:
+                  - misplaced
+                  - moving
+                  - name
+                  - nodes
+                  - overflowed
+                  - pending
+                  - running
+                  - skewed
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: observedGeneration is that of the spec which the status
+                  is about.
+                format: int64
+                type: integer
             type: object
         required:
         - spec
@@ -1031,7 +1246,55 @@ spec:
           rule: self.metadata.name == 'cluster'
     served: true
     storage: true
+    subresources:
+      status: {}
 
+
+---
+# Source: bulkhead/templates/rbac-controller.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead-controller
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+rules:
+- apiGroups: [bulkhead.dev]
+  resources: [placementpolicies]
+  verbs: [list, watch]
+- apiGroups: [bulkhead.dev]
+  resources: [placementpolicies/status]
+  verbs: [update]
+# What the planner reads.
+- apiGroups: [""]
+  resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [list, watch]
+- apiGroups: [node.k8s.io]
+  resources: [runtimeclasses]
+  verbs: [list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [list, watch]
+- apiGroups: [storage.k8s.io]
+  resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+  verbs: [list, watch]
+# Moves. The admission policy below limits the patches.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create, patch]
 
 ---
 # Source: bulkhead/templates/rbac.yaml
@@ -1143,12 +1406,28 @@ rules:
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]
   verbs: [get, list]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list]
 - apiGroups: [scheduling.k8s.io]
   resources: [priorityclasses]
   verbs: [get, list]
 - apiGroups: [storage.k8s.io]
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [get, list]
+
+---
+# Source: bulkhead/templates/rbac-controller.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bulkhead-controller
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-controller}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
 
 ---
 # Source: bulkhead/templates/rbac.yaml
@@ -1162,6 +1441,25 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
+
+---
+# Source: bulkhead/templates/rbac-controller.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bulkhead-controller
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [bulkhead-controller]
+  verbs: [get, update]
 
 ---
 # Source: bulkhead/templates/rbac.yaml
@@ -1182,6 +1480,20 @@ rules:
   resources: [leases]
   resourceNames: [bulkhead-scheduler]
   verbs: [get, update]
+
+---
+# Source: bulkhead/templates/rbac-controller.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bulkhead-controller
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-controller}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
 
 ---
 # Source: bulkhead/templates/rbac.yaml
@@ -1231,6 +1543,22 @@ spec:
   - {name: https, port: 10259, targetPort: https}
 
 ---
+# Source: bulkhead/templates/workload-controller.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: bulkhead-controller-metrics
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  clusterIP: None
+  selector: {app.kubernetes.io/name: bulkhead-controller}
+  ports:
+  - {name: http, port: 8080, targetPort: http}
+
+---
 # Source: bulkhead/templates/scheduler.yaml
 apiVersion: apps/v1
 kind: Deployment
@@ -1254,9 +1582,9 @@ spec:
         # The scheduler reads its config once; a new checksum restarts it.
         checksum/config: "55416759750033e7d0ff7106e96176bbfb098e246ba9142c7528f6fe2f59e2cb"
     spec:
+      serviceAccountName: bulkhead-scheduler
       # Bulkhead cannot place the pods that would start it.
       schedulerName: default-scheduler
-      serviceAccountName: bulkhead-scheduler
       nodeSelector:
         kubernetes.io/arch: amd64
         kubernetes.io/os: linux
@@ -1268,6 +1596,10 @@ spec:
         operator: Exists
       - key: dedicated
         value: infra
+      # The image names its user by number, so a platform that assigns user IDs is free to.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
       # Soft, so that both replicas also run where there is one node to take them.
       topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
@@ -1284,14 +1616,15 @@ spec:
         labelSelector:
           matchLabels:
             app.kubernetes.io/name: bulkhead
-      # The image names its user by number, so a platform that assigns user IDs is free to.
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
       containers:
       - name: scheduler
         image: "bulkhead-scheduler:0.1.0"
         imagePullPolicy: IfNotPresent
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        terminationMessagePolicy: FallbackToLogsOnError
         args:
         - --config=/etc/bulkhead/config.yaml
         ports:
@@ -1313,16 +1646,76 @@ spec:
           requests:
             cpu: 100m
             memory: 256Mi
-        securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities: {drop: [ALL]}
-        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {name: config, mountPath: /etc/bulkhead, readOnly: true}
       volumes:
       - name: config
         configMap: {name: bulkhead-scheduler}
+
+---
+# Source: bulkhead/templates/workload-controller.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bulkhead-controller
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: bulkhead-controller}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: bulkhead-controller
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: bulkhead-controller
+      # Bulkhead cannot place the pods that would start it.
+      schedulerName: default-scheduler
+      nodeSelector:
+        kubernetes.io/arch: amd64
+        kubernetes.io/os: linux
+      priorityClassName: system-cluster-critical
+      tolerations:
+      - key: CriticalAddonsOnly
+        operator: Exists
+      - key: node-role.kubernetes.io/infra
+        operator: Exists
+      - key: dedicated
+        value: infra
+      # The image names its user by number, so a platform that assigns user IDs is free to.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: controller
+        image: "bulkhead-scheduler:0.1.0"
+        imagePullPolicy: IfNotPresent
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        terminationMessagePolicy: FallbackToLogsOnError
+        command: [/bulkhead-controller]
+        args:
+        - --leader-elect-resource-namespace=bulkhead-system
+        - --moves=true
+        ports:
+        - {name: http, containerPort: 8080}
+        livenessProbe:
+          httpGet: {path: /healthz, port: http}
+          timeoutSeconds: 15
+          failureThreshold: 8
+        readinessProbe:
+          httpGet: {path: /healthz, port: http}
+          timeoutSeconds: 15
+        resources:
+          requests:
+            cpu: 50m
+            memory: 128Mi
 
 ---
 # Source: bulkhead/templates/flowschema.yaml
@@ -1342,6 +1735,7 @@ spec:
   rules:
   - subjects:
     - {kind: ServiceAccount, serviceAccount: {name: bulkhead-scheduler, namespace: "bulkhead-system"}}
+    - {kind: ServiceAccount, serviceAccount: {name: bulkhead-controller, namespace: "bulkhead-system"}}
     resourceRules:
     - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update], namespaces: ["bulkhead-system"]}
 
@@ -1465,7 +1859,7 @@ spec:
 
   # Who places it? Bulkhead cannot place the pods that would start it, and is not tested with gangs.
   - name: isBulkhead
-    expression: request.namespace == 'bulkhead-system' && variables.labels[?'app.kubernetes.io/name'].orValue('') == 'bulkhead'
+    expression: request.namespace == 'bulkhead-system' && variables.labels[?'app.kubernetes.io/name'].orValue('') in ['bulkhead', 'bulkhead-controller']
   - name: isToBeRouted
     expression: |-
       variables.namespaceLabels['bulkhead.dev/admission'] == 'route' && object.spec.schedulerName != 'bulkhead' &&
@@ -1860,6 +2254,49 @@ spec:
       variables.subject + 'it is neither stamped nor for Bulkhead: set spec.schedulerName to bulkhead, or label the namespace bulkhead.dev/admission=route'
 
 ---
+# Source: bulkhead/templates/rbac-controller.yaml
+# RBAC cannot say which fields a patch may change. This can: an image, say, is out of the controller's reach.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bulkhead-controller
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods], scope: Namespaced}
+  matchConditions:
+  - name: controller
+    expression: request.userInfo.username == 'system:serviceaccount:bulkhead-system:bulkhead-controller'
+  variables:
+  - name: both
+    expression: "[object.metadata, oldObject.metadata]"
+  - name: otherLabels
+    expression: |-
+      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'bulkhead.dev/moving']), value))
+  - name: otherAnnotations
+    expression: |-
+      variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
+        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
+  - name: otherOwners
+    expression: |-
+      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, owner.kind != 'Deployment' || owner.?controller.orValue(false)))
+  validations:
+  - expression: >-
+      request.operation == 'UPDATE' && object.spec == oldObject.spec &&
+      object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([]) &&
+      variables.otherLabels[0] == variables.otherLabels[1] && variables.otherAnnotations[0] == variables.otherAnnotations[1] &&
+      variables.otherOwners[0] == variables.otherOwners[1]
+    reason: Forbidden
+    message: bulkhead-controller may change only the labels, annotations and owner reference of a move
+
+---
 # Source: bulkhead/templates/enforce.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -1896,3 +2333,16 @@ spec:
     objectSelector: {}
     namespaceSelector:
       matchLabels: {bulkhead.dev/enforce: warn}
+
+---
+# Source: bulkhead/templates/rbac-controller.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead-controller
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: bulkhead-controller
+  validationActions: [Deny]

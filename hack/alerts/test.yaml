@@ -34,3 +34,70 @@ tests:
   - {eval_time: 9m, expr: *firing, exp_samples: []}
   - {eval_time: 16m, expr: *firing, exp_samples: [{labels: '{alertname="BulkheadNoPolicy"}', value: 1}]}
   - {eval_time: 26m, expr: *firing, exp_samples: [{labels: '{alertname="BulkheadPolicyUnusable"}', value: 1}]}
+
+- name: a fresh install with a standby and no policy is quiet
+  interval: 1m
+  input_series:
+  - &always {series: 'leader_election_master_status{name="bulkhead-scheduler"}', values: 1x120}
+  - {series: bulkhead_policy_generation, values: 0x120}
+  - {series: bulkhead_policy_usable, values: 1x120}
+  - &controller {series: 'bulkhead_controller_leader{pod="a"}', values: 1x120}
+  - &standby {series: 'bulkhead_controller_leader{pod="b"}', values: 0x120}
+  promql_expr_test:
+  - {eval_time: 110m, expr: *firing, exp_samples: []}
+
+- name: so is a healthy cluster, with an empty group and faults that are soon mended
+  interval: 1m
+  input_series:
+  - *always
+  - *controller
+  - *standby
+  - {series: 'bulkhead_controller_nodes{group="infra"}', values: 3x120}
+  - {series: 'bulkhead_controller_running_pods{group="infra"}', values: 9x120}
+  - {series: 'bulkhead_controller_pending_pods{group="infra"}', values: 0x50 1x5 0x65}
+  - {series: 'bulkhead_controller_misplaced_pods{group="infra"}', values: 4x50 0x70}
+  - {series: 'bulkhead_controller_overflowed_pods{group="infra"}', values: 0x20 2x40 0x60}
+  - {series: 'bulkhead_controller_skewed_workloads{group="infra"}', values: 1x55 0x65}
+  - {series: 'bulkhead_controller_moves_total{group="infra", outcome="Completed"}', values: 0+1x120}
+  - {series: 'bulkhead_controller_moves_total{group="infra", outcome="Failed"}', values: 0x30 1x90}
+  - {series: 'bulkhead_controller_nodes{group="gpu"}', values: 0x120}
+  - {series: 'bulkhead_controller_running_pods{group="gpu"}', values: 0x120}
+  - {series: 'bulkhead_controller_pending_pods{group="gpu"}', values: 0x120}
+  promql_expr_test:
+  - {eval_time: 55m, expr: *firing, exp_samples: []}
+  - {eval_time: 110m, expr: *firing, exp_samples: []}
+
+- name: each fault that lasts fires, whichever scheduler's pods have it
+  interval: 1m
+  input_series:
+  - *always
+  - *controller
+  - {series: 'bulkhead_controller_nodes{group="infra"}', values: 0x120}
+  - {series: 'bulkhead_controller_running_pods{group="infra"}', values: 2x120}
+  - {series: 'bulkhead_controller_pending_pods{group="infra"}', values: 1x120}
+  - {series: 'bulkhead_controller_misplaced_pods{group="infra"}', values: 1x120}
+  - {series: 'bulkhead_controller_overflowed_pods{group="infra"}', values: 1x120}
+  - {series: 'bulkhead_controller_skewed_workloads{group="infra"}', values: 1x120}
+  - {series: 'bulkhead_controller_moves_total{group="infra", outcome="Failed"}', values: 0x60 0+1x60}
+  promql_expr_test:
+  - eval_time: 20m
+    expr: *firing
+    exp_samples: [{labels: '{alertname="BulkheadGroupHasNoNodes", group="infra"}', value: 1}, {labels: '{alertname="BulkheadGroupPodsPending", group="infra"}', value: 1}]
+  - eval_time: 80m
+    expr: *firing
+    exp_samples:
+    - {labels: '{alertname="BulkheadGroupHasNoNodes", group="infra"}', value: 1}
+    - {labels: '{alertname="BulkheadGroupPodsPending", group="infra"}', value: 1}
+    - {labels: '{alertname="BulkheadPodsMisplaced", group="infra"}', value: 1}
+    - {labels: '{alertname="BulkheadPodsOverflowed", group="infra"}', value: 1}
+    - {labels: '{alertname="BulkheadWorkloadsSkewed", group="infra"}', value: 1}
+    - {labels: '{alertname="BulkheadMovesFailing", group="infra"}', value: 1}
+
+- name: the controller stops
+  interval: 1m
+  input_series:
+  - *always
+  - {series: bulkhead_controller_leader, values: 1x10 stale}
+  promql_expr_test:
+  - {eval_time: 15m, expr: *firing, exp_samples: []}
+  - {eval_time: 25m, expr: *firing, exp_samples: [{labels: '{alertname="BulkheadControllerDown"}', value: 1}]}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/pflag"
@@ -62,8 +63,12 @@ func up(ctx context.Context, machines *kind.Machines, options kind.Options) erro
 	if err != nil {
 		return err
 	}
-	// The tag follows the binary, so that a second run restarts the scheduler exactly if it has changed.
-	tag := fmt.Sprintf("kind-%.6x", sha256.Sum256(binary))
+	controller, err := os.ReadFile(filepath.Join(filepath.Dir(options.SchedulerBinary), "bulkhead-controller"))
+	if err != nil {
+		return err
+	}
+	// The tag follows the binaries, so that a second run restarts them exactly if they have changed.
+	tag := fmt.Sprintf("kind-%.6x", sha256.Sum256(append(binary, controller...)))
 	var archive bytes.Buffer
 	if err := image.Write(&archive, options.SchedulerBinary, "bulkhead-scheduler:"+tag); err != nil {
 		return err

@@ -2,10 +2,13 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,6 +17,7 @@ import (
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -21,9 +25,8 @@ import (
 // Informers follow what a snapshot has, but for the policy, the lease and webhooks. Start them through the factory.
 type Informers struct {
 	informers.SharedInformerFactory
-	// All are the factory's informers.
-	All []cache.SharedIndexInformer
 
+	all         []cache.SharedIndexInformer
 	cannotStamp bool
 }
 
@@ -39,7 +42,7 @@ func NewInformers(client kubernetes.Interface) *Informers {
 		return coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{}, func(options *metav1.ListOptions) { options.FieldSelector = unfinished })
 	})
 	core, apps, storage := f.Core().V1(), f.Apps().V1(), f.Storage().V1()
-	return &Informers{SharedInformerFactory: f, cannotStamp: cannotStamp(client.Discovery()), All: []cache.SharedIndexInformer{
+	return &Informers{SharedInformerFactory: f, cannotStamp: cannotStamp(client.Discovery()), all: []cache.SharedIndexInformer{
 		pods, core.Namespaces().Informer(), core.Nodes().Informer(), core.PersistentVolumeClaims().Informer(), core.PersistentVolumes().Informer(),
 		apps.DaemonSets().Informer(), apps.Deployments().Informer(), apps.ReplicaSets().Informer(), apps.StatefulSets().Informer(),
 		f.Policy().V1().PodDisruptionBudgets().Informer(), f.Scheduling().V1().PriorityClasses().Informer(), f.Node().V1().RuntimeClasses().Informer(),
@@ -48,10 +51,48 @@ func NewInformers(client kubernetes.Interface) *Informers {
 	}}
 }
 
+// OnChange calls react whenever something changes that a judgement may depend on. Heartbeats and restarts of containers do not.
+func (i *Informers) OnChange(react func()) error {
+	for _, informer := range i.all {
+		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(any) { react() },
+			DeleteFunc: func(any) { react() },
+			UpdateFunc: func(before, after any) {
+				if matters(before, after) {
+					react()
+				}
+			},
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func matters(before, after any) bool {
+	switch a := after.(type) {
+	case *v1.Pod:
+		b := before.(*v1.Pod)
+		return a.Generation != b.Generation || a.Spec.NodeName != b.Spec.NodeName || podutil.IsPodReady(a) != podutil.IsPodReady(b) ||
+			(LastVerdict(a) == "") != (LastVerdict(b) == "") || a.Status.NominatedNodeName != b.Status.NominatedNodeName || !sameMetadata(&a.ObjectMeta, &b.ObjectMeta)
+	case *v1.Node:
+		b := before.(*v1.Node)
+		return !maps.Equal(a.Labels, b.Labels) || !equality.Semantic.DeepEqual(a.Spec, b.Spec) || !equality.Semantic.DeepEqual(a.Status.Allocatable, b.Status.Allocatable)
+	case *storagev1.CSIStorageCapacity:
+		return false // only a volume that is yet to be made depends on it
+	}
+	return true
+}
+
+func sameMetadata(a, b *metav1.ObjectMeta) bool {
+	return a.UID == b.UID && a.DeletionTimestamp.Equal(b.DeletionTimestamp) && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) &&
+		equality.Semantic.DeepEqual(a.OwnerReferences, b.OwnerReferences)
+}
+
 // Snapshot returns what the informers hold now. It shares their objects.
 func (i *Informers) Snapshot(p *policy.Policy, now time.Time) *Snapshot {
 	s := &Snapshot{Now: now, Policy: p, Pinned: sets.New[types.UID](), CannotStamp: i.cannotStamp}
-	for _, informer := range i.All {
+	for _, informer := range i.all {
 		objects := informer.GetStore().List()
 		slices.SortFunc(objects, func(a, b any) int {
 			x, y := a.(metav1.Object), b.(metav1.Object)

@@ -25,7 +25,7 @@ const (
 
 // Options say what to read beyond the policy, the lease, namespaces, nodes and pods.
 type Options struct {
-	// Simulate reads all that the scheduler's plugins look at.
+	// Simulate reads all that the scheduler's plugins look at. So does a policy that asks for moves.
 	Simulate bool
 	// Uninstalled reads nothing of Bulkhead, and so gives a snapshot without a policy.
 	Uninstalled bool
@@ -48,7 +48,7 @@ func (c *Client) Load(ctx context.Context, options Options) (*Snapshot, error) {
 	list(ctx, l, "namespaces", "", core.Namespaces().List)
 	list(ctx, l, "nodes", "", core.Nodes().List)
 	list(ctx, l, "pods", unfinished, core.Pods("").List)
-	if options.Simulate {
+	if options.Simulate || s.Policy.Rebalances() {
 		l.pluginInputs(ctx)
 		l.workloads(ctx)
 		l.admission(ctx)
@@ -107,6 +107,9 @@ func (l *loader) workloads(ctx context.Context) {
 	list(ctx, l, "replicasets", "", api.AppsV1().ReplicaSets("").List)
 	list(ctx, l, "statefulsets", "", api.AppsV1().StatefulSets("").List)
 	list(ctx, l, "jobs", "", api.BatchV1().Jobs("").List)
+	if l.snapshot.Policy.Rebalances() {
+		list(ctx, l, "poddisruptionbudgets", "", api.PolicyV1().PodDisruptionBudgets("").List)
+	}
 }
 
 // admission reads what only sharpens advice, and so does without what the user may not list.

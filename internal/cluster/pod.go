@@ -32,6 +32,11 @@ func IsMovable(pod *v1.Pod) bool {
 	return pod.DeletionTimestamp == nil && !policy.IsAgent(pod) && !IsMirror(pod)
 }
 
+// IsMoving reports whether the controller is starting a successor for the pod, or taking that back.
+func IsMoving(pod *v1.Pod) bool {
+	return pod.Labels[v1alpha1.MovingLabel] != ""
+}
+
 // IsPending reports whether the pod waits for a node.
 func IsPending(pod *v1.Pod) bool {
 	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !podutil.IsPodTerminal(pod)

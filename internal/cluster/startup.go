@@ -34,7 +34,7 @@ func (s *Snapshot) neededToStart() sets.Set[string] {
 }
 
 func isBulkhead(pod *v1.Pod) bool {
-	return pod.Labels[nameLabel] == "bulkhead"
+	return pod.Labels[nameLabel] == "bulkhead" || pod.Labels[nameLabel] == "bulkhead-controller"
 }
 
 func (s *Snapshot) addWebhook(client admissionv1.WebhookClientConfig, rules []admissionv1.RuleWithOperations) {

@@ -84,6 +84,7 @@ func (s *Snapshot) recreate(pod *v1.Pod, template *v1.PodTemplateSpec, isCurrent
 	next.Labels = labels.Merge(next.Labels, nil)
 	delete(next.Labels, v1.LabelTopologyZone) // binding copies these two from the node
 	delete(next.Labels, v1.LabelTopologyRegion)
+	delete(next.Labels, v1alpha1.MovingLabel)
 	delete(next.Annotations, v1alpha1.OverflowAnnotation)
 	// An ephemeral volume is made anew, wherever the pod goes.
 	next.Spec.Volumes = slices.DeleteFunc(next.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil })

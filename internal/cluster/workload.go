@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -35,8 +36,15 @@ func WorkloadOf(pod *v1.Pod) Workload {
 	case IsMirror(pod):
 		return Workload{KindStaticPod, pod.Namespace, strings.TrimSuffix(pod.Name, "-"+pod.Spec.NodeName)}
 	case owner == nil:
+		// A pod that is being moved has left its ReplicaSet, and not its Deployment.
+		if i := slices.IndexFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == KindDeployment }); i >= 0 && IsMoving(pod) {
+			return Workload{KindDeployment, pod.Namespace, pod.OwnerReferences[i].Name}
+		}
 		return Workload{KindPod, pod.Namespace, pod.Name}
 	case owner.Kind == KindReplicaSet:
+		if i := strings.LastIndex(owner.Name, "-"); i > 0 && IsMoving(pod) { // it has lost the label, and is about to leave
+			return Workload{KindDeployment, pod.Namespace, owner.Name[:i]}
+		}
 		if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
 			return Workload{KindDeployment, pod.Namespace, name}
 		}

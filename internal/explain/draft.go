@@ -14,7 +14,7 @@ import (
 )
 
 // Policy returns a draft that has an infra pool as commented YAML.
-func Policy(d *plan.Draft) string {
+func Policy(d *plan.Draft, rebalance bool) string {
 	var out strings.Builder
 	write := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
 	write("# A first policy for this cluster. Edit it, and then see what it takes: kubectl bulkhead plan --policy FILE")
@@ -55,7 +55,10 @@ func Policy(d *plan.Draft) string {
 		write("    # The pool has no taint, so pods of unlabelled namespaces can land there. Before you add one, uncomment this.")
 		write("    # tolerations: [{key: dedicated, value: infra, effect: NoSchedule}]")
 	}
-	const spread = "    spread: {nodes: Preferred, zones: Preferred}"
+	spread := "    spread: {nodes: Preferred, zones: Preferred}\n    # Move running pods that are outside the group or uneven, starting each new pod first.\n    # rebalance: {}"
+	if rebalance {
+		spread = strings.Replace(spread, "# rebalance", "rebalance", 1)
+	}
 	write("    # Backup movers, node scanners and the like may run on the node that they name.\n    pinnedPods: Anywhere\n%s", spread)
 	write("  # The last group takes every other node and pod.\n  - name: app\n%s", spread)
 	return out.String()

@@ -58,7 +58,7 @@ func TestDrafts(t *testing.T) {
 		if draft.Infra == nil {
 			continue
 		}
-		text, object := Policy(draft), &unstructured.Unstructured{}
+		text, object := Policy(draft, true), &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(text), &object.Object); err != nil || len(policyfile.Validate(object)) > 0 {
 			t.Errorf("%s: %v %v in\n%s", name, err, policyfile.Validate(object), text)
 		}

@@ -61,6 +61,9 @@ type Move struct {
 	To     string      `json:"to"`
 	ToZone string      `json:"toZone,omitempty"`
 	Method plan.Method `json:"method"`
+	// Reason is set if the controller makes the move, and ByHand says why it will not, if it is asked to.
+	Reason v1alpha1.MoveReason `json:"reason,omitempty"`
+	ByHand string              `json:"byHand,omitempty"`
 }
 
 // Blocked pods stay where they are, or would be stranded.
@@ -149,6 +152,7 @@ func (p *Plan) addStep(step plan.Step) {
 	w := step.Workload
 	for _, move := range step.Moves {
 		out := Move{Workload: w, Pod: move.Pod.Name, Group: step.Group.Name, From: move.Pod.Spec.NodeName, ToZone: cluster.Zone(move.To), Method: step.Method}
+		out.Reason, out.ByHand = step.Reason, hindrances[step.Hindrance]
 		if !cluster.IsMadeUp(move.To.Name) {
 			out.To = move.To.Name
 		}
@@ -167,15 +171,15 @@ func blocked(s *cluster.Snapshot, b plan.Blocked) (problem, fix string) {
 		atHome := !slices.ContainsFunc(b.Pods, func(pod *v1.Pod) bool { return s.Host(pod) != b.Group })
 		return stalled(s, b.Group, len(b.Pods), atHome, b.Stall)
 	case plan.NoController:
-		return "no controller would recreate it", "recreate it yourself; the plan has room for it"
+		return hindrances[b.Hindrance], "recreate it yourself; the plan has room for it"
 	case plan.RunsToEnd:
-		return "a Job's pods run to their end; later ones start in " + b.Group.Name, ""
+		return hindrances[b.Hindrance] + "; later ones start in " + b.Group.Name, ""
 	case plan.HasNodeName:
-		return "spec.nodeName is set, so no scheduler is asked", "remove it from the manifest, or set pinnedPods: Anywhere on " + b.Group.Name
+		return hindrances[b.Hindrance], "remove it from the manifest, or set pinnedPods: Anywhere on " + b.Group.Name
 	case plan.ThirdScheduler:
 		return "it names the scheduler " + b.Pods[0].Spec.SchedulerName, "add node affinity for " + b.Group.Name + " to the manifest, or list the pods under spec.exempt"
 	case plan.Paused:
-		return "its rollouts are paused", "`" + rollout("resume", b.Workload) + "`, and plan again"
+		return hindrances[b.Hindrance], "`" + rollout("resume", b.Workload) + "`, and plan again"
 	case plan.NotAdmitted:
 		if !s.CannotStamp && s.Admission(b.Workload.Namespace) == "" {
 			return "its namespace is not labelled", label(s, b.Workload.Namespace, v1alpha1.AdmissionRoute)

@@ -123,6 +123,11 @@ func TestPlans(t *testing.T) {
 			c.AddPod("ops/scan-0", "0", "app-a", "nodeSelector: {kubernetes.io/hostname: app-a}")
 			c.AddPod("ops/third-0", "0", "app-a", "schedulerName: volcano")
 		}, want: "NoController bare\nJob job\nNodeName named\nPaused paused\nStranded scan\nOtherScheduler third"},
+		"the controller moves what it may": {infra: "rebalance: {}", build: func(c *fixture) {
+			three(c)
+			c.AddNode("infra-a", "2")
+			c.AddPod("ops/store-0", "500m", "app-a")
+		}, want: "add 1 node to infra in zone a, like infra-a (cpu 2, memory 8Gi)\nStartFirst loki\nStartFirst loki\nStartFirst loki\nDelete store"},
 		"a cluster that cannot stamp": {build: func(c *fixture) {
 			three(c)
 			c.CannotStamp = true

@@ -1,4 +1,4 @@
-// Package image packs the scheduler's static binary into a container image. There is no base image,
+// Package image packs the scheduler's and the controller's static binaries into a container image. There is no base image,
 // so nothing is pulled and no container engine is needed.
 package image
 
@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -19,7 +20,8 @@ import (
 )
 
 const (
-	program = "bulkhead-scheduler"
+	program    = "bulkhead-scheduler"
+	controller = "bulkhead-controller"
 	// The user is a number, or the kubelet could not check runAsNonRoot.
 	user = "65532:65532"
 )
@@ -39,19 +41,23 @@ type file struct {
 	data []byte
 }
 
-// Write writes an image of the binary, with a name such as "bulkhead-scheduler:0.1.0", as an archive that
+// Write writes an image of the scheduler's binary and the controller's beside it, with a name such as "bulkhead-scheduler:0.1.0", as an archive that
 // `docker load` and `kind load image-archive` take. The same binary and name give the same bytes.
 func Write(w io.Writer, binaryPath, name string) error {
-	binary, err := os.ReadFile(binaryPath)
-	if err != nil {
-		return err
-	}
-	architecture, err := architectureOf(binary)
-	if err != nil {
-		return fmt.Errorf("%s: %w; build it with GOOS=linux CGO_ENABLED=0, for amd64 or arm64", binaryPath, err)
+	var files []file
+	var architecture string
+	for i, path := range []string{binaryPath, filepath.Join(filepath.Dir(binaryPath), controller)} {
+		binary, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if architecture, err = architectureOf(binary); err != nil {
+			return fmt.Errorf("%s: %w; build it with GOOS=linux CGO_ENABLED=0, for amd64 or arm64", path, err)
+		}
+		files = append(files, file{[]string{program, controller}[i], 0o755, binary})
 	}
 	var layer bytes.Buffer
-	if err := writeTar(&layer, file{program, 0o755, binary}); err != nil {
+	if err := writeTar(&layer, files...); err != nil {
 		return err
 	}
 	layerID := digest.FromBytes(layer.Bytes())

@@ -41,7 +41,7 @@ func executable(t *testing.T, machine elf.Machine, segment elf.ProgType) []byte 
 func write(t *testing.T, program []byte) ([]byte, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "scheduler")
-	if err := os.WriteFile(path, program, 0o600); err != nil {
+	if err := errors.Join(os.WriteFile(path, program, 0o600), os.WriteFile(filepath.Join(filepath.Dir(path), controller), program, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	var archive bytes.Buffer

@@ -21,21 +21,25 @@ import (
 
 func (p *plugin) initCommand() *cobra.Command {
 	var infra nodeRule
+	var rebalance bool
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Print a first policy, from the cluster's own pools and taints",
 		Long: `Print a first policy, from the cluster's own pools and taints. Bulkhead need not be installed.
 
 If it is unclear which pool is for infrastructure, it lists the candidates and exits with 2.`,
-		Example: `  kubectl bulkhead init > policy.yaml
+		Example: `  kubectl bulkhead init --rebalance > policy.yaml
 
   # Name the pool. It need not exist yet.
   kubectl bulkhead init --infra pool=infra > policy.yaml`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(command *cobra.Command, _ []string) error { return p.init(command.Context(), infra.rule) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return p.init(command.Context(), infra.rule, rebalance)
+		},
 	}
 	command.Flags().Var(&infra, "infra", "The infra nodes have this `LABEL[=VALUE]`; separate several values by commas")
+	command.Flags().BoolVar(&rebalance, "rebalance", false, "Have the controller move running pods to where the policy wants them")
 	return command
 }
 
@@ -61,7 +65,7 @@ func (r *nodeRule) Set(text string) error {
 	return nil
 }
 
-func (p *plugin) init(ctx context.Context, infra *policy.NodeRule) error {
+func (p *plugin) init(ctx context.Context, infra *policy.NodeRule, rebalance bool) error {
 	client, err := p.client()
 	if err != nil {
 		return err
@@ -78,7 +82,7 @@ func (p *plugin) init(ctx context.Context, infra *policy.NodeRule) error {
 		}
 		return bounded.Join(problems...)
 	}
-	text := explain.Policy(draft)
+	text := explain.Policy(draft, rebalance)
 	// A cluster can have more taints or pools than a policy may list.
 	if _, err := readPolicy("-", strings.NewReader(text)); err != nil {
 		return fmt.Errorf("this pool gives no valid policy; choose another label with --infra: %w", err)

@@ -126,10 +126,16 @@ func printMoves(out *page, moves []explain.Move) {
 	out.line("Pods that move, in this order")
 	for len(moves) > 0 {
 		first, n, from := moves[0], 0, sets.New[string]()
-		for ; n < len(moves) && moves[n].Workload == first.Workload && moves[n].Group == first.Group; n++ {
+		for ; n < len(moves) && moves[n].Workload == first.Workload && moves[n].Method == first.Method && moves[n].Reason == first.Reason; n++ {
 			from.Insert(cmp.Or(moves[n].From, "Pending"))
 		}
-		out.line("  %s: %s from %s to %s", first.Workload, explain.Count(n, "pod"), explain.Some(sets.List(from)), first.Group)
+		who := ""
+		if first.Reason != "" {
+			who = fmt.Sprintf(", by the controller (%s)", first.Reason)
+		} else if first.ByHand != "" {
+			who = ", by hand: " + first.ByHand
+		}
+		out.line("  %s: %s from %s to %s%s", first.Workload, explain.Count(n, "pod"), explain.Some(sets.List(from)), first.Group, who)
 		moves = moves[n:]
 	}
 	out.line("")
@@ -170,6 +176,13 @@ func (pp planPage) printSteps(out *page, p *explain.Plan) {
 	step(text, p.Labels)
 	if pp.file != "" {
 		step("With Bulkhead installed, apply the policy:", []string{"kubectl apply -f " + shellescape.Quote(pp.file)})
+	}
+	if slices.ContainsFunc(p.Moves, func(move explain.Move) bool { return move.Reason != "" }) {
+		follow := "kubectl wait placementpolicy/cluster --for=condition=Placed --timeout=30m"
+		if len(p.Restarts)+len(p.Blocked) > 0 {
+			follow = "kubectl bulkhead status"
+		}
+		step("The controller makes its moves once a fault has lasted for rebalance.after. Follow them:", []string{follow})
 	}
 	step("Restart the workloads, each once the one before runs again:", p.Restarts)
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -56,5 +57,13 @@ func TestAPageEscapesWhatItIsGiven(t *testing.T) {
 	out.line("holder: %s", "é\x1b[2J\u009b\nNo findings\u202e")
 	if got, want := out.text.String(), `holder: é\x1b[2J\u009b\nNo findings\u202e`+"\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestYAMLEscapesControlCharacters(t *testing.T) {
+	var out strings.Builder
+	err := writeYAML(&out, map[string]any{"name": "a\x7f\u009b\x1b", "bytes": int64(64 << 30)})
+	if want := "bytes: 68719476736\n" + `name: "a\x7F\x9B\e"` + "\n"; err != nil || out.String() != want {
+		t.Errorf("got %q, %v", &out, err)
 	}
 }

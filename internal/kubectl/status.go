@@ -14,10 +14,13 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 )
 
+// shownMoves bounds the moves that are proved in order to find those that are blocked.
+const shownMoves = 100
+
 func (p *plugin) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "status",
-		Short:             "Draw the groups: their nodes, requests and pods",
+		Short:             "Draw the groups: their nodes, requests and pods, and the moves that are under way or blocked",
 		Example:           "  kubectl bulkhead status\n  kubectl bulkhead status -o yaml",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -30,12 +33,18 @@ func (p *plugin) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return emit(p, plan.StatusOf(snapshot), printStatus)
+			round := &plan.Round{}
+			if snapshot.Policy.Rebalances() {
+				if round, err = plan.NextRound(command.Context(), snapshot, shownMoves, func(plan.Fault) bool { return true }); err != nil {
+					return err
+				}
+			}
+			return emit(p, explain.StatusOf(snapshot, round), printStatus)
 		},
 	}
 }
 
-func printStatus(out *page, s *plan.Status) {
+func printStatus(out *page, s *explain.Status) {
 	out.line("Bulkhead is %s.", explain.Scheduler(s.Scheduler))
 	if s.PolicyGeneration == 0 {
 		out.line("There is no PlacementPolicy, so nothing is separated.")
@@ -45,6 +54,24 @@ func printStatus(out *page, s *plan.Status) {
 	if s.Ungrouped != (plan.Pods{}) {
 		out.line("")
 		out.line("Agents and exempt pods: %d running, %d Pending.", s.Ungrouped.Running, s.Ungrouped.Pending)
+	}
+	if s.Paused {
+		out.line("")
+		out.line("Moves are paused.")
+	}
+	for i, move := range s.Moves {
+		if i == 0 {
+			out.line("")
+			out.line("Moving")
+		}
+		out.line("  %s: pod %s off %s (%s)", move.Workload, move.Pod, move.From, move.Reason)
+	}
+	for i, blocked := range s.Blocked {
+		if i == 0 {
+			out.line("")
+			out.line("Not moving")
+		}
+		out.line("  %s: %s", blocked.Workload, blocked.Problem)
 	}
 }
 

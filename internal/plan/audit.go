@@ -82,8 +82,8 @@ type auditor struct {
 func Audit(ctx context.Context, snapshot *cluster.Snapshot, progress func(Stage)) (*Report, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p, err := newPlanner(ctx, snapshot, Options{Progress: progress})
-	if err != nil {
+	p := newPlanner(snapshot, Options{Progress: progress})
+	if err := p.simulate(ctx); err != nil {
 		return nil, err
 	}
 	a := &auditor{planner: p}

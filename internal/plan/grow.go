@@ -18,7 +18,7 @@ const maxKinds = 8
 
 func (t *trial) join(model *v1.Node) *v1.Node {
 	node := t.simulator.AddNode(model)
-	t.modelOf[node.Name] = model
+	t.added[node.Name] = node
 	cluster.Set(t.simulator, &t.models, append(slices.Clip(t.models), model))
 	return node
 }

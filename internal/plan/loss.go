@@ -49,7 +49,7 @@ func (t *trial) suffer(check Check, group *policy.Group, wrapper func(func())) [
 	residents := map[string][]resident{}
 	for _, w := range filter(t.workloads, func(w *workload) bool { return w.home == group && !t.snapshot.Pinned.Has(w.sample().UID) }) {
 		for _, r := range filter(w.replicas, func(r *replica) bool { return r.now != nil }) {
-			residents[r.now.Spec.NodeName] = append(residents[r.now.Spec.NodeName], resident{w, r, cluster.Request(r.pod, v1.ResourceCPU), cluster.Request(r.pod, v1.ResourceMemory)})
+			residents[r.now.Spec.NodeName] = append(residents[r.now.Spec.NodeName], residentOf(w, r))
 		}
 	}
 	budget, roughly := t.affordable()/max(len(t.snapshot.Policy.Groups()), 2), false
@@ -77,6 +77,10 @@ type resident struct {
 	*workload
 	*replica
 	milliCPU, memory int64
+}
+
+func residentOf(w *workload, r *replica) resident {
+	return resident{w, r, cluster.Request(r.pod, v1.ResourceCPU), cluster.Request(r.pod, v1.ResourceMemory)}
 }
 
 // nodeOutages has the nodes whose pods ask for most first, by CPU and by memory in turn.

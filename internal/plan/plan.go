@@ -56,6 +56,9 @@ const (
 	ByDeletion Method = "Delete"
 	// ByWaiting is for Pending pods that need only room.
 	ByWaiting Method = "Wait"
+	// ByStartingFirst and ByEviction are the controller's.
+	ByStartingFirst Method = "StartFirst"
+	ByEviction      Method = "Evict"
 )
 
 // Step replaces pods of one workload.
@@ -63,6 +66,9 @@ type Step struct {
 	Workload cluster.Workload
 	Group    *policy.Group
 	Method   Method
+	// Reason is set if the controller takes the step, and Hindrance if it is asked to and will not.
+	Reason    v1alpha1.MoveReason
+	Hindrance Hindrance
 	// Moves are those of the pods that are not in their group now. A restart replaces the others too.
 	Moves []Move
 }
@@ -88,6 +94,18 @@ const (
 	NotAdmitted Hindrance = "NotAdmitted"
 	// Stranded pods would be recreated, and stay Pending.
 	Stranded Hindrance = "Stranded"
+
+	// The rest hinder only the controller.
+	IsPinned      Hindrance = "Pinned"
+	OptedOut      Hindrance = "OptedOut"
+	HasLocalData  Hindrance = "LocalData"
+	NeedsDowntime Hindrance = "NeedsDowntime"
+	OverBudget    Hindrance = "Budget"
+	BackedOff     Hindrance = "BackedOff"
+	// Unsettled is a workload that is rolling out, lacks Ready pods, or has a move under way.
+	Unsettled     Hindrance = "Unsettled"
+	HasNoRoom     Hindrance = "NoRoom"
+	NoBetterPlace Hindrance = "NoBetterPlace"
 )
 
 // Blocked pods stay where they are.
@@ -109,11 +127,11 @@ func (p *Plan) Works() bool {
 func Make(ctx context.Context, snapshot *cluster.Snapshot, options Options) (*Plan, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p, err := newPlanner(ctx, snapshot, options)
-	if err != nil {
+	p := newPlanner(snapshot, options)
+	if err := p.simulate(ctx); err != nil {
 		return nil, err
 	}
-	p.labels = labelsToSet(snapshot)
+	p.labels, p.withController = labelsToSet(snapshot), snapshot.Policy.Rebalances() && snapshot.Policy.MaxMoves() > 0
 	t := p.solve()
 	plan := &Plan{Labels: p.labels, NodesToAdd: t.models, Steps: t.steps(), Blocked: p.blocked()}
 	a := &auditor{planner: p}

@@ -58,18 +58,31 @@ type planner struct {
 	limits    []Limit
 	// spent is the work so far.
 	spent int
+	// withController has trials begin with the moves that bulkhead-controller would make.
+	withController bool
+	added          map[string]*v1.Node
 
 	successors map[successorKey]*v1.Pod
 	kinds      map[*policy.Group][][]*v1.Node
 }
 
-func newPlanner(ctx context.Context, snapshot *cluster.Snapshot, options Options) (*planner, error) {
-	simulator, err := cluster.NewSimulator(ctx, snapshot)
-	p := &planner{
-		Options: options, snapshot: snapshot, simulator: simulator, workloads: workloadsOf(snapshot),
-		successors: map[successorKey]*v1.Pod{}, kinds: map[*policy.Group][][]*v1.Node{},
+// newPlanner has no simulator yet, which is the larger part of the cost.
+func newPlanner(snapshot *cluster.Snapshot, options Options) *planner {
+	return &planner{
+		Options: options, snapshot: snapshot, workloads: workloadsOf(snapshot),
+		successors: map[successorKey]*v1.Pod{}, kinds: map[*policy.Group][][]*v1.Node{}, added: map[string]*v1.Node{},
 	}
-	return p, err
+}
+
+// simulate gives the planner a simulator, which works until ctx ends.
+func (p *planner) simulate(ctx context.Context) (err error) {
+	p.simulator, err = cluster.NewSimulator(ctx, p.snapshot)
+	return err
+}
+
+// node returns the one that a pod is bound to, in the snapshot or in a simulation.
+func (p *planner) node(pod *v1.Pod) *v1.Node {
+	return cmp.Or(p.snapshot.Node(pod.Spec.NodeName), p.added[pod.Spec.NodeName])
 }
 
 // affordable is how many pods one stage may place with every plugin.

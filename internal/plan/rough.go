@@ -15,6 +15,7 @@ import (
 // get the full treatment while the budget lasts. The rest all leave, and are then packed.
 func (t *trial) playRoughly(movers []*workload) {
 	t.begin(Moving, nil)
+	t.isRough = true
 	var exact, rough []*workload
 	budget := t.affordable()
 	for _, w := range movers {

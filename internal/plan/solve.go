@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -80,7 +81,7 @@ func (p *planner) firstFailure(movers []*workload, models []*v1.Node, trials int
 }
 
 func (p *planner) newTrial(models []*v1.Node, seed int, mayGrow bool) *trial {
-	t := &trial{planner: p, dice: rand.New(rand.NewPCG(uint64(seed), 0)), isFirst: seed == 0, mayGrow: mayGrow, modelOf: map[string]*v1.Node{}}
+	t := &trial{planner: p, dice: rand.New(rand.NewPCG(uint64(seed), 0)), isFirst: seed == 0, mayGrow: mayGrow}
 	for _, model := range models {
 		t.join(model)
 	}
@@ -90,6 +91,9 @@ func (p *planner) newTrial(models []*v1.Node, seed int, mayGrow bool) *trial {
 // play moves every workload, and then tries what may happen afterwards.
 func (t *trial) play(movers []*workload) {
 	t.begin(Moving, nil)
+	if t.withController {
+		t.rebalanceFully()
+	}
 	t.moveAll(movers)
 	if t.isFirst && (t.mayGrow || !t.failed) {
 		t.restartAll()
@@ -212,18 +216,22 @@ func (p *planner) isSpreadHard(w *workload, pod *v1.Pod) bool {
 
 // steps returns the trial's, for the workloads that a command can move.
 func (t *trial) steps() []Step {
-	nodes := map[string]*v1.Node{}
-	for _, node := range t.simulator.Nodes(nil) {
-		nodes[node.Name] = node
-	}
-	var steps []Step
+	steps := t.moved
 	for _, w := range t.order {
-		if w.stall != nil || t.staysPut(w) != "" {
+		if w.stall != nil || t.staysPut(w) != "" || len(w.astray()) == 0 {
 			continue
 		}
-		step := Step{Workload: w.Workload, Group: w.home, Method: t.method(w)}
+		step, first := Step{Workload: w.Workload, Group: w.home, Method: t.method(w)}, w.astray()[0]
+		if reason := first.fault(); t.withController && w.home.MovesFor(reason) && !cluster.IsPending(first.pod) {
+			// A rough trial has not played the controller's moves, but has found room for them.
+			if method, hindrance := t.mayMove(w, first, reason); t.isRough && hindrance == "" {
+				step.Method, step.Reason = method, reason
+			} else {
+				step.Hindrance = cmp.Or(hindrance, NoBetterPlace)
+			}
+		}
 		for _, r := range w.astray() {
-			step.Moves = append(step.Moves, Move{Pod: r.pod, To: nodes[r.now.Spec.NodeName]})
+			step.Moves = append(step.Moves, Move{Pod: r.pod, To: t.node(r.now)})
 		}
 		steps = append(steps, step)
 	}

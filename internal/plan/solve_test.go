@@ -43,8 +43,8 @@ func TestNoNodeOfAPlanIsSpare(t *testing.T) {
 	added := 0
 	for seed := range uint64(12) {
 		snapshot := randomCluster(rand.New(rand.NewPCG(seed, 0))).Index()
-		p, err := newPlanner(t.Context(), snapshot, Options{})
-		if err != nil {
+		p := newPlanner(snapshot, Options{})
+		if err := p.simulate(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		p.labels = labelsToSet(snapshot)

@@ -23,10 +23,12 @@ type trial struct {
 	// avoid is a zone in which it adds none.
 	avoid string
 
-	// models are those of the added nodes. modelOf has them by those nodes' names.
-	models  []*v1.Node
-	modelOf map[string]*v1.Node
+	// models are those of the added nodes.
+	models []*v1.Node
+	// moved are the controller's steps, and order has the workloads that were moved by hand after them.
+	moved   []Step
 	order   []*workload
+	isRough bool
 	// failed says that the nodes that it began with were too few, or that it has stranded a workload.
 	failed bool
 	// short is of the workload in hand.
@@ -98,7 +100,7 @@ func (t *trial) noteShortage(pod *v1.Pod, reason string) {
 func (t *trial) move(w *workload) *Stall {
 	d := t.snapshot.Deployment(w.sample())
 	switch {
-	case t.method(w) != ByRestart:
+	case t.method(w) != ByRestart || len(w.astray()) == 0:
 		return t.replaceInTurn(w, w.astray())
 	case d != nil:
 		return t.roll(w, d)

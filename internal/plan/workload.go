@@ -6,7 +6,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -32,6 +31,16 @@ type replica struct {
 	now *v1.Pod
 	// astray is true of a pod that is Pending, or is bound to a node that is not of its group.
 	astray bool
+	// spilled says that it has overflowed there.
+	spilled bool
+}
+
+// fault is that of a bound replica that is astray.
+func (r *replica) fault() v1alpha1.MoveReason {
+	if r.spilled {
+		return v1alpha1.MoveOverflowed
+	}
+	return v1alpha1.MoveMisplaced
 }
 
 func workloadsOf(s *cluster.Snapshot) []*workload {
@@ -52,15 +61,18 @@ func workloadsOf(s *cluster.Snapshot) []*workload {
 		}
 		r := &replica{pod: pod, astray: s.Host(pod) != k.home}
 		if bound {
-			r.now = pod
+			r.now, r.spilled = pod, r.astray && s.Cause(pod) == cluster.Overflow
 		}
 		byKey[k].replicas = append(byKey[k].replicas, r)
 	}
 	return all
 }
 
-// sample is any one of its pods.
+// sample is one of its pods, and if possible one that its controller still has.
 func (w *workload) sample() *v1.Pod {
+	if len(w.replicas) > 1 && cluster.IsMoving(w.replicas[0].pod) {
+		return w.replicas[1].pod
+	}
 	return w.replicas[0].pod
 }
 
@@ -98,7 +110,7 @@ func (p *planner) staysOut(w *workload) Hindrance {
 func (p *planner) staysPut(w *workload) Hindrance {
 	switch d := p.snapshot.Deployment(w.sample()); {
 	case p.method(w) == ByWaiting:
-	case metav1.GetControllerOfNoCopy(w.sample()) == nil:
+	case w.Kind == cluster.KindPod:
 		return NoController
 	case w.Kind == cluster.KindJob:
 		return RunsToEnd
@@ -132,15 +144,19 @@ func (p *planner) needsRecreating(pod *v1.Pod) bool {
 		p.snapshot.Policy.HasOldStamp(pod, p.snapshot.NamespaceLabels(pod.Namespace))
 }
 
-// movers returns the workloads that have pods to move. Those that leave dedicated nodes make room, and so go first.
-// Then come those that have fewest nodes to choose from, and then the largest, which packs best.
+// movers returns the workloads that have pods to move, in order.
 func (p *planner) movers() []*workload {
+	return p.inOrder(filter(p.workloads, func(w *workload) bool { return len(w.astray()) > 0 && p.staysOut(w) == "" }))
+}
+
+// inOrder sorts workloads that are to move. Those that leave dedicated nodes make room, and so go first.
+// Then come those that have fewest nodes to choose from, and then the largest, which packs best.
+func (p *planner) inOrder(movers []*workload) []*workload {
 	type rank struct {
 		leaves, hasDisk, choosy bool
 		milliCPU, memory        int64
 	}
 	ranks := map[*workload]rank{}
-	movers := filter(p.workloads, func(w *workload) bool { return len(w.astray()) > 0 && p.staysOut(w) == "" })
 	for _, w := range movers {
 		pod := w.sample()
 		ranks[w] = rank{

@@ -45,6 +45,21 @@ affinity: {}
 podAnnotations: {}
 podLabels: {}
 
+# It writes the policy's status and metrics, and moves the pods of groups that have rebalance. The scheduler works without it.
+# Its pods share the image and the placement values above.
+controller:
+  enabled: true
+  # false withdraws its rights to patch and evict pods. Pause moves first, so that none is under way.
+  moves: true
+  # For clusters that let only those who may delete a pod change its owners, as OpenShift does.
+  # The admission policy still refuses any deletion.
+  ownerReferencesNeedDelete: false
+  replicas: 1
+  resources:
+    requests:
+      cpu: 50m
+      memory: 128Mi
+
 rbac:
   # Rules to add to the scheduler's ClusterRole, for feature gates that are off by default.
   extraRules: []
@@ -67,6 +82,11 @@ serviceMonitor:
 alerts:
   enabled: false
   labels: {}
+
+# A Grafana dashboard in a ConfigMap, with the label by which Grafana's sidecar finds it.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
 
 # Renders the release's Namespace too, for `helm template`. With `helm install`, pass --create-namespace.
 renderNamespace: false

@@ -42,6 +42,9 @@ func Compile(object *v1alpha1.PlacementPolicy) (*Policy, error) {
 		exempt:      c.podRules(object.Spec.Exempt, spec.Child("exempt")),
 		exemptNodes: c.nodeRules(object.Spec.ExemptNodes, spec.Child("exemptNodes")),
 	}
+	if object.Spec.Rebalance != nil {
+		p.limits = *object.Spec.Rebalance.DeepCopy()
+	}
 
 	groups := object.Spec.Groups
 	if len(groups) == 0 {
@@ -95,6 +98,7 @@ func (c *compiler) group(in *v1alpha1.Group, path *field.Path, last bool) *Group
 		PodRules:   c.podRules(in.Pods, path.Child("pods")),
 		NodeRules:  c.nodeRules(in.Nodes, path.Child("nodes")),
 		PinnedPods: in.PinnedPods,
+		Rebalance:  c.rebalance(in.Rebalance, path.Child("rebalance")),
 	}
 	oneOf(c, in.PinnedPods, path.Child("pinnedPods"), v1alpha1.PinnedInGroup, v1alpha1.PinnedAnywhere)
 	if last != (len(in.Nodes) == 0) || last != (len(in.Pods) == 0) {

@@ -24,6 +24,7 @@ type Policy struct {
 	groups      []*Group
 	exempt      []PodRule
 	exemptNodes []NodeRule
+	limits      v1alpha1.RebalanceLimits
 }
 
 // Group is one group of a Policy.
@@ -39,6 +40,8 @@ type Group struct {
 	// OverflowTo are opened in order, once a pod has been unschedulable for OverflowAfter.
 	OverflowTo    []*Group
 	OverflowAfter time.Duration
+	// Rebalance is nil for a group whose pods are never moved.
+	Rebalance *Rebalance
 
 	// terms select exactly this group's nodes.
 	terms []v1.NodeSelectorTerm

@@ -77,7 +77,8 @@ func placesPods(t *testing.T, c *labtest.Cluster, scheduler *embedded.Scheduler)
 	}
 }
 
-func enforces(c *labtest.Cluster) {
+func enforces(ctx context.Context, c *labtest.Cluster) {
+	c.Must(c.Install(ctx, embedded.Admission))
 	c.AddNamespace("enforced", "bulkhead.dev/enforce=deny")
 	pinned := labtest.Pod("enforced", "pinned", "0", "")
 	pinned.Spec.NodeName = "old-infra"
@@ -102,7 +103,7 @@ func TestOlderClusters(t *testing.T) {
 			c := labtest.Start(t, options)
 			wantEmulated(t, c.Bulkhead, version)
 			placesPods(t, c, c.Bulkhead)
-			enforces(c)
+			enforces(t.Context(), c)
 		})
 	}
 }

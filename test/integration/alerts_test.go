@@ -2,47 +2,54 @@ package integration
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 )
 
-// alertSeries finds a metric in PromQL, with its label matcher if it has one. Functions have no underscore.
-var alertSeries = regexp.MustCompile(`[a-z]+(_[a-z]+)+(\{[^}]*\})?`)
+// metricName finds one in PromQL. Functions have no such prefix.
+var metricName = regexp.MustCompile(`(bulkhead|leader_election)(_[a-z]+)+`)
 
-func TestAlertsUseExportedMetrics(t *testing.T) {
+func TestAlertsAndTheDashboardUseExportedMetrics(t *testing.T) {
 	c := labtest.Start(t, embedded.Options{Without: embedded.Controllers | embedded.Kubelets | embedded.DefaultScheduler | embedded.Admission})
 	c.SetPolicy(specWithGroup(""))
+	objects := renderChart(t, "--set=dashboard.enabled=true,alerts.enabled=true")
 
-	var rules struct {
-		Groups []struct{ Rules []struct{ Expr string } }
+	type queries []struct{ Expr string }
+	var rules struct{ Groups []struct{ Rules queries } }
+	var dashboard struct{ Panels []struct{ Targets queries } }
+	file, err := yaml.Marshal(objects["PrometheusRule/bulkhead-scheduler"].Object["spec"])
+	c.Must(errors.Join(err, yaml.Unmarshal(file, &rules),
+		json.Unmarshal([]byte(chartObject[v1.ConfigMap](t, objects, "ConfigMap/bulkhead-dashboard").Data["bulkhead.json"]), &dashboard)))
+	all := rules.Groups[0].Rules
+	for _, panel := range dashboard.Panels {
+		all = append(all, panel.Targets...)
 	}
-	file, err := os.ReadFile(filepath.Join(chartDir, "files", "alerts.yaml"))
-	c.Must(err)
-	c.Must(yaml.Unmarshal(file, &rules))
-	for _, rule := range rules.Groups[0].Rules {
-		all := alertSeries.FindAllString(rule.Expr, -1)
-		if len(all) == 0 {
-			t.Errorf("found no metric in %q", rule.Expr)
+	for _, query := range all {
+		names := metricName.FindAllString(query.Expr, -1)
+		if len(names) == 0 {
+			t.Errorf("found no metric in %q", query.Expr)
 		}
-		for _, series := range all {
-			if strings.Contains(rule.Expr, "by (group)") {
-				series += `{group="infra"}`
+		for _, name := range names {
+			if strings.Contains(query.Expr, "by (group)") {
+				name += `{group="infra"`
 			}
 			c.Eventually(func(ctx context.Context) error {
-				metrics, err := labtest.Scrape(ctx, c.Bulkhead)
-				if _, exported := metrics[series]; err == nil && !exported {
-					err = fmt.Errorf("the scheduler does not export %s", series)
+				scheduler, schedulerErr := c.Bulkhead.Get(ctx, "/metrics")
+				controller, controllerErr := c.Controller.Get(ctx, "/metrics")
+				if !regexp.MustCompile("\n" + regexp.QuoteMeta(name) + "[ ,{}]").Match(append(scheduler, controller...)) {
+					return errors.Join(fmt.Errorf("neither program exports %s", name), schedulerErr, controllerErr)
 				}
-				return err
+				return nil
 			})
 		}
 	}

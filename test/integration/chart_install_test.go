@@ -44,7 +44,7 @@ func TestInstallFile(t *testing.T) {
 			t.Fatalf("the namespace should enforce the restricted profile, but a lax pod got error %v", err)
 		}
 		c.Eventually(func(ctx context.Context) error {
-			running, err := pods.List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
+			running, err := pods.List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running", LabelSelector: "app.kubernetes.io/name=bulkhead"})
 			var nodes []string
 			for _, pod := range running.Items {
 				nodes = append(nodes, pod.Spec.NodeName)

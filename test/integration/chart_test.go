@@ -135,6 +135,19 @@ func TestChartInstallsAdmissionWhereServed(t *testing.T) {
 	}
 }
 
+func TestChartWithoutMovesWithdrawsTheRights(t *testing.T) {
+	rights := []rbacv1.PolicyRule{
+		{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"patch"}},
+		{APIGroups: []string{""}, Resources: []string{"pods/eviction"}, Verbs: []string{"create"}},
+	}
+	for moves, want := range map[string]int{"true": 0, "false": 2} {
+		role := chartObject[rbacv1.ClusterRole](t, renderChart(t, "--set=controller.moves="+moves), "ClusterRole/bulkhead-controller")
+		if _, lacking := rbacvalidation.Covers(role.Rules, rights); len(lacking) != want {
+			t.Errorf("with moves=%s the role lacks %v", moves, lacking)
+		}
+	}
+}
+
 func TestChartOptions(t *testing.T) {
 	const name = "Deployment/bulkhead-scheduler"
 	objects := renderChart(t, everyChartOption...)

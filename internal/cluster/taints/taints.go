@@ -29,6 +29,13 @@ func IsPassing(taint v1.Taint) bool {
 		slices.ContainsFunc(passing, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
 }
 
+// IsDraining reports whether the node is cordoned, or an autoscaler is about to remove it.
+func IsDraining(node *v1.Node) bool {
+	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(taint v1.Taint) bool {
+		return strings.HasPrefix(taint.Key, "karpenter.sh/disrupt") || taint.Key == "ToBeDeletedByClusterAutoscaler"
+	})
+}
+
 // IsSystem reports whether the taint marks a node that is no ordinary worker: the control plane's, or a virtual one.
 func IsSystem(taint v1.Taint) bool {
 	return slices.Contains([]string{

@@ -22,6 +22,7 @@ const stopTimeout = 5 * time.Minute
 
 type runCommand struct {
 	compare, keep bool
+	descheduler   string
 	output        outputFormat
 	timeout       time.Duration
 
@@ -47,6 +48,7 @@ Exits 0 if none fails under Bulkhead, 1 if one does, 2 for a bad scenario or fla
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&c.compare, "compare", false, "also run under default-scheduler, as is and with the same rules in each pod, and tabulate the outcomes")
+	flags.StringVar(&c.descheduler, "descheduler", "", "with --compare, also run under default-scheduler beside this descheduler `program`")
 	flags.BoolVar(&c.keep, "keep", false, "leave the cluster up after the scenario, to look around with kubectl")
 	flags.DurationVar(&c.timeout, "timeout", time.Minute, "deadline of an expect step that sets none")
 	c.output.addTo(cmd)
@@ -70,6 +72,8 @@ func (c *runCommand) run(ctx context.Context, args []string) (err error) {
 		return badInput(err)
 	case c.keep && (c.compare || len(all) > 1):
 		return badInput(errors.New("--keep keeps one cluster: name one scenario, and leave out --compare"))
+	case c.descheduler != "" && !c.compare:
+		return badInput(errors.New("--descheduler adds to a comparison: give --compare too"))
 	case c.timeout <= 0:
 		return badInput(errors.New("--timeout must be above 0s"))
 	}
@@ -82,6 +86,9 @@ func (c *runCommand) run(ctx context.Context, args []string) (err error) {
 	c.printer, c.modes = report.New(c.stdout), []runner.Mode{runner.Bulkhead}
 	if c.compare {
 		c.modes = append(c.modes, runner.Stock, runner.StockWithRules)
+	}
+	if c.descheduler != "" {
+		c.modes = append(c.modes, runner.Descheduler)
 	}
 
 	total := len(all) * len(c.modes)
@@ -128,6 +135,13 @@ func (c *runCommand) runOne(ctx context.Context, s *scenario.Scenario, mode runn
 	}()
 	if err != nil {
 		return err
+	}
+	if host, ok := cluster.(interface{ StartDescheduler(binary string) error }); mode == runner.Descheduler && !ok {
+		return errors.New("--descheduler needs the embedded backend")
+	} else if mode == runner.Descheduler {
+		if err := host.StartDescheduler(c.descheduler); err != nil {
+			return err
+		}
 	}
 	result, err := run.Play(ctx, s)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	controllermanager "k8s.io/kubernetes/cmd/kube-controller-manager/app"
 	kubescheduler "k8s.io/kubernetes/cmd/kube-scheduler/app"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/controller"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/scheduler"
 )
@@ -43,6 +44,8 @@ func run(name string) int {
 		return cli.Run(kubescheduler.NewSchedulerCommand())
 	case embedded.BulkheadProgram:
 		return cli.Run(scheduler.NewCommand())
+	case embedded.ControllerProgram:
+		return cli.Run(controller.NewCommand())
 	case embedded.EtcdProgram:
 		err = runEtcd()
 	case embedded.KubeletsProgram:

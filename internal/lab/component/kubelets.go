@@ -18,11 +18,18 @@ import (
 	"sigs.k8s.io/kwok/pkg/kwok/controllers"
 	kwoklog "sigs.k8s.io/kwok/pkg/log"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
 )
 
 //go:embed stages.yaml
 var labStages string
+
+// readyDelay is one more field for the spec of kwok's stage that starts a pod.
+const readyDelay = `
+  delay:
+    durationFrom: {expressionFrom: '.metadata.annotations["` + embedded.ReadyAfterAnnotation + `"] // "0s"'}
+`
 
 // runKubelets has kwok play the kubelet of every node. It holds no leases and sends no heartbeats:
 // the lab's node-lifecycle controller is told not to expect any.
@@ -69,7 +76,7 @@ func runKubelets(kubeconfig string) error {
 }
 
 func loadStages() (map[internalversion.StageResourceRef][]*internalversion.Stage, error) {
-	documents, err := userfile.Parse("stages.yaml", strings.NewReader(labStages+"\n---\n"+podstages.DefaultPodReady), userfile.MiB)
+	documents, err := userfile.Parse("stages.yaml", strings.NewReader(labStages+"\n---\n"+podstages.DefaultPodReady+readyDelay), userfile.MiB)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ import (
 const (
 	// FinishAfterAnnotation makes a running pod succeed. Without it, pods run until they are deleted.
 	FinishAfterAnnotation = "lab.bulkhead.dev/finish-after"
+	// ReadyAfterAnnotation is how long a pod takes to start. Without it, it is Ready at once.
+	ReadyAfterAnnotation = "lab.bulkhead.dev/ready-after"
 	// StopAfterAnnotation keeps a deleted pod terminating for that long. Without it, the pod goes at once.
 	StopAfterAnnotation = "lab.bulkhead.dev/stop-after"
 )
@@ -39,6 +41,8 @@ const (
 	Kubelets
 	DefaultScheduler
 	Bulkhead
+	// Controller is bulkhead-controller. It runs only beside Bulkhead.
+	Controller
 	// CRD, RBAC and Admission are installed from the files that users install. RBAC includes the
 	// namespace and ServiceAccount. Admission is installed as far as the API server serves it.
 	CRD
@@ -48,7 +52,7 @@ const (
 	// Schedulers is both of them.
 	Schedulers = DefaultScheduler | Bulkhead
 	// Processes is every part that runs, leaving the API server and what is installed in it.
-	Processes = Controllers | Kubelets | Schedulers
+	Processes = Controllers | Kubelets | Schedulers | Controller
 	// Everything is every part.
 	Everything = Processes | CRD | RBAC | Admission
 )
@@ -77,6 +81,8 @@ type Cluster struct {
 	Dir string
 	// DefaultScheduler and Bulkhead are those that Start started, or nil.
 	DefaultScheduler, Bulkhead *Scheduler
+	// Controller likewise.
+	Controller *Scheduler
 
 	options       Options
 	apiServer     *Process
@@ -132,6 +138,11 @@ func (c *Cluster) start(ctx context.Context) error {
 	group.Go(func() (err error) {
 		if err := c.Install(ctx, Everything&^c.options.Without); err != nil || !c.options.has(Bulkhead) {
 			return err
+		}
+		if c.options.has(Controller) {
+			if c.Controller, err = c.StartController(ctx); err != nil {
+				return err
+			}
 		}
 		c.Bulkhead, err = c.startReady(ctx, SchedulerOptions{})
 		return err

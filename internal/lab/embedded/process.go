@@ -25,6 +25,7 @@ const (
 	KubeletsProgram          = "kubelets"
 	StockSchedulerProgram    = "kube-scheduler"
 	BulkheadProgram          = "bulkhead-scheduler"
+	ControllerProgram        = "bulkhead-controller"
 )
 
 // Command describes a child process.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-helpers/resource"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -115,6 +116,9 @@ func newPod(pod *v1.Pod) Pod {
 	out := Pod{Namespace: pod.Namespace, Name: pod.Name, Workload: pod.Name, State: Waiting, Node: pod.Spec.NodeName, UID: pod.UID, Labels: pod.Labels}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind != "Node" {
 		out.Workload = strings.TrimSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	}
+	if cluster.IsMoving(pod) {
+		out.Workload = cluster.WorkloadOf(pod).Name
 	}
 	switch {
 	case pod.DeletionTimestamp != nil:

@@ -27,6 +27,9 @@ func (p *Printer) Table(modes []runner.Mode, results []*runner.Result) {
 			} else if run.Outcome == runner.Skipped && i == 0 {
 				reasons = append(reasons, []span{{bold, run.Scenario + " skipped: "}, {plain, OneLine(run.Reason)}})
 			}
+			if run.Cost != nil && len(modes) > 1 {
+				outcome += fmt.Sprintf(" (%d restarted, %.0f replica-s lost)", run.PodsRestarted, run.ReplicaSecondsLost)
+			}
 			row = append(row, span{outcomeStyles[run.Outcome], outcome})
 		}
 		rows = append(rows, row)

@@ -50,6 +50,10 @@ func (r *Run) action(step *scenario.Step) action {
 		return plain("finish "+observe.Describe(*step.Finish), r.finish, *step.Finish)
 	case step.AddStaticPod != nil:
 		return plain(fmt.Sprintf("add static pod %s on %s", step.AddStaticPod.Pod.Name, step.AddStaticPod.Node), r.addStaticPod, step.AddStaticPod)
+	case step.Drain != "":
+		return plain("drain "+step.Drain, r.drain, step.Drain)
+	case step.KeepReady != nil:
+		return plain("from here on, keep Ready all "+observe.Describe(step.KeepReady.Pods), r.keepReady, step.KeepReady)
 	default:
 		text := "expect"
 		if step.Expect.For != "" {

@@ -19,7 +19,9 @@ func (r *Run) prepare(object *unstructured.Unstructured, namespace *v1.Namespace
 			name := &template.Spec.SchedulerName
 			switch {
 			case *name != "" && *name != v1.DefaultSchedulerName && *name != v1alpha1.SchedulerName:
-			case r.options.Mode == StockWithRules:
+			case r.options.Mode == Descheduler && r.policy == nil:
+				preferHome(r.comingPolicy, template, namespace)
+			case r.options.Mode == StockWithRules || r.options.Mode == Descheduler:
 				writeRules(r.policy, object.GetKind(), template, namespace)
 			// Where admission acts, it chooses the scheduler.
 			case r.options.Mode == Bulkhead && !keepScheduler && !admits(namespace):
@@ -42,6 +44,11 @@ func (r *Run) adjust(object *unstructured.Unstructured) error {
 		delete(labels, v1alpha1.AdmissionLabel)
 		delete(labels, v1alpha1.EnforceLabel)
 		object.SetLabels(labels)
+	}
+	if withoutBulkhead && object.GetKind() == v1alpha1.Kind {
+		if err := unstructured.SetNestedField(object.Object, true, "spec", "rebalance", "paused"); err != nil {
+			return err
+		}
 	}
 	return editPods(object, func(template *v1.PodTemplateSpec) {
 		if withoutBulkhead && template.Spec.SchedulerName == v1alpha1.SchedulerName {

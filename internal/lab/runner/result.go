@@ -12,6 +12,8 @@ const (
 	Stock Mode = "default-scheduler"
 	// StockWithRules is default-scheduler with each group's rules written into its pods.
 	StockWithRules Mode = "default-scheduler+rules"
+	// Descheduler is StockWithRules beside the descheduler.
+	Descheduler Mode = "descheduler"
 )
 
 // Outcome is how a run ended.
@@ -32,6 +34,8 @@ type Result struct {
 	// Reason says why the run failed or was skipped.
 	Reason  string  `json:"reason,omitempty"`
 	Seconds float64 `json:"seconds"`
+	// Cost is set once a keepReady step has run.
+	*observe.Cost
 	// Steps are those that ran. Step 0 sets up the policy and the first nodes.
 	Steps []StepResult `json:"steps"`
 }

@@ -52,6 +52,16 @@ func writeRules(p *policy.Policy, kind string, template *v1.PodTemplateSpec, nam
 	template.Spec = ruled.Spec
 }
 
+// preferHome gives a template that comes before the policy what the descheduler needs to move its pods later.
+func preferHome(p *policy.Policy, template *v1.PodTemplateSpec, namespace *v1.Namespace) {
+	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Labels: template.Labels}}
+	if home := p.PodGroup(pod, namespace.Labels); home != nil && len(home.NodeRules) > 0 && template.Spec.Affinity == nil {
+		template.Spec.Affinity = &v1.Affinity{NodeAffinity: &v1.NodeAffinity{}}
+		template.Spec.Tolerations = append(template.Spec.Tolerations, home.Tolerations...)
+		preferInOrder(&template.Spec, []*policy.Group{home, nil})
+	}
+}
+
 // followLabels has the spread rules that were just added, which come last, take their label values from
 // each pod. A template does not know its revision's hash, and a patch may change its labels.
 func followLabels(spec *v1.PodSpec, nodes, zones v1alpha1.SpreadMode, peers labels.Set) {

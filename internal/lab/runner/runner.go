@@ -14,6 +14,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/backend"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/observe"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -35,8 +36,11 @@ type Run struct {
 	objects *apply.Client
 
 	// policy is the one in force, or nil.
-	policy  *policy.Policy
-	created []*unstructured.Unstructured
+	policy *policy.Policy
+	// comingPolicy is the first that a step applies, or nil.
+	comingPolicy *policy.Policy
+	created      []*unstructured.Unstructured
+	readiness    *observe.Readiness
 }
 
 // New prepares a run on a cluster.
@@ -66,11 +70,20 @@ func (r *Run) Created() []*unstructured.Unstructured {
 // Play runs the steps until one fails. An error means that the run says nothing about the scenario:
 // it was interrupted, or the cluster broke.
 func (r *Run) Play(ctx context.Context, s *scenario.Scenario) (*Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	began := time.Now()
 	result := &Result{Scenario: s.Metadata.Name, Scheduler: r.options.Mode, Outcome: Passed}
 	for number, action := range r.actions(s) {
 		step := StepResult{Number: number, Say: action.say, Action: action.text}
 		err := r.play(ctx, action, &step)
+		if r.readiness != nil {
+			// A comparison goes on, to see whether the others get there, and at what cost.
+			cost, gap := r.readiness.Check()
+			if result.Cost = &cost; err == nil && r.options.Mode == Bulkhead {
+				err = gap
+			}
+		}
 		if broken := errors.Join(ctx.Err(), r.cluster.Err()); broken != nil {
 			return nil, broken
 		}
@@ -99,6 +112,11 @@ func (r *Run) play(ctx context.Context, action action, step *StepResult) error {
 	}
 	var err error
 	step.Cluster, err = r.settle(ctx)
+	return err
+}
+
+func (r *Run) keepReady(ctx context.Context, want *scenario.KeepReady) (err error) {
+	r.readiness, err = observe.WatchReadiness(ctx, r.client, want)
 	return err
 }
 

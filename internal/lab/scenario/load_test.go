@@ -59,7 +59,7 @@ func TestProblems(t *testing.T) {
 		node(`{name: a, labels: {spot: true}}`):                      {"spec.nodes.labels: got bool, want a string"},
 		node(`{name: a, taints: [dedicated]}`):                       {"write key=value:NoSchedule"},
 		node(`{name: a, allocatable: {cpu: lots}}`):                  {`spec.nodes[0].allocatable[cpu]: Invalid value: "lots"`},
-		node(`{name: a, allocatable: {cpu: 1e99999999}}`):            {"must be a quantity"},
+		node(`{name: a, allocatable: {cpu: 1e99999999}}`):            {"out of range"},
 		node(`{name: a, allocatable: {cpus: 1}}`):                    {"must be cpu, memory"},
 		node(`{name: a, conditions: [Ready]}`):                       {`Unsupported value: "Ready"`},
 

@@ -56,6 +56,8 @@ type Step struct {
 	Delete       *Delete    `json:"delete,omitempty"`
 	Finish       *Pods      `json:"finish,omitempty"`
 	AddStaticPod *StaticPod `json:"addStaticPod,omitempty"`
+	Drain        string     `json:"drain,omitempty"`
+	KeepReady    *KeepReady `json:"keepReady,omitempty"`
 	Expect       *Expect    `json:"expect,omitempty"`
 }
 
@@ -109,6 +111,16 @@ type StaticPod struct {
 type Pods struct {
 	Namespace string   `json:"namespace,omitempty"`
 	Selector  Selector `json:"selector,omitempty"`
+}
+
+// KeepReady follows the selected pods from here on, until the next such step. None of their workloads may have
+// fewer Ready pods at any moment than it has now.
+type KeepReady struct {
+	Pods `json:",inline"`
+	// AtLeast lowers that number.
+	AtLeast *int `json:"atLeast,omitempty"`
+	// MaxRestarts bounds the pods that are created meanwhile.
+	MaxRestarts *int `json:"maxRestarts,omitempty"`
 }
 
 // Expect waits until all its checks pass at once.

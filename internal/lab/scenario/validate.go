@@ -174,6 +174,8 @@ func (v *validator) step(step *Step, path *field.Path) {
 		{"delete", step.Delete != nil, func(p *field.Path) { v.delete(step.Delete, p) }},
 		{"finish", step.Finish != nil, func(p *field.Path) { v.pods(step.Finish, p) }},
 		{"addStaticPod", step.AddStaticPod != nil, func(p *field.Path) { v.staticPod(step.AddStaticPod, p) }},
+		{"drain", step.Drain != "", func(p *field.Path) { v.presentNode(step.Drain, p) }},
+		{"keepReady", step.KeepReady != nil, func(p *field.Path) { v.pods(&step.KeepReady.Pods, p) }},
 		{"expect", step.Expect != nil, func(p *field.Path) { v.expect(step.Expect, p) }},
 	}
 	var all, given []string

@@ -15,7 +15,24 @@ spec:
     singular: placementpolicy
   scope: Cluster
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Placed")].status
+      name: Placed
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Spread")].status
+      name: Spread
+      type: string
+    - jsonPath: .status.conditions[?(@.status=="False")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: PlacementPolicy divides a cluster's nodes and pods into groups.
@@ -561,6 +578,46 @@ spec:
                       minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic
+                    rebalance:
+                      description: rebalance has bulkhead-controller move this group's
+                        running pods. Without it, none is moved or annotated.
+                      properties:
+                        after:
+                          description: after is how long a fault must have lasted.
+                            AgentRoom and Drain do not wait. Defaults to 5m.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: after is a duration that is not negative, such
+                              as 90s, 2m or 1h30m
+                            rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+)$')
+                              && duration(self) >= duration('0s')
+                        downtime:
+                          description: |-
+                            downtime Never, the default, moves only pods whose successor can start first. WithinBudget evicts the others,
+                            such as a StatefulSet's, as far as their disruption budgets allow.
+                          enum:
+                          - Never
+                          - WithinBudget
+                          type: string
+                        reasons:
+                          description: reasons for which pods are moved. Defaults
+                            to Misplaced, Overflowed, Spread, AgentRoom and Drain.
+                          items:
+                            description: MoveReason is a fault for which a pod may
+                              be moved.
+                            enum:
+                            - Misplaced
+                            - Overflowed
+                            - Spread
+                            - AgentRoom
+                            - Drain
+                            type: string
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: set
+                      type: object
                     spread:
                       description: spread keeps the replicas of each workload apart.
                       properties:
@@ -943,8 +1000,155 @@ spec:
                 - message: 'overflow.to names an unknown group: use the names in spec.groups'
                   rule: self.all(g, !has(g.overflow) || g.overflow.to.all(to, self.exists(h,
                     h.name == to)))
+              rebalance:
+                description: rebalance limits the moves of all groups together.
+                properties:
+                  maxMoves:
+                    description: maxMoves is how many pods may be moving at one time.
+                      Defaults to 2.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  paused:
+                    description: paused starts no move, and finishes or undoes those
+                      that are under way.
+                    type: boolean
+                type: object
             required:
             - groups
+            type: object
+          status:
+            description: status is how far the cluster is from the policy. bulkhead-controller
+              writes it.
+            properties:
+              conditions:
+                description: conditions are Ready, Placed and Spread. One that is
+                  False names the worst case.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              groups:
+                description: groups are in the order of spec.groups. They count the
+                  pods of all namespaces.
+                items:
+                  description: GroupStatus counts one group's nodes, and its pods
+                    wherever they are.
+                  properties:
+                    misplaced:
+                      description: misplaced pods are outside the group, and did not
+                        overflow there.
+                      format: int32
+                      type: integer
+                    moving:
+                      description: moving counts the moves that are under way.
+                      format: int32
+                      type: integer
+                    name:
+                      description: name of the group.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a group name is lower-case letters, digits and '-',
+                          such as 'infra'
+                        rule: '!format.dns1123Label().validate(self).hasValue()'
+                    nodes:
+                      description: nodes that are in it.
+                      format: int32
+                      type: integer
+                    overflowed:
+                      description: overflowed pods were put in another group because
+                        this one was full.
+                      format: int32
+                      type: integer
+                    pending:
+                      description: pending pods have none.
+                      format: int32
+                      type: integer
+                    running:
+                      description: running pods have a node. They include the misplaced
+                        and overflowed ones.
+                      format: int32
+                      type: integer
+                    skewed:
+                      description: skewed counts the workloads that could be more
+                        even over zones or nodes.
+                      format: int32
+                      type: integer
+                  required:
+                  - misplaced
+                  - moving
+                  - name
+                  - nodes
+                  - overflowed
+                  - pending
+                  - running
+                  - skewed
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: observedGeneration is that of the spec which the status
+                  is about.
+                format: int64
+                type: integer
             type: object
         required:
         - spec
@@ -954,3 +1158,5 @@ spec:
           rule: self.metadata.name == 'cluster'
     served: true
     storage: true
+    subresources:
+      status: {}

@@ -25,3 +25,34 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- define "bulkhead.admits" -}}
 {{- if and .Values.admission.enabled (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy") }}true{{ end }}
 {{- end }}
+
+{{/* What the pod specs of the scheduler and the controller share. */}}
+{{- define "bulkhead.podSpec" -}}
+# Bulkhead cannot place the pods that would start it.
+schedulerName: default-scheduler
+{{- $nodeSelector := dict "kubernetes.io/os" "linux" }}
+{{- with .Values.image.architecture }}
+{{- $_ := set $nodeSelector "kubernetes.io/arch" . }}
+{{- end }}
+nodeSelector:
+  {{- mergeOverwrite $nodeSelector (.Values.nodeSelector | default dict) | toYaml | nindent 2 }}
+{{- range $field, $value := pick .Values "affinity" "imagePullSecrets" "priorityClassName" "tolerations" }}
+{{- if $value }}
+{{- dict $field $value | toYaml | nindent 0 }}
+{{- end }}
+{{- end }}
+# The image names its user by number, so a platform that assigns user IDs is free to.
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{- define "bulkhead.container" -}}
+image: {{ include "bulkhead.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}

@@ -30,7 +30,7 @@ spec:
 
   # Who places it? Bulkhead cannot place the pods that would start it, and is not tested with gangs.
   - name: isBulkhead
-    expression: request.namespace == '{{ .Release.Namespace }}' && variables.labels[?'app.kubernetes.io/name'].orValue('') == 'bulkhead'
+    expression: request.namespace == '{{ .Release.Namespace }}' && variables.labels[?'app.kubernetes.io/name'].orValue('') in ['bulkhead', 'bulkhead-controller']
   - name: isToBeRouted
     expression: |-
       variables.namespaceLabels['bulkhead.dev/admission'] == 'route' && object.spec.schedulerName != 'bulkhead' &&

@@ -14,6 +14,7 @@ spec:
   rules:
   - subjects:
     - {kind: ServiceAccount, serviceAccount: {name: bulkhead-scheduler, namespace: {{ .Release.Namespace | quote }}}}
+    - {kind: ServiceAccount, serviceAccount: {name: bulkhead-controller, namespace: {{ .Release.Namespace | quote }}}}
     resourceRules:
     - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update], namespaces: [{{ .Release.Namespace | quote }}]}
 ---

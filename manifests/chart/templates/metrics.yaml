@@ -36,6 +36,8 @@ spec:
     {{- end }}
     # Like kube-scheduler, each replica makes itself a self-signed certificate when it starts.
     tlsConfig: {insecureSkipVerify: true}
+  # The controller's Service.
+  - port: http
 {{- end }}
 {{- if .Values.alerts.enabled }}
 ---
@@ -48,4 +50,17 @@ metadata:
     {{- merge (include "bulkhead.labels" . | fromYaml) (.Values.alerts.labels | default dict) | toYaml | nindent 4 }}
 spec:
   {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if .Values.dashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: bulkhead-dashboard
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- merge (include "bulkhead.labels" . | fromYaml) (.Values.dashboard.labels | default dict) | toYaml | nindent 4 }}
+data:
+  bulkhead.json: |
+    {{- .Files.Get "files/dashboard.json" | nindent 4 }}
 {{- end }}

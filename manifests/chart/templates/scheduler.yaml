@@ -32,20 +32,8 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
-      # Bulkhead cannot place the pods that would start it.
-      schedulerName: default-scheduler
       serviceAccountName: bulkhead-scheduler
-      {{- $nodeSelector := dict "kubernetes.io/os" "linux" }}
-      {{- with .Values.image.architecture }}
-      {{- $_ := set $nodeSelector "kubernetes.io/arch" . }}
-      {{- end }}
-      nodeSelector:
-        {{- mergeOverwrite $nodeSelector (.Values.nodeSelector | default dict) | toYaml | nindent 8 }}
-      {{- range $field, $value := pick .Values "affinity" "imagePullSecrets" "priorityClassName" "tolerations" }}
-      {{- if $value }}
-      {{- dict $field $value | toYaml | nindent 6 }}
-      {{- end }}
-      {{- end }}
+      {{- include "bulkhead.podSpec" . | nindent 6 }}
       # Soft, so that both replicas also run where there is one node to take them.
       topologySpreadConstraints:
       {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
@@ -57,14 +45,9 @@ spec:
           matchLabels:
             {{- include "bulkhead.selector" $ | nindent 12 }}
       {{- end }}
-      # The image names its user by number, so a platform that assigns user IDs is free to.
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
       containers:
       - name: scheduler
-        image: {{ include "bulkhead.image" . | quote }}
-        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        {{- include "bulkhead.container" . | nindent 8 }}
         args:
         - --config=/etc/bulkhead/config.yaml
         {{- range .Values.extraArgs }}
@@ -87,11 +70,6 @@ spec:
           timeoutSeconds: 15
         resources:
           {{- toYaml .Values.resources | nindent 10 }}
-        securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities: {drop: [ALL]}
-        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {name: config, mountPath: /etc/bulkhead, readOnly: true}
       volumes:

@@ -9,6 +9,12 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Placed,type=string,JSONPath=`.status.conditions[?(@.type=="Placed")].status`
+// +kubebuilder:printcolumn:name=Spread,type=string,JSONPath=`.status.conditions[?(@.type=="Spread")].status`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.status=="False")].message`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:metadata:annotations="helm.sh/resource-policy=keep"
 // +kubebuilder:validation:XValidation:rule="self.metadata.name == 'cluster'",message="set metadata.name to 'cluster': a cluster has one PlacementPolicy"
 type PlacementPolicy struct {
@@ -18,6 +24,10 @@ type PlacementPolicy struct {
 	// spec lists the groups.
 	// +required
 	Spec PlacementPolicySpec `json:"spec"`
+
+	// status is how far the cluster is from the policy. bulkhead-controller writes it.
+	// +optional
+	Status PlacementPolicyStatus `json:"status,omitzero"`
 }
 
 // PlacementPolicyList is a list of PlacementPolicies.
@@ -45,6 +55,10 @@ type PlacementPolicySpec struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
 	ExemptNodes []NodeRule `json:"exemptNodes,omitempty"`
+
+	// rebalance limits the moves of all groups together.
+	// +optional
+	Rebalance *RebalanceLimits `json:"rebalance,omitempty"`
 
 	// groups is ordered: a node, and likewise a pod, belongs to the first group that matches it.
 	// The last group has no nodes and no pods, and takes the rest.
@@ -108,6 +122,10 @@ type Group struct {
 	// With Anywhere they are placed like exempt pods, and get the group's tolerations. Defaults to InGroup.
 	// +optional
 	PinnedPods PinnedPods `json:"pinnedPods,omitempty"`
+
+	// rebalance has bulkhead-controller move this group's running pods. Without it, none is moved or annotated.
+	// +optional
+	Rebalance *Rebalance `json:"rebalance,omitempty"`
 }
 
 // PinnedPods says whether a group holds the pods that have chosen their nodes themselves.

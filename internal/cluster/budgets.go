@@ -1,0 +1,22 @@
+package cluster
+
+import (
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// BudgetsOf returns the disruption budgets that select the pod.
+func (s *Snapshot) BudgetsOf(pod *v1.Pod) []*policyv1.PodDisruptionBudget {
+	var budgets []*policyv1.PodDisruptionBudget
+	for _, budget := range s.Budgets {
+		if budget.Namespace != pod.Namespace {
+			continue
+		}
+		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+			budgets = append(budgets, budget)
+		}
+	}
+	return budgets
+}

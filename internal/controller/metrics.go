@@ -1,0 +1,87 @@
+package controller
+
+import (
+	"net/http"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+const metricPrefix = "bulkhead_controller_"
+
+type groupGauge struct {
+	desc  *prometheus.Desc
+	value func(*v1alpha1.GroupStatus) int32
+}
+
+func gauge(name, help string, value func(*v1alpha1.GroupStatus) int32) groupGauge {
+	return groupGauge{prometheus.NewDesc(metricPrefix+name, help, []string{"group"}, nil), value}
+}
+
+var groupGauges = []groupGauge{
+	gauge("nodes", "Nodes in the group.", func(g *v1alpha1.GroupStatus) int32 { return g.Nodes }),
+	gauge("running_pods", "The group's pods that have a node.", func(g *v1alpha1.GroupStatus) int32 { return g.Running }),
+	gauge("pending_pods", "The group's pods that wait for any scheduler, leaving out gated ones.", func(g *v1alpha1.GroupStatus) int32 { return g.Pending }),
+	gauge("misplaced_pods", "The group's pods that are outside it, and did not overflow there.", func(g *v1alpha1.GroupStatus) int32 { return g.Misplaced }),
+	gauge("overflowed_pods", "The group's pods that have overflowed.", func(g *v1alpha1.GroupStatus) int32 { return g.Overflowed }),
+	gauge("skewed_workloads", "The group's workloads that could be more even.", func(g *v1alpha1.GroupStatus) int32 { return g.Skewed }),
+	gauge("moving_pods", "The group's moves that are under way.", func(g *v1alpha1.GroupStatus) int32 { return g.Moving }),
+}
+
+// metrics has a registry of its own, since each simulator puts a scheduler's metrics into the global one.
+type metrics struct {
+	leader prometheus.Gauge
+	moves  *prometheus.CounterVec
+	passes prometheus.Histogram
+	groups atomic.Pointer[[]v1alpha1.GroupStatus]
+}
+
+func newMetrics() *metrics {
+	m := &metrics{
+		leader: prometheus.NewGauge(prometheus.GaugeOpts{Name: metricPrefix + "leader", Help: "1 on the replica that works, and 0 on a standby."}),
+		moves: prometheus.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + "moves_total", Help: "Moves that have ended under this replica."},
+			[]string{"group", "reason", "outcome"}),
+		passes: prometheus.NewHistogram(prometheus.HistogramOpts{Name: metricPrefix + "pass_seconds", Help: "The time for which a pass has computed."}),
+	}
+	m.groups.Store(new([]v1alpha1.GroupStatus))
+	return m
+}
+
+func (m *metrics) handler() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m, m.leader, m.moves, m.passes, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+func (m *metrics) report(groups []v1alpha1.GroupStatus) {
+	m.groups.Store(&groups)
+	// A counter that appears with its first move shows no increase.
+	for _, group := range groups {
+		for _, reason := range plan.MoveReasons {
+			for _, outcome := range []outcome{completed, failed, interrupted} {
+				m.moves.WithLabelValues(string(group.Name), string(reason), string(outcome))
+			}
+		}
+	}
+}
+
+// Describe implements prometheus.Collector.
+func (*metrics) Describe(out chan<- *prometheus.Desc) {
+	for _, g := range groupGauges {
+		out <- g.desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (m *metrics) Collect(out chan<- prometheus.Metric) {
+	for _, group := range *m.groups.Load() {
+		for _, g := range groupGauges {
+			out <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, float64(g.value(&group)), string(group.Name))
+		}
+	}
+}

@@ -1,0 +1,56 @@
+{{- if .Values.controller.enabled }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bulkhead-controller
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.controller.replicas }}
+  selector:
+    matchLabels: {app.kubernetes.io/name: bulkhead-controller}
+  template:
+    metadata:
+      labels:
+        {{- $own := dict "app.kubernetes.io/name" "bulkhead-controller" "app.kubernetes.io/version" .Chart.AppVersion }}
+        {{- merge $own (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: bulkhead-controller
+      {{- include "bulkhead.podSpec" . | nindent 6 }}
+      containers:
+      - name: controller
+        {{- include "bulkhead.container" . | nindent 8 }}
+        command: [/bulkhead-controller]
+        args:
+        - --leader-elect-resource-namespace={{ .Release.Namespace }}
+        - --moves={{ .Values.controller.moves }}
+        ports:
+        - {name: http, containerPort: 8080}
+        livenessProbe:
+          httpGet: {path: /healthz, port: http}
+          timeoutSeconds: 15
+          failureThreshold: 8
+        readinessProbe:
+          httpGet: {path: /healthz, port: http}
+          timeoutSeconds: 15
+        resources:
+          {{- toYaml .Values.controller.resources | nindent 10 }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: bulkhead-controller-metrics
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  clusterIP: None
+  selector: {app.kubernetes.io/name: bulkhead-controller}
+  ports:
+  - {name: http, port: 8080, targetPort: http}
+{{- end }}

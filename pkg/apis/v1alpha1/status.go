@@ -1,0 +1,53 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// The types of a policy's conditions.
+const (
+	// ConditionReady says that the policy can be used, and that every group that has pods has nodes.
+	ConditionReady = "Ready"
+	// ConditionPlaced says that no pod of a labelled namespace, or for Bulkhead, is misplaced, overflowed or Pending.
+	ConditionPlaced = "Placed"
+	// ConditionSpread says that no workload is less even than its group asks, and its nodes allow.
+	ConditionSpread = "Spread"
+)
+
+// PlacementPolicyStatus is how far the cluster is from the policy.
+type PlacementPolicyStatus struct {
+	// observedGeneration is that of the spec which the status is about.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions are Ready, Placed and Spread. One that is False names the worst case.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// groups are in the order of spec.groups. They count the pods of all namespaces.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Groups []GroupStatus `json:"groups,omitempty"`
+}
+
+// GroupStatus counts one group's nodes, and its pods wherever they are.
+type GroupStatus struct {
+	// name of the group.
+	Name GroupName `json:"name"`
+	// nodes that are in it.
+	Nodes int32 `json:"nodes"`
+	// running pods have a node. They include the misplaced and overflowed ones.
+	Running int32 `json:"running"`
+	// pending pods have none.
+	Pending int32 `json:"pending"`
+	// misplaced pods are outside the group, and did not overflow there.
+	Misplaced int32 `json:"misplaced"`
+	// overflowed pods were put in another group because this one was full.
+	Overflowed int32 `json:"overflowed"`
+	// skewed counts the workloads that could be more even over zones or nodes.
+	Skewed int32 `json:"skewed"`
+	// moving counts the moves that are under way.
+	Moving int32 `json:"moving"`
+}

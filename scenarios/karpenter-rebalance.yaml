@@ -1,0 +1,48 @@
+apiVersion: bulkhead.dev/v1alpha1
+kind: Scenario
+metadata:
+  name: karpenter-rebalance
+spec:
+  description: The controller spreads what Karpenter would pack, and the two come to rest.
+  requires: [Karpenter]
+  policy:
+    groups:
+    - name: infra
+      nodes: [{label: pool, values: [infra]}]
+      pods: [{namespaces: [monitoring]}]
+      tolerations: [{key: dedicated, value: infra, effect: NoSchedule}]
+      spread: {nodes: Preferred, zones: Preferred}
+      rebalance: {after: 0s}
+    - name: app
+  nodes:
+  - {name: app, zone: test-zone-a, labels: {pool: app}}
+  steps:
+  - apply: {file: manifests/labelled-namespaces.yaml}
+  - apply: {file: manifests/prometheus.yaml}
+  - patch:
+      kind: deployment
+      namespace: monitoring
+      name: prometheus
+      merge: {spec: {replicas: 4, template: {spec: {containers: [{name: prometheus, resources: {requests: {cpu: 200m, memory: 100Mi}}}]}}}}
+  - apply: {file: manifests/nodepool-infra.yaml}
+  - expect:
+      within: 2m
+      pods:
+      - {selector: app=prometheus, running: 4, pending: 0, group: infra}
+      nodes:
+      - {group: infra, count: 1}
+  - say: A large pod brings a second node, and the controller spreads the replicas over both.
+    apply: {file: manifests/compactor.yaml}
+  - expect:
+      within: 2m
+      pods:
+      - {selector: app=prometheus, running: 4, maxPerNode: 2}
+  - keepReady: {selector: app=prometheus, atLeast: 0, maxRestarts: 4}
+  - say: Karpenter packs them onto one node again. The controller never asks for a node, so that is the end.
+    expect:
+      within: 4m
+      for: 90s
+      pods:
+      - {namespace: monitoring, running: 5, pending: 0, group: infra}
+      nodes:
+      - {group: infra, count: 1}
