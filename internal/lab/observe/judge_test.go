@@ -11,7 +11,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
 )
 
-func cluster() *Snapshot {
+func sample() *Snapshot {
 	pod := func(app string, state State, node string) Pod {
 		return Pod{Namespace: "shop", Labels: map[string]string{"app": app}, State: state, Node: node, Message: "no room"}
 	}
@@ -69,7 +69,7 @@ func TestJudge(t *testing.T) {
 		{`nodes: [{group: app, selector: "!disk", count: 2}]`, true, "2"},
 		{`nodes: [{count: 3}]`, false, "4"},
 	} {
-		if got := cluster().Judge(parse(t, tc.expect))[0]; got.Passed != tc.passed || got.Seen != tc.seen {
+		if got := sample().Judge(parse(t, tc.expect))[0]; got.Passed != tc.passed || got.Seen != tc.seen {
 			t.Errorf("%s: got %t, seen %q; want %t, seen %q", tc.expect, got.Passed, got.Seen, tc.passed, tc.seen)
 		}
 	}
@@ -77,7 +77,7 @@ func TestJudge(t *testing.T) {
 
 func TestHeldStateNoticesReplacements(t *testing.T) {
 	expect := parse(t, `{pods: [{selector: app=web, running: 3}], nodes: [{count: 4}]}`)
-	s := cluster()
+	s := sample()
 	before := s.Judge(expect)
 	if !Passed(s.JudgeHeld(expect, before)) {
 		t.Fatal("an unchanged cluster does not hold")
