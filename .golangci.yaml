@@ -39,6 +39,8 @@ linters:
       rules:
         pkg:
           files: ["**/pkg/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/bulkhead-scheduler/bulkhead/internal/usage] # the planner shares it, and no signature in pkg shows it
           deny:
           - {pkg: github.com/bulkhead-scheduler/bulkhead/internal, desc: other projects import pkg}
         policy:

@@ -139,6 +139,10 @@ compare-descheduler: $(BIN)/bulkhead-lab bin/tools/descheduler ## Play three sto
 bench-peer: $(BIN)/bulkhead-lab bin/tools/scheduler-plugins ## Add the scheduler of sigs.k8s.io/scheduler-plugins to the comparison
 	$< bench --scheduler bulkhead,default-scheduler,scheduler-plugins=bin/tools/scheduler-plugins $(BENCH_FLAGS)
 
+.PHONY: compare-trimaran
+compare-trimaran: $(BIN)/bulkhead-lab bin/tools/scheduler-plugins ## Replay five hours of usage in ten minutes, with its Trimaran plugin too
+	$< replay --minutes 300 --trimaran bin/tools/scheduler-plugins $(REPLAY_FLAGS)
+
 OLD_APISERVER ?= bin/tools/kubernetes-1.34/bin/kube-apiserver
 bin/tools/kubernetes-1.34/bin/kube-apiserver:
 	@command -v micromamba >/dev/null || { echo "A 1.34 kube-apiserver is missing: install micromamba, which fetches one, or set OLD_APISERVER to its path." >&2; exit 1; }
@@ -152,5 +156,6 @@ bin/tools/released/bulkhead-scheduler:
 	rm -rf $(@D)/.source
 
 .PHONY: test-faults
-test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler ## Run the long tests: outages, races, 100,000 pods and older clusters
-	OLD_APISERVER=$(abspath $<) RELEASED_SCHEDULER=$(abspath bin/tools/released/bulkhead-scheduler) go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults
+test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/metrics-server ## Run the long tests: outages, races, 100,000 pods and older clusters
+	OLD_APISERVER=$(abspath $<) RELEASED_SCHEDULER=$(abspath bin/tools/released/bulkhead-scheduler) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
+		go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults

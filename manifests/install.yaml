@@ -690,7 +690,8 @@ spec:
                           type: string
                         reasons:
                           description: reasons for which pods are moved. Defaults
-                            to Misplaced, Overflowed, Spread, AgentRoom and Drain.
+                            to Misplaced, Overflowed, Spread, AgentRoom and Drain;
+                            Load has to be asked for.
                           items:
                             description: MoveReason is a fault for which a pod may
                               be moved.
@@ -700,6 +701,7 @@ spec:
                             - Spread
                             - AgentRoom
                             - Drain
+                            - Load
                             type: string
                           maxItems: 8
                           minItems: 1
@@ -1061,6 +1063,28 @@ spec:
                       maxItems: 8
                       type: array
                       x-kubernetes-list-type: atomic
+                    usage:
+                      description: |-
+                        usage has Bulkhead prefer the nodes of this group whose real use, from metrics.k8s.io, stays under these
+                        percentages. It never keeps a pod from running. Without it, requests alone count.
+                      properties:
+                        cpu:
+                          description: cpu is a percentage.
+                          format: int32
+                          maximum: 100
+                          minimum: 1
+                          type: integer
+                        memory:
+                          description: memory is a percentage.
+                          format: int32
+                          maximum: 100
+                          minimum: 1
+                          type: integer
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'usage needs a percentage for cpu, memory or both,
+                          such as {cpu: 70, memory: 80}'
+                        rule: has(self.cpu) || has(self.memory)
                   required:
                   - name
                   type: object
@@ -1072,6 +1096,10 @@ spec:
                   - message: 'a group cannot overflow to itself: remove its name from
                       overflow.to'
                     rule: '!has(self.overflow) || !(self.name in self.overflow.to)'
+                  - message: 'the reason Load needs usage in its group, such as usage:
+                      {cpu: 70, memory: 80}'
+                    rule: has(self.usage) || !has(self.rebalance) || !has(self.rebalance.reasons)
+                      || !('Load' in self.rebalance.reasons)
                 maxItems: 8
                 minItems: 1
                 type: array
@@ -1297,6 +1325,21 @@ rules:
   verbs: [create, patch]
 
 ---
+# Source: bulkhead/templates/rbac-usage.yaml
+# For groups that have usage. It is a role of its own, since Bulkhead is ready without it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead-usage
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+rules:
+- apiGroups: [metrics.k8s.io]
+  resources: [nodes, pods]
+  verbs: [list]
+
+---
 # Source: bulkhead/templates/rbac.yaml
 # What system:kube-scheduler and system:volume-scheduler allow, less the leases, plus what Bulkhead's plugins read.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1396,6 +1439,9 @@ rules:
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
   verbs: [get, list]
+- apiGroups: [autoscaling.k8s.io]
+  resources: [verticalpodautoscalers]
+  verbs: [list]
 - apiGroups: [batch]
   resources: [cronjobs, jobs]
   verbs: [get, list]
@@ -1403,6 +1449,9 @@ rules:
   resources: [leases]
   resourceNames: [bulkhead-scheduler]
   verbs: [get, list]
+- apiGroups: [metrics.k8s.io]
+  resources: [nodes, pods]
+  verbs: [list]
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]
   verbs: [get, list]
@@ -1427,6 +1476,20 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-controller}
 subjects:
+- {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
+
+---
+# Source: bulkhead/templates/rbac-usage.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bulkhead-usage
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-usage}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
 
 ---

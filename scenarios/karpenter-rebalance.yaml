@@ -18,26 +18,24 @@ spec:
   - {name: app, zone: test-zone-a, labels: {pool: app}}
   steps:
   - apply: {file: manifests/labelled-namespaces.yaml}
-  - apply: {file: manifests/prometheus.yaml}
-  - patch:
-      kind: deployment
-      namespace: monitoring
-      name: prometheus
-      merge: {spec: {replicas: 4, template: {spec: {containers: [{name: prometheus, resources: {requests: {cpu: 200m, memory: 100Mi}}}]}}}}
+  - apply: {file: manifests/idler.yaml}
+  - scale: {kind: deployment, namespace: monitoring, name: idler, replicas: 4}
   - apply: {file: manifests/nodepool-infra.yaml}
   - expect:
       within: 2m
       pods:
-      - {selector: app=prometheus, running: 4, pending: 0, group: infra}
+      - {selector: app=idler, running: 4, pending: 0, group: infra}
       nodes:
       - {group: infra, count: 1}
+  - patch: {kind: nodepools.karpenter.sh, name: infra, merge: {spec: {disruption: {budgets: [{nodes: "0"}]}}}}
   - say: A large pod brings a second node, and the controller spreads the replicas over both.
     apply: {file: manifests/compactor.yaml}
   - expect:
       within: 2m
       pods:
-      - {selector: app=prometheus, running: 4, maxPerNode: 2}
-  - keepReady: {selector: app=prometheus, atLeast: 0, maxRestarts: 4}
+      - {selector: app=idler, running: 4, maxPerNode: 2}
+  - keepReady: {selector: app=idler, atLeast: 0, maxRestarts: 4}
+  - patch: {kind: nodepools.karpenter.sh, name: infra, merge: {spec: {disruption: {budgets: [{nodes: 100%}]}}}}
   - say: Karpenter packs them onto one node again. The controller never asks for a node, so that is the end.
     expect:
       within: 4m

@@ -101,3 +101,12 @@ tests:
   promql_expr_test:
   - {eval_time: 15m, expr: *firing, exp_samples: []}
   - {eval_time: 25m, expr: *firing, exp_samples: [{labels: '{alertname="BulkheadControllerDown"}', value: 1}]}
+
+- name: metrics.k8s.io falters, and later stops
+  interval: 1m
+  input_series:
+  - *always
+  - {series: bulkhead_usage_available, values: 1x5 0x5 1x10 0x30}
+  promql_expr_test:
+  - {eval_time: 20m, expr: *firing, exp_samples: []}
+  - {eval_time: 45m, expr: *firing, exp_samples: [{labels: '{alertname="BulkheadUsageUnavailable"}', value: 1}]}

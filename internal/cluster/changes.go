@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
@@ -47,8 +48,7 @@ func Set[T any](s *Simulator, variable *T, value T) {
 // Bind puts a copy of the pod on the node, and returns it.
 func (s *Simulator) Bind(pod *v1.Pod, node *v1.Node) *v1.Pod {
 	bound := *pod
-	s.madeUp++
-	bound.UID, bound.Spec.NodeName = types.UID(fmt.Sprint(madeUpPrefix, s.madeUp)), node.Name
+	bound.UID, bound.Spec.NodeName = uuid.NewUUID(), node.Name
 	s.check(s.scheduler.Cache.AddPod(s.logger, &bound))
 	s.undo = append(s.undo, func() { s.check(s.scheduler.Cache.RemovePod(s.logger, &bound)) })
 	return &bound

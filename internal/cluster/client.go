@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 )
 
 // ReaderRole is the shipped ClusterRole that allows all that a Client reads.
@@ -28,6 +29,7 @@ type Client struct {
 	typed    kubernetes.Interface
 	dynamic  dynamic.Interface
 	metadata metadata.Interface
+	metrics  metricsclient.MetricsV1beta1Interface
 	// serverTime is from the last response. Leases last 15 s, and a workstation's clock can be off by more.
 	serverTime atomic.Pointer[time.Time]
 }
@@ -47,6 +49,9 @@ func NewClient(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	if c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if c.metrics, err = metricsclient.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
 	if c.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {

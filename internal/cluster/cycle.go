@@ -9,6 +9,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
 )
@@ -32,6 +33,7 @@ func (s *Simulator) Begin(profile Profile, pod *v1.Pod, overflow int) *Cycle {
 		return c
 	}
 	placement.OpenOverflow(c.state, overflow)
+	c.state.Write(usage.StateKey, s.Usage)
 	// The node names that PreFilter may return only save time: Filter rejects the others too, and says why.
 	_, c.rejection, _ = c.framework.RunPreFilterPlugins(s.ctx, c.state, pod)
 	return c

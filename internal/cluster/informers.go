@@ -10,6 +10,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -103,4 +104,10 @@ func (i *Informers) Snapshot(p *policy.Policy, now time.Time) *Snapshot {
 		}
 	}
 	return s.Index()
+}
+
+// Pods returns those that they hold now.
+func (i *Informers) Pods() []*v1.Pod {
+	pods, _ := i.Core().V1().Pods().Lister().List(labels.Everything()) // a store has no errors
+	return pods
 }

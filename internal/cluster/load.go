@@ -27,6 +27,8 @@ const (
 type Options struct {
 	// Simulate reads all that the scheduler's plugins look at. So does a policy that asks for moves.
 	Simulate bool
+	// Usage reads real use, if the cluster serves it.
+	Usage bool
 	// Uninstalled reads nothing of Bulkhead, and so gives a snapshot without a policy.
 	Uninstalled bool
 	// Preview stands in for the cluster's policy. Nothing of Bulkhead need be installed then.
@@ -55,6 +57,9 @@ func (c *Client) Load(ctx context.Context, options Options) (*Snapshot, error) {
 	}
 	if l.err != nil {
 		return nil, l.err
+	}
+	if options.Usage {
+		c.readUsage(ctx, s)
 	}
 	return s.Index(), nil
 }

@@ -24,6 +24,7 @@ import (
 	schedulercache "k8s.io/kubernetes/pkg/scheduler/backend/cache"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
@@ -46,6 +47,9 @@ const (
 //
 // It keeps the first error for Err, and after one finds that nothing fits. So no result counts until Err is checked.
 type Simulator struct {
+	// Usage is at first the snapshot's.
+	Usage *usage.Readings
+
 	ctx       context.Context
 	logger    klog.Logger
 	snapshot  *Snapshot
@@ -76,7 +80,7 @@ func NewSimulator(ctx context.Context, snapshot *Snapshot) (*Simulator, error) {
 		return nil, err
 	}
 	ctx = klog.NewContext(ctx, logr.Discard()) // a scheduler's log is not for the plugin's users
-	s := &Simulator{ctx: ctx, logger: klog.FromContext(ctx), snapshot: snapshot, view: schedulercache.NewEmptySnapshot()}
+	s := &Simulator{Usage: snapshot.Usage, ctx: ctx, logger: klog.FromContext(ctx), snapshot: snapshot, view: schedulercache.NewEmptySnapshot()}
 	nowhere := kubernetes.New(nil)
 	factory := informers.NewSharedInformerFactory(nowhere, 0)
 	s.scheduler, err = scheduler.New(ctx, nowhere, factory, nil,

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -48,6 +49,12 @@ type Snapshot struct {
 	WebhookNamespaces []string
 	// CannotStamp says that the API server is too old to have MutatingAdmissionPolicy.
 	CannotStamp bool
+
+	// Usage is nil without fresh metrics. Sample is what it was made from, and is kept only from a list.
+	Usage  *usage.Readings
+	Sample *usage.Sample
+	// Recommendations are the VerticalPodAutoscalers', by container.
+	Recommendations map[Workload][]Recommendation
 
 	workloads  map[Workload]metav1.Object
 	claims     map[types.NamespacedName]*v1.PersistentVolumeClaim

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/klog/v2"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
 )
@@ -40,6 +41,7 @@ func NewCommand() *cobra.Command {
 		Version: version.String(),
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			klog.EnableContextualLogging(true) // or each simulated scheduler would write to our log
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			return o.run(ctx)

@@ -7,6 +7,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,9 +20,11 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
+	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -40,6 +43,9 @@ type controller struct {
 	policies  cache.Store
 	status    dynamic.ResourceInterface
 	metrics   *metrics
+	usage     usage.Reader
+	// policy is that of the last pass.
+	policy atomic.Pointer[policy.Policy]
 	// mover is nil if the controller only reports.
 	mover *mover
 	// queue has at most one item, which asks for a pass.
@@ -53,6 +59,10 @@ func run(ctx context.Context, config *rest.Config, metrics *metrics, moves bool)
 		return err
 	}
 	objects, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	metricsClient, err := metricsclient.NewForConfig(config)
 	if err != nil {
 		return err
 	}
@@ -79,6 +89,9 @@ func run(ctx context.Context, config *rest.Config, metrics *metrics, moves bool)
 	c.informers.Start(ctx.Done())
 	c.informers.WaitForCacheSync(ctx.Done())
 	if cache.WaitForNamedCacheSyncWithContext(ctx, policies.HasSynced) {
+		if moves {
+			go c.readUsage(ctx, metricsClient)
+		}
 		c.work(ctx)
 	}
 	return ctx.Err()
@@ -120,6 +133,8 @@ func (c *controller) pass(ctx context.Context) (time.Duration, error) {
 		compiled, unusable = policy.CompileUnstructured(object)
 	}
 	snapshot := c.informers.Snapshot(compiled, began)
+	snapshot.Usage = c.usage.Current()
+	c.policy.Store(compiled)
 	survey := plan.SurveyOf(snapshot)
 	computed := time.Since(began)
 

@@ -32,8 +32,8 @@ type mover struct {
 
 	// outdated has, for each pod that it has written to, the version that the write replaced.
 	outdated map[types.UID]string
-	// since has when each present fault was first seen, and refused why it was last said not to be mended.
-	since   map[faultKey]time.Time
+	timer    plan.Timer
+	// refused has why each present fault was last said not to be mended.
 	refused map[faultKey]plan.Hindrance
 	// resting has the workloads for which the API server has refused a write, and until when they are left alone.
 	resting map[cluster.Workload]time.Time
@@ -56,7 +56,7 @@ func (m *mover) pass(ctx context.Context, s *cluster.Snapshot, survey *plan.Surv
 	if m.isBehind(s) {
 		return 0, nil // the write that it has yet to see brings the next pass
 	}
-	maps.DeleteFunc(m.resting, func(_ cluster.Workload, until time.Time) bool { return s.Now.After(until) })
+	maps.DeleteFunc(m.resting, func(_ cluster.Workload, until time.Time) bool { return !s.Now.Before(until) })
 	m.noteEnded(s, survey.Moving)
 	var errs []error
 	slots := s.Policy.MaxMoves() - len(survey.Moving)
@@ -78,6 +78,7 @@ func (m *mover) pass(ctx context.Context, s *cluster.Snapshot, survey *plan.Surv
 		return planning, errors.Join(append(errs, err)...)
 	}
 	for _, step := range round.Steps {
+		m.timer.Began(s.Now, step)
 		errs = append(errs, m.begin(ctx, s, step))
 	}
 	m.reportRefusals(s, round.Refusals)
@@ -102,37 +103,28 @@ func (m *mover) isBehind(s *cluster.Snapshot) bool {
 }
 
 func (m *mover) nextRound(ctx context.Context, s *cluster.Snapshot, slots int) (*plan.Round, error) {
-	seen := m.since
-	m.since = map[faultKey]time.Time{}
+	m.timer.BeginRound(s.Now)
+	refused := m.refused
+	m.refused = map[faultKey]plan.Hindrance{}
 	if !s.Policy.Rebalances() {
 		return &plan.Round{}, nil
 	}
 	return plan.NextRound(ctx, s, slots, func(fault plan.Fault) bool {
 		key := faultKey{fault.Workload, fault.Reason}
-		if m.since[key] = seen[key]; seen[key].IsZero() {
-			m.since[key] = s.Now
+		m.refused[key] = refused[key]
+		isDue, again := m.timer.Due(s, fault)
+		if until, isResting := m.resting[fault.Workload]; isResting && until.After(again) {
+			isDue, again = false, until
 		}
-		due := m.since[key]
-		if fault.Reason != v1alpha1.MoveDrain && fault.Reason != v1alpha1.MoveAgentRoom {
-			due = due.Add(fault.Group.Rebalance.After)
+		if !isDue && !again.IsZero() {
+			m.passAt(again)
 		}
-		if until := m.resting[fault.Workload]; until.After(due) {
-			due = until
-		}
-		if due.After(s.Now) {
-			m.passAt(due)
-			return false
-		}
-		return !slices.ContainsFunc(m.evictions, func(e *eviction) bool { return e.step.Workload == fault.Workload })
+		return isDue && !slices.ContainsFunc(m.evictions, func(e *eviction) bool { return e.step.Workload == fault.Workload })
 	})
 }
 
 // reportRefusals says each once. One that passes by itself is not worth an Event.
 func (m *mover) reportRefusals(s *cluster.Snapshot, refusals []plan.Refusal) {
-	if m.refused == nil {
-		m.refused = map[faultKey]plan.Hindrance{}
-	}
-	maps.DeleteFunc(m.refused, func(key faultKey, _ plan.Hindrance) bool { return m.since[key].IsZero() })
 	for _, r := range refusals {
 		key := faultKey{r.Workload, r.Reason}
 		if r.Hindrance == plan.BackedOff {

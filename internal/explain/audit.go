@@ -79,6 +79,7 @@ var Headings = map[plan.Check]string{
 	plan.Peers:          "Replicas that are not spread",
 	plan.AgentMissing:   "Nodes without their agent",
 	plan.AgentResources: "Agents without requests or a memory limit",
+	plan.Requests:       "Requests far from real use",
 	plan.Untainted:      "Dedicated nodes without a taint",
 	plan.UnusedRule:     "Rules that match nothing",
 	plan.NodeLoss:       "After losing a node",

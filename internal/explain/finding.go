@@ -50,6 +50,10 @@ func finding(s *cluster.Snapshot, f *plan.Finding) (problem, fix string) {
 		return missedNodes(f, fact)
 	case plan.UnsizedAgent:
 		return unsizedAgent(fact)
+	case plan.WrongRequests:
+		return wrongRequests(fact.Requests)
+	case plan.Overfill:
+		return overfill(f, fact)
 	case plan.OpenNodes:
 		return openNodes(f, fact)
 	case plan.IdleRule:

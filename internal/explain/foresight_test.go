@@ -106,7 +106,7 @@ func TestTypos(t *testing.T) {
 		c.AddNode("infra-a", "2", "dedicated=infra:NoSchedule", "rack=rack1")
 		c.AddPod("shop/web-0", "0", "infra-a")
 		c.Label("ops", "rout")
-		c.Namespaces[1].Labels["bulkhead.dev/enforse"] = "deny"
+		c.Namespaces[1].Labels["bulkhead.dev/enfroce"] = "deny"
 		c.Namespaces[1].Annotations = map[string]string{plan.SkipAnnotation: "DNS, Sprad"}
 		c.SetPolicy(`groups: [{name: infra,
 			nodes: [{label: pool, values: [infra]}, {label: pol}, {label: pool, values: [Infra]}, {label: rack, values: [rack2]}],
@@ -119,7 +119,7 @@ func TestTypos(t *testing.T) {
 		spec.groups[0].pods[1] no pod has the label 'app=wep'; is it 'app=web'?
 		spec.groups[0].tolerations[0] none of its nodes has the taint 'dedicatd=infra'; is it 'dedicated=infra:NoSchedule'?
 		ops Bulkhead ignores the label 'bulkhead.dev/admission=rout'; is it 'bulkhead.dev/admission=route'?
-		shop Bulkhead ignores the label 'bulkhead.dev/enforse=deny'; is it 'bulkhead.dev/enforce=deny'?
+		shop Bulkhead ignores the label 'bulkhead.dev/enfroce=deny'; is it 'bulkhead.dev/enforce=deny'?
 		shop bulkhead.dev/audit-skip names no check 'Sprad'; is it 'Spread'?`}}, plan.Typo)
 }
 

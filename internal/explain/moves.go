@@ -18,6 +18,7 @@ var reasons = map[v1alpha1.MoveReason]string{
 	v1alpha1.MoveSpread:     "its replicas are uneven",
 	v1alpha1.MoveAgentRoom:  "a DaemonSet's pod needs its room",
 	v1alpha1.MoveDrain:      "its node is being drained",
+	v1alpha1.MoveLoad:       "its node is over its group's usage",
 }
 
 var hindrances = map[plan.Hindrance]string{

@@ -35,7 +35,7 @@ func addPolicyFlag(command *cobra.Command) {
 
 // loadForSimulation reads the command's policy file, if it has one, and then the cluster.
 func (p *plugin) loadForSimulation(command *cobra.Command) (_ *cluster.Snapshot, err error) {
-	options := cluster.Options{Simulate: true}
+	options := cluster.Options{Simulate: true, Usage: true}
 	if flag := command.Flag(policyFlag); flag.Changed {
 		if flag.Value.String() == "" {
 			return nil, errors.New("--policy needs a file, or - for standard input")

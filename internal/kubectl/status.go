@@ -3,11 +3,13 @@ package kubectl
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
@@ -20,7 +22,7 @@ const shownMoves = 100
 func (p *plugin) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "status",
-		Short:             "Draw the groups: their nodes, requests and pods, and the moves that are under way or blocked",
+		Short:             "Draw the groups: their nodes, requests, use and pods, and the moves that are under way or blocked",
 		Example:           "  kubectl bulkhead status\n  kubectl bulkhead status -o yaml",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -29,7 +31,7 @@ func (p *plugin) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			snapshot, err := client.Load(command.Context(), cluster.Options{})
+			snapshot, err := client.Load(command.Context(), cluster.Options{Usage: true})
 			if err != nil {
 				return err
 			}
@@ -76,36 +78,52 @@ func printStatus(out *page, s *explain.Status) {
 }
 
 func printGroups(out *page, groups []*plan.GroupStatus) {
-	rows := [][]string{{"GROUP", "NODES", "CPU REQUESTED", "MEMORY REQUESTED", "RUNNING", "PENDING", "OVERFLOWED", "MISPLACED"}}
+	header := []string{"GROUP", "NODES", "CPU REQUESTED", "MEMORY REQUESTED"}
+	withUse := slices.ContainsFunc(groups, func(group *plan.GroupStatus) bool { return group.MilliCPU.Used != nil })
+	if withUse {
+		header = append(header, "CPU USED", "MEMORY USED")
+	}
+	rows := [][]string{append(header, "RUNNING", "PENDING", "OVERFLOWED", "MISPLACED")}
 	for _, group := range groups {
-		row := capacityRow(cmp.Or(group.Name, "(all)"), &group.Capacity)
+		row := capacityRow(cmp.Or(group.Name, "(all)"), &group.Capacity, withUse)
 		for _, count := range []int{group.Pods.Running, group.Pods.Pending, group.Pods.Overflowed, group.Pods.Misplaced} {
 			row = append(row, strconv.Itoa(count))
 		}
 		rows = append(rows, row)
 		for _, zone := range group.Zones {
 			if zone.Name != "" || len(group.Zones) > 1 {
-				rows = append(rows, capacityRow("  "+cmp.Or(zone.Name, "(no zone)"), &zone.Capacity))
+				rows = append(rows, capacityRow("  "+cmp.Or(zone.Name, "(no zone)"), &zone.Capacity, withUse))
 			}
 		}
 	}
 	out.table(rows)
 }
 
-func capacityRow(name string, c *plan.Capacity) []string {
+func capacityRow(name string, c *plan.Capacity, withUse bool) []string {
 	nodes := strconv.Itoa(c.Nodes)
 	if c.Unavailable > 0 {
 		nodes += fmt.Sprintf(" (%d unavailable)", c.Unavailable)
 	}
-	return []string{name, nodes, bar(v1.ResourceCPU, c.MilliCPU), bar(v1.ResourceMemory, c.MemoryBytes)}
+	row := []string{name, nodes, requested(v1.ResourceCPU, c.MilliCPU), requested(v1.ResourceMemory, c.MemoryBytes)}
+	if withUse {
+		row = append(row, bar(ptr.Deref(c.MilliCPU.Used, 0), c.MilliCPU.Allocatable), bar(ptr.Deref(c.MemoryBytes.Used, 0), c.MemoryBytes.Allocatable))
+	}
+	return row
 }
 
-func bar(name v1.ResourceName, usage plan.Usage) string {
-	const width = 10
+func requested(name v1.ResourceName, usage plan.Usage) string {
 	if usage.Allocatable <= 0 {
 		return "-"
 	}
-	share := float64(usage.Requested) / float64(usage.Allocatable)
+	return bar(usage.Requested, usage.Allocatable) + " of " + explain.Amount(name, usage.Allocatable)
+}
+
+func bar(part, whole int64) string {
+	const width = 10
+	if whole <= 0 {
+		return "-"
+	}
+	share := float64(part) / float64(whole)
 	filled := int(min(max(share, 0), 1)*width + 0.5)
-	return fmt.Sprintf("%s%s %3.0f%% of %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), 100*share, explain.Amount(name, usage.Allocatable))
+	return fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled), 100*share)
 }

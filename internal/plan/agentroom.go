@@ -54,11 +54,8 @@ func (b *rebalancer) roomFor(agent *v1.Pod, node *v1.Node, residents []resident)
 	slices.SortStableFunc(residents, func(x, y resident) int {
 		return cmp.Or(cmp.Compare(y.milliCPU, x.milliCPU), cmp.Compare(y.memory, x.memory))
 	})
-	isStepping := func(pod *v1.Pod) bool {
-		return slices.ContainsFunc(b.Steps, func(step Step) bool { return step.Moves[0].Pod == pod })
-	}
 	b.simulator.Suppose(func() {
-		for _, pod := range filter(b.simulator.PodsOn(node), func(pod *v1.Pod) bool { return isLeaving(pod) || cluster.IsMoving(pod) || isStepping(pod) }) {
+		for _, pod := range filter(b.simulator.PodsOn(node), b.isVacating) {
 			b.simulator.Evict(pod)
 		}
 		if fits() {
@@ -66,7 +63,7 @@ func (b *rebalancer) roomFor(agent *v1.Pod, node *v1.Node, residents []resident)
 		}
 		for _, r := range slices.Backward(residents) {
 			suffices := false
-			b.simulator.Suppose(func() { suffices = !isStepping(r.pod) && b.moveForAgent(r) && fits() })
+			b.simulator.Suppose(func() { suffices = !b.isStepping(r.pod) && b.moveForAgent(r) && fits() })
 			if suffices {
 				needed = []*replica{r.replica}
 				return
@@ -74,7 +71,7 @@ func (b *rebalancer) roomFor(agent *v1.Pod, node *v1.Node, residents []resident)
 		}
 		var movable []resident
 		b.simulator.Suppose(func() {
-			movable = filter(residents, func(r resident) bool { return !isStepping(r.pod) && b.moveForAgent(r) })
+			movable = filter(residents, func(r resident) bool { return !b.isStepping(r.pod) && b.moveForAgent(r) })
 		})
 		for _, r := range movable {
 			b.simulator.Evict(r.pod)

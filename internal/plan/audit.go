@@ -40,6 +40,7 @@ const (
 	Peers          Check = "Peers"
 	AgentMissing   Check = "AgentMissing"
 	AgentResources Check = "AgentResources"
+	Requests       Check = "Requests"
 	Untainted      Check = "Untainted"
 	UnusedRule     Check = "UnusedRule"
 	NodeLoss       Check = "NodeLoss"
@@ -50,7 +51,7 @@ const (
 // Checks are all of them, in the order of a report.
 var Checks = []Check{
 	NoPolicy, Typo, Pending, Misplaced, NoRoom, Zones, Restart, Rollout, Spread, Peers,
-	AgentMissing, AgentResources, Untainted, UnusedRule, NodeLoss, ZoneLoss, DNS,
+	AgentMissing, AgentResources, Requests, Untainted, UnusedRule, NodeLoss, ZoneLoss, DNS,
 }
 
 // Finding is one problem of one workload, namespace, group or rule.
@@ -95,6 +96,7 @@ func Audit(ctx context.Context, snapshot *cluster.Snapshot, progress func(Stage)
 	a.spread()
 	a.peers()
 	a.agents()
+	a.requests()
 	a.dns()
 	a.capacity()
 	return &Report{Findings: a.sorted(), Limits: p.limits}, p.simulator.Err()

@@ -139,7 +139,9 @@ func Make(ctx context.Context, snapshot *cluster.Snapshot, options Options) (*Pl
 	a.zones()
 	a.rollouts(t)
 	a.add(t.losses...)
-	plan.Warnings, plan.After, plan.Limits = a.sorted(), StatusOf(p.simulator.Outcome(p.stillPending())), p.limits
+	plan.After = StatusOf(p.simulator.Outcome(p.stillPending()))
+	a.overfilled(plan.After)
+	plan.Warnings, plan.Limits = a.sorted(), p.limits
 	return plan, p.simulator.Err()
 }
 

@@ -15,7 +15,9 @@ import (
 )
 
 // MoveReasons has each before those that it outranks.
-var MoveReasons = []v1alpha1.MoveReason{v1alpha1.MoveDrain, v1alpha1.MoveMisplaced, v1alpha1.MoveOverflowed, v1alpha1.MoveSpread, v1alpha1.MoveAgentRoom}
+var MoveReasons = []v1alpha1.MoveReason{
+	v1alpha1.MoveDrain, v1alpha1.MoveMisplaced, v1alpha1.MoveOverflowed, v1alpha1.MoveSpread, v1alpha1.MoveAgentRoom, v1alpha1.MoveLoad,
+}
 
 // maxProofs bounds the pods that are tried for one fault.
 const maxProofs = 4
@@ -25,6 +27,8 @@ type Fault struct {
 	Workload cluster.Workload
 	Group    *policy.Group
 	Reason   v1alpha1.MoveReason
+	// Hot is set for Load, which is the fault of one pod on one node.
+	Hot *v1.Pod
 }
 
 // Refusal is a fault that no move can mend at present.
@@ -63,10 +67,10 @@ func NextRound(ctx context.Context, s *cluster.Snapshot, moves int, isDue func(F
 	return &b.Round, err
 }
 
-// rebalanceFully makes moves, each after the one before, until there is none to make.
+// rebalanceFully makes moves, each after the one before, until there is none to make. One reading is no reason for one.
 func (t *trial) rebalanceFully() {
 	for t.simulator.Err() == nil {
-		b := &rebalancer{trial: t, slots: math.MaxInt, finishes: true, isDue: func(Fault) bool { return true }, prepare: func() bool { return true }}
+		b := &rebalancer{trial: t, slots: math.MaxInt, finishes: true, isDue: func(f Fault) bool { return f.Hot == nil }, prepare: func() bool { return true }}
 		if b.round(); len(b.Steps) == 0 {
 			return
 		}
@@ -93,10 +97,24 @@ type rebalancer struct {
 	failures    int
 }
 
+// isStepping reports whether this round moves the pod.
+func (b *rebalancer) isStepping(pod *v1.Pod) bool {
+	return slices.ContainsFunc(b.Steps, func(step Step) bool { return step.Moves[0].Pod == pod })
+}
+
+// isVacating reports whether the pod is on its way off its node.
+func (b *rebalancer) isVacating(pod *v1.Pod) bool {
+	return isLeaving(pod) || cluster.IsMoving(pod) || b.isStepping(pod)
+}
+
 func (b *rebalancer) round() {
 	willing := filter(b.workloads, func(w *workload) bool { return w.home.Rebalance != nil })
 	busy := map[*workload]bool{}
 	for _, reason := range MoveReasons {
+		if reason == v1alpha1.MoveLoad {
+			b.relieveNodes(willing, busy)
+			continue
+		}
 		if reason == v1alpha1.MoveAgentRoom {
 			b.findRoomForAgents(willing)
 		}
@@ -105,7 +123,7 @@ func (b *rebalancer) round() {
 			if w.home.MovesFor(reason) {
 				candidates[w] = b.candidates(w, reason)
 			}
-			return len(candidates[w]) > 0 && b.isDue(Fault{w.Workload, w.home, reason})
+			return len(candidates[w]) > 0 && b.isDue(Fault{Workload: w.Workload, Group: w.home, Reason: reason})
 		})
 		for _, w := range b.inOrder(faulty) {
 			for !busy[w] && b.mend(w, reason, candidates[w]) {
@@ -155,7 +173,7 @@ func (b *rebalancer) mend(w *workload, reason v1alpha1.MoveReason, candidates []
 			b.failures, proofs = b.failures+1, proofs+1
 		}
 		if refusal == nil {
-			refusal = &Refusal{Fault{w.Workload, w.home, reason}, r.pod, hindrance, verdict, BackoffOf(podsOf(w.replicas)...).Until}
+			refusal = &Refusal{Fault{Workload: w.Workload, Group: w.home, Reason: reason}, r.pod, hindrance, verdict, BackoffOf(podsOf(w.replicas)...).Until}
 		}
 		// Pods that have disks differ in where they can go.
 		if hindrance == Unsettled || hindrance == BackedOff || proofs >= maxProofs && !cluster.HasClaims(r.pod) {
@@ -183,7 +201,8 @@ func (b *rebalancer) prove(w *workload, r *replica, reason v1alpha1.MoveReason, 
 		return nil, HasNoRoom, verdict
 	}
 	if slices.ContainsFunc(best, func(to *v1.Node) bool {
-		return !others.improves(reason, from, to) || reason == v1alpha1.MoveAgentRoom && len(b.waitingAgents()[to.Name]) > 0
+		return !others.improves(reason, from, to) || reason == v1alpha1.MoveAgentRoom && len(b.waitingAgents()[to.Name]) > 0 ||
+			reason == v1alpha1.MoveLoad && pressureWith(b.snapshot, to, b.simulator.PodsOn(to), r.pod) > coolPressure
 	}) {
 		if others.rank(best[0]) > 0 && isEnrolled(b.successor(r.pod, false)) {
 			return nil, HasNoRoom, verdict

@@ -58,7 +58,6 @@ func TestMovesEnd(t *testing.T) {
 
 		after := p.simulator.Outcome(nil)
 		for _, pod := range after.Pods {
-			pod.UID = "real-" + pod.UID // the next simulator makes up the same ones
 			pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
 		}
 		again, err := NextRound(t.Context(), after, 100, always)

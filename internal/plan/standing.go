@@ -78,6 +78,10 @@ func Improves(s *cluster.Snapshot, reason v1alpha1.MoveReason, old, successor *v
 	if home == nil || from == nil || to == nil {
 		return from == nil // the old pod has gone with its node
 	}
+	if reason == v1alpha1.MoveLoad && s.Usage != nil &&
+		pressureWith(s, to, filter(s.PodsOn(to.Name), func(pod *v1.Pod) bool { return pod != successor }), old) > 1 {
+		return false
+	}
 	return (&planner{snapshot: s}).tally(home, successor, others).improves(reason, from, to)
 }
 

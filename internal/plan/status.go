@@ -7,8 +7,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/resource"
 	nodeutil "k8s.io/kubernetes/pkg/util/node"
+	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -49,6 +51,8 @@ type Capacity struct {
 type Usage struct {
 	Requested   int64 `json:"requested"`
 	Allocatable int64 `json:"allocatable"`
+	// Used is nil without metrics. It has an estimate for each pod that they lack.
+	Used *int64 `json:"used,omitempty"`
 }
 
 // Pods are counted as the scheduler sees them: running once they have a node.
@@ -93,34 +97,38 @@ func sumNodes(s *cluster.Snapshot, group *policy.Group) *GroupStatus {
 			summary.Zones = append(summary.Zones, zones[name])
 		}
 		requested := requests(s.PodsOn(node.Name))
-		summary.add(node, requested)
-		zones[name].add(node, requested)
+		for _, capacity := range []*Capacity{&summary.Capacity, &zones[name].Capacity} {
+			if capacity.add(node, requested); s.Usage != nil {
+				capacity.addUse(s.Usage.Load(node.Name, s.PodsOn(node.Name)))
+			}
+		}
 	}
 	slices.SortFunc(summary.Zones, func(a, b *ZoneStatus) int { return cmp.Compare(a.Name, b.Name) })
 	return summary
 }
 
-type amounts struct{ milliCPU, memory int64 }
-
-func requests(pods []*v1.Pod) amounts {
-	var sum amounts
+func requests(pods []*v1.Pod) usage.Amount {
+	var sum usage.Amount
 	options := resource.PodResourcesOptions{UseStatusResources: true, Reuse: v1.ResourceList{}}
 	for _, pod := range pods {
-		requests := resource.PodRequests(pod, options)
-		sum.milliCPU += requests.Cpu().MilliValue()
-		sum.memory += requests.Memory().Value()
+		sum = sum.Plus(usage.AmountOf(resource.PodRequests(pod, options)))
 	}
 	return sum
 }
 
-func (c *Capacity) add(node *v1.Node, requested amounts) {
+func (c *Capacity) addUse(used usage.Amount) {
+	c.MilliCPU.Used = new(ptr.Deref(c.MilliCPU.Used, 0) + used.MilliCPU)
+	c.MemoryBytes.Used = new(ptr.Deref(c.MemoryBytes.Used, 0) + used.Memory)
+}
+
+func (c *Capacity) add(node *v1.Node, requested usage.Amount) {
 	c.Nodes++
 	if node.Spec.Unschedulable || !nodeutil.IsNodeReady(node) {
 		c.Unavailable++
 	}
-	c.MilliCPU.Requested += requested.milliCPU
+	c.MilliCPU.Requested += requested.MilliCPU
 	c.MilliCPU.Allocatable += node.Status.Allocatable.Cpu().MilliValue()
-	c.MemoryBytes.Requested += requested.memory
+	c.MemoryBytes.Requested += requested.Memory
 	c.MemoryBytes.Allocatable += node.Status.Allocatable.Memory().Value()
 }
 

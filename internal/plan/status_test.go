@@ -21,7 +21,7 @@ func TestStatusOf(t *testing.T) {
 	clustertest.Own(c.AddPod("ops/logs", "100m", "infra-b"), "DaemonSet", "logs")
 
 	capacity := func(nodes, unavailable int, requested, cpu int64) Capacity {
-		return Capacity{Nodes: nodes, Unavailable: unavailable, MilliCPU: Usage{requested, cpu}, MemoryBytes: Usage{0, int64(nodes) * 8 << 30}}
+		return Capacity{Nodes: nodes, Unavailable: unavailable, MilliCPU: Usage{Requested: requested, Allocatable: cpu}, MemoryBytes: Usage{Allocatable: int64(nodes) * 8 << 30}}
 	}
 	want := &Status{
 		Scheduler: c.Scheduler(), PolicyGeneration: 1, Ungrouped: Pods{Running: 1},

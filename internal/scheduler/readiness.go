@@ -46,6 +46,7 @@ func watchReadiness(ctx context.Context, config *appconfig.CompletedConfig) erro
 	// Informers and binding cycles report their errors to these handlers.
 	var doubted atomic.Bool
 	doubted.Store(true)
+	//nolint:reassign // to append is how the package takes a handler
 	utilruntime.ErrorHandlers = append(utilruntime.ErrorHandlers, func(_ context.Context, err error, _ string, _ ...any) {
 		if isRefusal(err) {
 			doubted.Store(true)

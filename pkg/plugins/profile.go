@@ -24,6 +24,9 @@ func ours() []configv1.Plugin {
 	}
 }
 
+// usageWeight has real use outweigh requests, and the default spread of pods that have no rules.
+const usageWeight = 10
+
 // Enable adds the plugins to a profile that has not been defaulted yet, except those that it disables under
 // multiPoint. A profile that enables one of them for filtering has chosen for itself, and is left alone.
 func Enable(profile *configv1.KubeSchedulerProfile) {
@@ -47,6 +50,9 @@ func Enable(profile *configv1.KubeSchedulerProfile) {
 	}
 	if !lists(p.MultiPoint.Enabled, names.NodeGroup) {
 		return
+	}
+	if !lists(p.MultiPoint.Enabled, names.NodeUsage) && !lists(p.MultiPoint.Disabled, names.NodeUsage) {
+		p.MultiPoint.Enabled = append(p.MultiPoint.Enabled, configv1.Plugin{Name: names.NodeUsage, Weight: new(int32(usageWeight))})
 	}
 	// NodeGroup filters first, so that a Pending pod's message gives no reasons from other groups' nodes.
 	p.Filter.Enabled = slices.Insert(p.Filter.Enabled, 0, configv1.Plugin{Name: names.NodeGroup})

@@ -13,9 +13,11 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	sigsjson "sigs.k8s.io/json"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/grouppodaffinity"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/grouptopologyspread"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/nodeusage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/nodegroup"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/podindex"
@@ -42,10 +44,17 @@ func registry(source func(context.Context, fwk.Handle) (placement.Source, error)
 			return nodegroup.New(h, s.resolver), noArgs(args)
 		}),
 		grouptopologyspread.Name: all.factory(func(ctx context.Context, args runtime.Object, h fwk.Handle, s *shared) (fwk.Plugin, error) {
-			return grouptopologyspread.New(ctx, args, h, s.resolver, s.index)
+			return s.spreader(grouptopologyspread.New(ctx, args, h, s.resolver, s.index))
 		}),
 		grouppodaffinity.Name: all.factory(func(ctx context.Context, args runtime.Object, h fwk.Handle, s *shared) (fwk.Plugin, error) {
-			return grouppodaffinity.New(ctx, args, h, s.resolver, s.index)
+			return s.spreader(grouppodaffinity.New(ctx, args, h, s.resolver, s.index))
+		}),
+		nodeusage.Name: all.factory(func(ctx context.Context, args runtime.Object, h fwk.Handle, s *shared) (fwk.Plugin, error) {
+			reader, err := all.usageReader(ctx, h, s.policies)
+			if err != nil {
+				return nil, err
+			}
+			return nodeusage.New(s.resolver, reader.Current, func() []fwk.ScorePlugin { return s.spreaders }), noArgs(args)
 		}),
 		agentroom.Name: func(ctx context.Context, args runtime.Object, h fwk.Handle) (fwk.Plugin, error) {
 			if err := noArgs(args); err != nil {
@@ -69,8 +78,16 @@ func noArgs(args runtime.Object) error {
 
 // shared is what the plugins of one profile have in common.
 type shared struct {
+	policies placement.Source
 	resolver *placement.Resolver
 	index    *podindex.Index
+	// spreaders is complete once the profile is.
+	spreaders []fwk.ScorePlugin
+}
+
+func (s *shared) spreader(plugin fwk.ScorePlugin, err error) (fwk.Plugin, error) {
+	s.spreaders = append(s.spreaders, plugin)
+	return plugin, err
 }
 
 type profiles struct {
@@ -78,6 +95,17 @@ type profiles struct {
 
 	mu       sync.Mutex
 	byHandle map[fwk.Handle]*shared
+	reader   *usage.Reader
+}
+
+// usageReader is one for all profiles.
+func (p *profiles) usageReader(ctx context.Context, handle fwk.Handle, policies placement.Source) (_ *usage.Reader, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.reader == nil {
+		p.reader, err = nodeusage.Watch(ctx, handle, policies)
+	}
+	return p.reader, err
 }
 
 func (p *profiles) factory(build func(context.Context, runtime.Object, fwk.Handle, *shared) (fwk.Plugin, error)) frameworkruntime.PluginFactory {
@@ -104,6 +132,6 @@ func (p *profiles) shared(ctx context.Context, handle fwk.Handle) (*shared, erro
 	if err != nil {
 		return nil, err
 	}
-	p.byHandle[handle] = &shared{resolver: resolver, index: podindex.New(handle.SnapshotSharedLister())}
+	p.byHandle[handle] = &shared{policies: source, resolver: resolver, index: podindex.New(handle.SnapshotSharedLister())}
 	return p.byHandle[handle], nil
 }

@@ -99,6 +99,7 @@ func (c *compiler) group(in *v1alpha1.Group, path *field.Path, last bool) *Group
 		NodeRules:  c.nodeRules(in.Nodes, path.Child("nodes")),
 		PinnedPods: in.PinnedPods,
 		Rebalance:  c.rebalance(in.Rebalance, path.Child("rebalance")),
+		Usage:      in.Usage.DeepCopy(),
 	}
 	oneOf(c, in.PinnedPods, path.Child("pinnedPods"), v1alpha1.PinnedInGroup, v1alpha1.PinnedAnywhere)
 	if last != (len(in.Nodes) == 0) || last != (len(in.Pods) == 0) {

@@ -42,6 +42,8 @@ type Group struct {
 	OverflowAfter time.Duration
 	// Rebalance is nil for a group whose pods are never moved.
 	Rebalance *Rebalance
+	// Usage is nil for a group in which requests alone count.
+	Usage *v1alpha1.Usage
 
 	// terms select exactly this group's nodes.
 	terms []v1.NodeSelectorTerm
@@ -83,6 +85,11 @@ func (p *Policy) Groups() []*Group {
 		return nil
 	}
 	return p.groups
+}
+
+// HasUsage reports whether any group goes by real use.
+func (p *Policy) HasUsage() bool {
+	return slices.ContainsFunc(p.Groups(), func(g *Group) bool { return g.Usage != nil })
 }
 
 // Exempt returns the rules for pods that belong to no group.

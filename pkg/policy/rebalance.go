@@ -46,14 +46,14 @@ func (c *compiler) rebalance(in *v1alpha1.Rebalance, path *field.Path) *Rebalanc
 	if in == nil {
 		return nil
 	}
-	all := []v1alpha1.MoveReason{v1alpha1.MoveMisplaced, v1alpha1.MoveOverflowed, v1alpha1.MoveSpread, v1alpha1.MoveAgentRoom, v1alpha1.MoveDrain}
+	usual := []v1alpha1.MoveReason{v1alpha1.MoveMisplaced, v1alpha1.MoveOverflowed, v1alpha1.MoveSpread, v1alpha1.MoveAgentRoom, v1alpha1.MoveDrain}
 	out := &Rebalance{Reasons: slices.Clone(in.Reasons), After: defaultAfter, Downtime: in.Downtime}
 	for i, reason := range in.Reasons {
-		oneOf(c, reason, path.Child("reasons").Index(i), all...)
+		oneOf(c, reason, path.Child("reasons").Index(i), append(usual, v1alpha1.MoveLoad)...)
 	}
 	oneOf(c, in.Downtime, path.Child("downtime"), v1alpha1.DowntimeNever, v1alpha1.DowntimeWithinBudget)
 	if len(in.Reasons) == 0 {
-		out.Reasons = all
+		out.Reasons = usual
 	}
 	if in.After != nil {
 		out.After = in.After.Duration

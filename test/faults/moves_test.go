@@ -61,7 +61,8 @@ func stepOf(before, after *v1.Pod) string {
 
 func TestMovesSurviveKills(t *testing.T) {
 	const deployments, wantMoves = 24, 500
-	a := &adoption{Cluster: labtest.Start(t, embedded.Options{Without: embedded.Controller}), t: t}
+	// Without the cache, a watch resumes after a restart. A new list would show the test changes out of their order.
+	a := &adoption{Cluster: labtest.Start(t, embedded.Options{Without: embedded.Controller, APIServerFlags: []string{"--watch-cache-sizes=pods#0"}}), t: t}
 	for i := range 4 {
 		a.AddNodes(labtest.Node(fmt.Sprint("node-", i), "64", fmt.Sprint("side=", i%2)))
 	}

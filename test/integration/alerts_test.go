@@ -21,7 +21,7 @@ var metricName = regexp.MustCompile(`(bulkhead|leader_election)(_[a-z]+)+`)
 
 func TestAlertsAndTheDashboardUseExportedMetrics(t *testing.T) {
 	c := labtest.Start(t, embedded.Options{Without: embedded.Controllers | embedded.Kubelets | embedded.DefaultScheduler | embedded.Admission})
-	c.SetPolicy(specWithGroup(""))
+	c.SetPolicy(specWithGroup("usage: {cpu: 70}"))
 	objects := renderChart(t, "--set=dashboard.enabled=true,alerts.enabled=true")
 
 	type queries []struct{ Expr string }

@@ -68,25 +68,7 @@ func TestInstallFile(t *testing.T) {
 			return err
 		})
 	})
-	t.Run("the ServiceAccount may update its own lease only", func(t *testing.T) {
-		for lease, want := range map[string]bool{
-			"bulkhead-system/bulkhead-scheduler": true, "bulkhead-system/other": false, "kube-system/kube-scheduler": false,
-		} {
-			namespace, name, _ := strings.Cut(lease, "/")
-			review, err := c.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
-				Spec: authorizationv1.SubjectAccessReviewSpec{
-					User: "system:serviceaccount:bulkhead-system:bulkhead-scheduler",
-					ResourceAttributes: &authorizationv1.ResourceAttributes{
-						Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace, Name: name,
-					},
-				},
-			}, metav1.CreateOptions{})
-			c.For(t).Must(err)
-			if review.Status.Allowed != want {
-				t.Errorf("lease %s: allowed = %t, want %t", lease, !want, want)
-			}
-		}
-	})
+	t.Run("the ServiceAccount may update its own lease only", func(t *testing.T) { wantOwnLeaseOnly(t, c) })
 	t.Run("another tool can apply it too, without conflicts", func(t *testing.T) {
 		for _, object := range objects {
 			mapping, err := c.Objects.Mapping(object.GroupVersionKind())
@@ -105,6 +87,26 @@ func TestInstallFile(t *testing.T) {
 			}
 		}
 	})
+}
+
+func wantOwnLeaseOnly(t *testing.T, c *labtest.Cluster) {
+	for lease, want := range map[string]bool{
+		"bulkhead-system/bulkhead-scheduler": true, "bulkhead-system/other": false, "kube-system/kube-scheduler": false,
+	} {
+		namespace, name, _ := strings.Cut(lease, "/")
+		review, err := c.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
+			Spec: authorizationv1.SubjectAccessReviewSpec{
+				User: "system:serviceaccount:bulkhead-system:bulkhead-scheduler",
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace, Name: name,
+				},
+			},
+		}, metav1.CreateOptions{})
+		c.For(t).Must(err)
+		if review.Status.Allowed != want {
+			t.Errorf("lease %s: allowed = %t, want %t", lease, !want, want)
+		}
+	}
 }
 
 func TestHelmUpgradesTheCRDAndKeepsThePolicy(t *testing.T) {

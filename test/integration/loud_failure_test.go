@@ -129,7 +129,7 @@ func TestLoudWithoutAPermission(t *testing.T) {
 
 	// No informer misses this one: only a binding would.
 	c.revoke(ctx, "pods/binding")
-	c.Eventually(func(ctx context.Context) error { // the authorizer hears of the change a moment later
+	c.Eventually(func(context.Context) error { // the authorizer hears of the change a moment later
 		probe := labtest.Pod("default", "", "0", "tier=infra")
 		probe.GenerateName = "probe-"
 		probe = c.WaitPod(c.AddPod(probe), "tried", func(pod *v1.Pod) bool { return len(pod.Status.Conditions) > 0 })

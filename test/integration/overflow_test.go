@@ -35,15 +35,22 @@ func overflowing(fields string) string {
 	return groupsByPool(map[string]string{"infra": "overflow: {" + fields + "}"}, "infra", "spot")
 }
 
+var inOrder = overflowing("to: [spot, app]")
+
+func (s *stage) addOverflowNodes() {
+	s.addNodes(labtest.Node("infra", "1", "pool=infra"), labtest.Node("spot", "1", "pool=spot"), labtest.Node("app", "64", ""))
+}
+
 func TestOverflow(t *testing.T) {
 	s := startStage(t)
-	nodes := func(s *stage) {
-		s.addNodes(labtest.Node("infra", "1", "pool=infra"), labtest.Node("spot", "1", "pool=spot"), labtest.Node("app", "64", ""))
-	}
-	inOrder := overflowing("to: [spot, app]")
+	overflowsInOrder(s)
+	overflowDoesNoHarm(s)
+	overflowWaits(s)
+}
 
+func overflowsInOrder(s *stage) {
 	s.story("groups open in order, and each spill leaves an event", inOrder, func(s *stage) {
-		nodes(s)
+		s.addOverflowNodes()
 		for _, group := range []string{"infra", "spot", "app"} {
 			pod := s.pod("to-"+group, "1", "pool=infra")
 			if s.wantOn(pod, group); group != "infra" {
@@ -55,7 +62,7 @@ func TestOverflow(t *testing.T) {
 		}
 	})
 	s.story("a stamped pod goes the same way", inOrder, func(s *stage) {
-		nodes(s)
+		s.addOverflowNodes()
 		s.AddNamespace("routed", v1alpha1.AdmissionLabel+"=route")
 		s.Eventually(func(ctx context.Context) error {
 			pod, err := s.Client.CoreV1().Pods("routed").Create(ctx, labtest.Pod("routed", "dry", "1", "pool=infra"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
@@ -71,11 +78,11 @@ func TestOverflow(t *testing.T) {
 		}
 	})
 	s.story("it is not transitive", groupsByPool(map[string]string{"infra": "overflow: {to: [spot]}", "spot": "overflow: {to: [app]}"}, "infra", "spot"), func(s *stage) {
-		nodes(s)
+		s.addOverflowNodes()
 		s.WaitUnschedulable(s.pod("large", "2", "pool=infra"), nowhereLeft)
 	})
 	s.story("a pod that fits nowhere goes quiet, evicts nothing abroad, and is woken", inOrder, func(s *stage) {
-		nodes(s)
+		s.addOverflowNodes()
 		bystander := s.pod("bystander", "64", "", onNode("app"))
 		pod := s.pod("large", "2", "pool=infra", highPriority)
 		s.WaitUnschedulable(pod, nowhereLeft)
@@ -94,7 +101,7 @@ func TestOverflow(t *testing.T) {
 		s.wantOn(pod, "app")
 	})
 	s.story("a pod waits for its victims at home", inOrder, func(s *stage) {
-		nodes(s)
+		s.addOverflowNodes()
 		victim, pod := s.pod("victim", "1", "", onNode("infra")), s.pod("dns", "1", "pool=infra", highPriority)
 		s.wantTerminating(victim, true)
 		s.WaitPod(pod, "nominated", func(pod *v1.Pod) bool { return pod.Status.NominatedNodeName == "infra" })
@@ -107,9 +114,11 @@ func TestOverflow(t *testing.T) {
 		s.remove(victim)
 		s.wantOn(pod, "infra")
 	})
+}
 
-	s.story("but not for a victim that outstays its grace period", inOrder, func(s *stage) {
-		nodes(s)
+func overflowDoesNoHarm(s *stage) {
+	s.story("a pod does not wait for a victim that outstays its grace period", inOrder, func(s *stage) {
+		s.addOverflowNodes()
 		victim := s.pod("victim", "1", "", onNode("infra"), func(pod *v1.Pod) { pod.Spec.TerminationGracePeriodSeconds = new(int64(1)) })
 		pod := s.pod("dns", "1", "pool=infra", highPriority)
 		s.wantOn(pod, "spot")
@@ -126,7 +135,7 @@ func TestOverflow(t *testing.T) {
 		s.wantOn(pod, "infra")
 	})
 	s.story("a waiting pod keeps its back-off, and is not written to", inOrder, func(s *stage) {
-		nodes(s)
+		s.addOverflowNodes()
 		pod := s.pod("large", "65", "pool=infra", highPriority)
 		message := s.WaitUnschedulable(pod, nowhereLeft)
 		if strings.Contains(message, ".,") || !strings.Contains(message, "3 Insufficient cpu") {
@@ -175,7 +184,9 @@ func TestOverflow(t *testing.T) {
 		s.patch("nodes/app", `{"spec": {"taints": null}}`)
 		s.wantOn(pod, "app")
 	})
+}
 
+func overflowWaits(s *stage) {
 	s.story("home comes first until after has passed", overflowing("to: [app], after: 1h"), func(s *stage) {
 		s.addNodes(labtest.Node("app", "64", ""))
 		pod := s.pod("dns", "1", "pool=infra")

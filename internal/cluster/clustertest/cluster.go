@@ -2,6 +2,7 @@
 package clustertest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,9 +21,11 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 	"k8s.io/kubernetes/pkg/util/taints"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -165,6 +168,23 @@ func (c *Cluster) Label(namespace, mode string) {
 // Spill marks the pod as having overflowed from infra.
 func (*Cluster) Spill(pod *v1.Pod) {
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.OverflowAnnotation, "infra")
+}
+
+// Use takes a reading, in which pods use the CPU that is given for their name, and else their requests.
+func (c *Cluster) Use(milliCPU map[string]int64) {
+	c.Sample = &usage.Sample{}
+	now, loads := metav1.NewTime(c.Now), map[string]usage.Amount{}
+	for _, pod := range c.Pods {
+		used := usage.Amount{MilliCPU: cmp.Or(milliCPU[pod.Name], cluster.Request(pod, v1.ResourceCPU))}
+		loads[pod.Spec.NodeName] = loads[pod.Spec.NodeName].Plus(used)
+		c.Sample.Pods = append(c.Sample.Pods, metricsv1beta1.PodMetrics{
+			ObjectMeta: pod.ObjectMeta, Timestamp: now, Containers: []metricsv1beta1.ContainerMetrics{{Name: "main", Usage: used.List()}},
+		})
+	}
+	for _, node := range c.Nodes {
+		c.Sample.Nodes = append(c.Sample.Nodes, metricsv1beta1.NodeMetrics{ObjectMeta: node.ObjectMeta, Timestamp: now, Usage: loads[node.Name].List()})
+	}
+	c.Usage = c.Sample.Match(c.Pods, c.Now)
 }
 
 // AddDaemonSet adds a DaemonSet to ops, without pods. Its container has a memory limit.

@@ -129,7 +129,11 @@ func once(seen sets.Set[string], kind, name string) error {
 
 func (o Options) runWorkload(ctx context.Context, l *layout) (_ []Result, err error) {
 	fmt.Fprintf(o.Progress, "%s: creating %d nodes and %d existing pods\n", l.workload.Name, len(l.nodes), len(l.existing))
-	cluster, err := embedded.Start(ctx, embedded.Options{Without: embedded.Processes | embedded.Admission})
+	without := embedded.Processes | embedded.Admission
+	if l.workload.usage != nil {
+		without &^= embedded.Metrics
+	}
+	cluster, err := embedded.Start(ctx, embedded.Options{Without: without})
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,11 @@ func (t *trial) warmUp(ctx context.Context) error {
 	if err := t.scheduler.WaitReady(ctx); err != nil {
 		return err
 	}
+	if t.contestant.readsPolicy && t.layout.workload.usage != nil {
+		if err := t.scheduler.AwaitUsage(ctx); err != nil {
+			return err
+		}
+	}
 	pods := t.contestant.prepare(t.layout, t.layout.warmUp)
 	bindings, err := t.hold(ctx, pods)
 	if err != nil {

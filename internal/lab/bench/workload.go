@@ -28,6 +28,8 @@ type Workload struct {
 	replicas int
 	// full clusters have room on one node in five.
 	full bool
+	// usage is that of both groups.
+	usage *v1alpha1.Usage
 }
 
 // Workloads returns every workload. The first is the default.
@@ -57,6 +59,10 @@ func Workloads() []Workload {
 			Name: "full", Summary: "as required, with 95% of CPU requested and room on one node in five",
 			group: app, spread: v1alpha1.SpreadRequired, replicas: 50, full: true,
 		},
+		{
+			Name: "usage", Summary: "as required, in groups that have usage, with metrics.k8s.io served",
+			group: app, spread: v1alpha1.SpreadRequired, replicas: 50, usage: &v1alpha1.Usage{CPU: 70, Memory: 80},
+		},
 	}
 }
 
@@ -71,8 +77,9 @@ func (w Workload) policy() *v1alpha1.PlacementPolicy {
 				Nodes:  []v1alpha1.NodeRule{{Label: poolLabel, Values: []v1alpha1.LabelValue{infra}}},
 				Pods:   []v1alpha1.PodRule{{Namespaces: []v1alpha1.NamespaceName{infra}}},
 				Spread: spread,
+				Usage:  w.usage,
 			},
-			{Name: app, Spread: spread},
+			{Name: app, Spread: spread, Usage: w.usage},
 		}},
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/bench"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/replay"
 	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
 )
@@ -91,6 +92,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(
 		bench.NewCommand(),
 		newList(),
+		replay.NewCommand(badInput),
 		newRun(stderr),
 		newUp(),
 	)

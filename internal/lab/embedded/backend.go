@@ -122,16 +122,27 @@ func (s *stage) FinishPod(ctx context.Context, pod *v1.Pod) error {
 }
 
 func (s *stage) AwaitPolicy(ctx context.Context, generation int64) error {
-	return s.cluster.Bulkhead.AwaitPolicy(ctx, generation)
+	if err := s.cluster.Bulkhead.AwaitPolicy(ctx, generation); err != nil {
+		return err
+	}
+	return s.cluster.Bulkhead.AwaitUsage(ctx)
 }
 
 // AwaitPolicy waits until Bulkhead works by this generation of the policy. 0 means no policy.
 func (s *Scheduler) AwaitPolicy(ctx context.Context, generation int64) error {
-	sample := fmt.Sprintf("bulkhead_policy_generation %d", generation)
-	return s.Await(ctx, "Bulkhead to read the policy", func(ctx context.Context) error {
+	return s.awaitSample(ctx, "Bulkhead to read the policy", fmt.Sprintf("bulkhead_policy_generation %d", generation), true)
+}
+
+// AwaitUsage waits until Bulkhead has readings, if its policy asks for them.
+func (s *Scheduler) AwaitUsage(ctx context.Context) error {
+	return s.awaitSample(ctx, "Bulkhead to read metrics.k8s.io", "bulkhead_usage_available 0", false)
+}
+
+func (s *Scheduler) awaitSample(ctx context.Context, what, sample string, isPresent bool) error {
+	return s.Await(ctx, what, func(ctx context.Context) error {
 		metrics, err := s.Get(ctx, "/metrics")
-		if err == nil && !strings.Contains(string(metrics), "\n"+sample+"\n") {
-			err = fmt.Errorf("its metrics lack %q", sample)
+		if err == nil && strings.Contains(string(metrics), "\n"+sample+"\n") != isPresent {
+			err = fmt.Errorf("its metrics have %q: %t", sample, !isPresent)
 		}
 		return err
 	})

@@ -13,11 +13,13 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 )
 
 // Annotations on a pod that tell its kubelet what to do. Their values are durations, such as "0s".
@@ -43,6 +45,8 @@ const (
 	Bulkhead
 	// Controller is bulkhead-controller. It runs only beside Bulkhead.
 	Controller
+	// Metrics is metrics.k8s.io, which the lab's own process serves.
+	Metrics
 	// CRD, RBAC and Admission are installed from the files that users install. RBAC includes the
 	// namespace and ServiceAccount. Admission is installed as far as the API server serves it.
 	CRD
@@ -52,7 +56,7 @@ const (
 	// Schedulers is both of them.
 	Schedulers = DefaultScheduler | Bulkhead
 	// Processes is every part that runs, leaving the API server and what is installed in it.
-	Processes = Controllers | Kubelets | Schedulers | Controller
+	Processes = Controllers | Kubelets | Schedulers | Controller | Metrics
 	// Everything is every part.
 	Everything = Processes | CRD | RBAC | Admission
 )
@@ -64,6 +68,8 @@ type Options struct {
 	APIServerBinary string
 	// APIServerFlags come last, and so override ours. Paths in them must be absolute.
 	APIServerFlags []string
+	// Usage, if set, says what a pod uses, in place of its annotation.
+	Usage func(*v1.Pod) usage.Amount
 }
 
 func (o Options) has(parts Parts) bool {
@@ -122,6 +128,9 @@ func (c *Cluster) start(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	if c.options.has(Controllers) {
 		group.Go(func() error { return c.startControllers(ctx) })
+	}
+	if c.options.has(Metrics) {
+		group.Go(func() error { return c.serveMetrics(ctx) })
 	}
 	if c.options.has(Kubelets) {
 		group.Go(func() error {

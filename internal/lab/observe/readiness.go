@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
@@ -23,9 +24,11 @@ type Readiness struct {
 
 	mu           sync.Mutex
 	ready, floor map[cluster.Workload]int
-	changed      time.Time
-	cost         Cost
-	gap          error
+	// workloads has the first that each pod was seen in, since a ReplicaSet may let a pod go and take it back.
+	workloads map[types.UID]cluster.Workload
+	changed   time.Time
+	cost      Cost
+	gap       error
 }
 
 // Cost is what has happened to the pods so far.
@@ -36,7 +39,7 @@ type Cost struct {
 
 // WatchReadiness works until ctx ends.
 func WatchReadiness(ctx context.Context, client kubernetes.Interface, want *scenario.KeepReady) (*Readiness, error) {
-	r := &Readiness{want: want, ready: map[cluster.Workload]int{}, floor: map[cluster.Workload]int{}}
+	r := &Readiness{want: want, ready: map[cluster.Workload]int{}, floor: map[cluster.Workload]int{}, workloads: map[types.UID]cluster.Workload{}}
 	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(want.Namespace),
 		informers.WithTweakListOptions(func(options *metav1.ListOptions) { options.LabelSelector = string(want.Selector) }))
 	handler, err := factory.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
@@ -66,13 +69,13 @@ func (r *Readiness) change(before, after *v1.Pod, initial bool) {
 	defer r.mu.Unlock()
 	r.accrue()
 	if serves(after) {
-		w := cluster.WorkloadOf(after)
+		w := r.workloadOf(after)
 		if r.ready[w]++; initial && (r.want.AtLeast == nil || r.floor[w] < *r.want.AtLeast) {
 			r.floor[w]++
 		}
 	}
 	if serves(before) {
-		w := cluster.WorkloadOf(before)
+		w := r.workloadOf(before)
 		if r.ready[w]--; r.ready[w] < r.floor[w] && r.gap == nil {
 			r.gap = fmt.Errorf("%s fell to %d Ready pods of %d, as %s went", w, r.ready[w], r.floor[w], before.Name)
 		}
@@ -80,6 +83,13 @@ func (r *Readiness) change(before, after *v1.Pod, initial bool) {
 	if after != nil && !initial && (before == nil || before.UID != after.UID) {
 		r.cost.PodsRestarted++
 	}
+}
+
+func (r *Readiness) workloadOf(pod *v1.Pod) cluster.Workload {
+	if _, ok := r.workloads[pod.UID]; !ok {
+		r.workloads[pod.UID] = cluster.WorkloadOf(pod)
+	}
+	return r.workloads[pod.UID]
 }
 
 func (r *Readiness) accrue() {

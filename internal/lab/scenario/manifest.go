@@ -63,6 +63,13 @@ func decodeObject(document userfile.Document) (*unstructured.Unstructured, []err
 		unstructured.RemoveNestedField(object.Object, "metadata", name)
 	}
 
+	if path, isWorkload := PodPath(object); isWorkload {
+		annotations, _, _ := unstructured.NestedStringMap(object.Object, slices.Concat(path, []string{"metadata", "annotations"})...)
+		if _, err := UsageOf(annotations); err != nil {
+			return nil, []error{document.Errorf("%w", err)}
+		}
+	}
+
 	kind := object.GroupVersionKind()
 	switch {
 	case kind == v1alpha1.GroupVersion.WithKind(v1alpha1.Kind):

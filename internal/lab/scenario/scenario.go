@@ -33,6 +33,9 @@ type Requirement string
 // Karpenter is the real Karpenter, with its kwok provider.
 const Karpenter Requirement = "Karpenter"
 
+// Metrics is a metrics.k8s.io that goes by UsageAnnotation.
+const Metrics Requirement = "Metrics"
+
 // Spec is the cluster at the start, and the steps.
 type Spec struct {
 	Description string        `json:"description,omitempty"`

@@ -30,6 +30,13 @@ groups:
     annotations:
       summary: Bulkhead cannot use the stored PlacementPolicy.
       description: The scheduler's log names the field. Correct the policy, or upgrade Bulkhead to a release that knows the field.
+  - alert: BulkheadUsageUnavailable
+    expr: min(bulkhead_usage_available) == 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: A group has usage, and Bulkhead has no fresh readings.
+      description: It goes by requests meanwhile. Check `kubectl top nodes`, and the scheduler's log.
   - alert: BulkheadControllerDown
     expr: max(max_over_time(bulkhead_controller_leader[1d])) == 1 unless max(bulkhead_controller_leader) == 1
     for: 10m

@@ -602,7 +602,8 @@ spec:
                           type: string
                         reasons:
                           description: reasons for which pods are moved. Defaults
-                            to Misplaced, Overflowed, Spread, AgentRoom and Drain.
+                            to Misplaced, Overflowed, Spread, AgentRoom and Drain;
+                            Load has to be asked for.
                           items:
                             description: MoveReason is a fault for which a pod may
                               be moved.
@@ -612,6 +613,7 @@ spec:
                             - Spread
                             - AgentRoom
                             - Drain
+                            - Load
                             type: string
                           maxItems: 8
                           minItems: 1
@@ -973,6 +975,28 @@ spec:
                       maxItems: 8
                       type: array
                       x-kubernetes-list-type: atomic
+                    usage:
+                      description: |-
+                        usage has Bulkhead prefer the nodes of this group whose real use, from metrics.k8s.io, stays under these
+                        percentages. It never keeps a pod from running. Without it, requests alone count.
+                      properties:
+                        cpu:
+                          description: cpu is a percentage.
+                          format: int32
+                          maximum: 100
+                          minimum: 1
+                          type: integer
+                        memory:
+                          description: memory is a percentage.
+                          format: int32
+                          maximum: 100
+                          minimum: 1
+                          type: integer
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'usage needs a percentage for cpu, memory or both,
+                          such as {cpu: 70, memory: 80}'
+                        rule: has(self.cpu) || has(self.memory)
                   required:
                   - name
                   type: object
@@ -984,6 +1008,10 @@ spec:
                   - message: 'a group cannot overflow to itself: remove its name from
                       overflow.to'
                     rule: '!has(self.overflow) || !(self.name in self.overflow.to)'
+                  - message: 'the reason Load needs usage in its group, such as usage:
+                      {cpu: 70, memory: 80}'
+                    rule: has(self.usage) || !has(self.rebalance) || !has(self.rebalance.reasons)
+                      || !('Load' in self.rebalance.reasons)
                 maxItems: 8
                 minItems: 1
                 type: array

@@ -84,6 +84,7 @@ type GroupName string
 // +kubebuilder:validation:XValidation:rule="has(self.nodes) || !has(self.pods)",message="this group has pods but no nodes: add a rule under nodes"
 // +kubebuilder:validation:XValidation:rule="has(self.pods) || !has(self.nodes)",message="this group has nodes but no pods: add a rule under pods"
 // +kubebuilder:validation:XValidation:rule="!has(self.overflow) || !(self.name in self.overflow.to)",message="a group cannot overflow to itself: remove its name from overflow.to"
+// +kubebuilder:validation:XValidation:rule="has(self.usage) || !has(self.rebalance) || !has(self.rebalance.reasons) || !('Load' in self.rebalance.reasons)",message="the reason Load needs usage in its group, such as usage: {cpu: 70, memory: 80}"
 type Group struct {
 	// name appears in scheduling messages, events and metrics.
 	// +required
@@ -126,6 +127,11 @@ type Group struct {
 	// rebalance has bulkhead-controller move this group's running pods. Without it, none is moved or annotated.
 	// +optional
 	Rebalance *Rebalance `json:"rebalance,omitempty"`
+
+	// usage has Bulkhead prefer the nodes of this group whose real use, from metrics.k8s.io, stays under these
+	// percentages. It never keeps a pod from running. Without it, requests alone count.
+	// +optional
+	Usage *Usage `json:"usage,omitempty"`
 }
 
 // PinnedPods says whether a group holds the pods that have chosen their nodes themselves.

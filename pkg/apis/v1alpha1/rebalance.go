@@ -17,7 +17,7 @@ type RebalanceLimits struct {
 
 // MoveReason is a fault for which a pod may be moved.
 //
-// +kubebuilder:validation:Enum=Misplaced;Overflowed;Spread;AgentRoom;Drain
+// +kubebuilder:validation:Enum=Misplaced;Overflowed;Spread;AgentRoom;Drain;Load
 type MoveReason string
 
 // The reasons.
@@ -32,6 +32,8 @@ const (
 	MoveAgentRoom MoveReason = "AgentRoom"
 	// MoveDrain is for a pod whose node is being emptied, and whose budget blocks its eviction.
 	MoveDrain MoveReason = "Drain"
+	// MoveLoad is for a pod whose node is over its group's usage.
+	MoveLoad MoveReason = "Load"
 )
 
 // Downtime says whether a move may stop a pod before its successor runs.
@@ -47,7 +49,7 @@ const (
 
 // Rebalance says when a group's pods are moved.
 type Rebalance struct {
-	// reasons for which pods are moved. Defaults to Misplaced, Overflowed, Spread, AgentRoom and Drain.
+	// reasons for which pods are moved. Defaults to Misplaced, Overflowed, Spread, AgentRoom and Drain; Load has to be asked for.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1

@@ -7,4 +7,5 @@ const (
 	GroupTopologySpread = "GroupTopologySpread"
 	GroupPodAffinity    = "GroupPodAffinity"
 	AgentRoom           = "AgentRoom"
+	NodeUsage           = "NodeUsage"
 )

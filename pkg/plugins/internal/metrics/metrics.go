@@ -23,6 +23,7 @@ var (
 	groupNodes       = gauge("bulkhead_group_nodes", "Nodes in each group.", "group")
 	groupPending     = gauge("bulkhead_group_pending_pods", "Pods of each group that wait for this scheduler, leaving out those with scheduling gates.", "group")
 	agentHolds       = gauge("bulkhead_agent_holds", "Pairs of node and DaemonSet for which room is being kept.")
+	usageAvailable   = gauge("bulkhead_usage_available", "1 while there are fresh readings from metrics.k8s.io, and 0 while requests stand in. Absent unless a group has usage.")
 )
 
 func gauge(name, help string, labels ...string) *metrics.Desc {
@@ -31,11 +32,12 @@ func gauge(name, help string, labels ...string) *metrics.Desc {
 
 // Report is what one scrape finds. The plugins of every profile write to the same Report.
 type Report struct {
-	PolicyGeneration int64
-	PolicyUsable     bool
-	GroupNodes       map[string]int
-	GroupPendingPods map[string]int
-	AgentHolds       int
+	PolicyGeneration            int64
+	PolicyUsable                bool
+	GroupNodes                  map[string]int
+	GroupPendingPods            map[string]int
+	AgentHolds                  int
+	UsageWanted, UsageAvailable bool
 }
 
 // Reporter fills in its part of a Report. Working at scrape time keeps the cost out of scheduling cycles.
@@ -62,7 +64,7 @@ func Register(ctx context.Context, reporter Reporter) {
 }
 
 func (c *collector) DescribeWithStability(out chan<- *metrics.Desc) {
-	for _, desc := range []*metrics.Desc{policyGeneration, policyUsable, groupNodes, groupPending, agentHolds} {
+	for _, desc := range []*metrics.Desc{policyGeneration, policyUsable, groupNodes, groupPending, agentHolds, usageAvailable} {
 		out <- desc
 	}
 }
@@ -74,15 +76,21 @@ func (c *collector) CollectWithStability(out chan<- metrics.Metric) {
 			reporter.Report(report)
 		}
 	}
-	usable := 0.0
-	if report.PolicyUsable {
-		usable = 1
+	if report.UsageWanted {
+		out <- flag(usageAvailable, report.UsageAvailable)
 	}
 	out <- metrics.NewLazyConstMetric(policyGeneration, metrics.GaugeValue, float64(report.PolicyGeneration))
-	out <- metrics.NewLazyConstMetric(policyUsable, metrics.GaugeValue, usable)
+	out <- flag(policyUsable, report.PolicyUsable)
 	out <- metrics.NewLazyConstMetric(agentHolds, metrics.GaugeValue, float64(report.AgentHolds))
 	for group, nodes := range report.GroupNodes {
 		out <- metrics.NewLazyConstMetric(groupNodes, metrics.GaugeValue, float64(nodes), group)
 		out <- metrics.NewLazyConstMetric(groupPending, metrics.GaugeValue, float64(report.GroupPendingPods[group]), group)
 	}
+}
+
+func flag(desc *metrics.Desc, isSet bool) metrics.Metric {
+	if isSet {
+		return metrics.NewLazyConstMetric(desc, metrics.GaugeValue, 1)
+	}
+	return metrics.NewLazyConstMetric(desc, metrics.GaugeValue, 0)
 }

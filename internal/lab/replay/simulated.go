@@ -1,0 +1,143 @@
+package replay
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// simulation runs the real plugins and the real planner, with a clock of its own.
+type simulation struct {
+	*model
+	profile   cluster.Profile
+	empty     *cluster.Snapshot
+	simulator *cluster.Simulator
+	timer     plan.Timer
+	dice      *rand.Rand
+	made      int
+}
+
+func (m *model) simulate(ctx context.Context, name string, profile cluster.Profile, moves bool, o *options) (Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	compiled, err := policy.Compile(newPolicy(moves))
+	if err != nil {
+		return Result{}, err
+	}
+	s := &simulation{model: m, profile: profile, dice: rand.New(rand.NewPCG(o.seed, 1))}
+	s.empty = &cluster.Snapshot{Policy: compiled, Nodes: m.nodes, Namespaces: []*v1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: namespace}}}}
+	for _, w := range m.workloads {
+		s.empty.Controllers = append(s.empty.Controllers, w.replicaSet)
+	}
+	if s.simulator, err = cluster.NewSimulator(ctx, s.empty.Index()); err != nil {
+		return Result{}, err
+	}
+	return m.play(ctx, name, o.minutes, s.step)
+}
+
+func clock(minute int) metav1.Time {
+	return metav1.Unix(int64(minute)*60, 0)
+}
+
+// step goes by readings that are a minute old.
+func (s *simulation) step(ctx context.Context, minute int, ended, present []*replica) (int, error) {
+	if s.profile == cluster.Bulkhead {
+		s.simulator.Usage = s.read(slices.Concat(ended, present), minute-1)
+	}
+	for _, r := range ended {
+		if r.isPlaced() {
+			s.simulator.Evict(r.pod)
+		}
+	}
+	for _, r := range present {
+		if !r.isPlaced() {
+			r.pod = s.place(r, minute)
+		}
+	}
+	if err := s.simulator.Err(); err != nil || !s.empty.Policy.Rebalances() {
+		return 0, err
+	}
+	return s.move(ctx, minute, present)
+}
+
+func (s *simulation) read(replicas []*replica, minute int) *usage.Readings {
+	sample, now := &usage.Sample{}, clock(minute)
+	var pods []*v1.Pod
+	for _, r := range replicas {
+		if r.isPlaced() {
+			pods = append(pods, r.pod)
+			sample.Pods = append(sample.Pods, metricsv1beta1.PodMetrics{
+				ObjectMeta: r.pod.ObjectMeta, Timestamp: now, Containers: []metricsv1beta1.ContainerMetrics{{Usage: s.use(r.workload, minute).List()}},
+			})
+		}
+	}
+	loads := s.loads(replicas, minute)
+	for _, node := range s.nodes {
+		sample.Nodes = append(sample.Nodes, metricsv1beta1.NodeMetrics{ObjectMeta: node.ObjectMeta, Timestamp: now, Usage: loads[node.Name].List()})
+	}
+	return sample.Match(pods, now.Time)
+}
+
+// place returns a new pod on the node that its scheduler chooses, or nil.
+func (s *simulation) place(r *replica, minute int) *v1.Pod {
+	s.made++
+	pod := r.newPod(s.made, string(s.profile))
+	pod.CreationTimestamp, pod.Status.Conditions = clock(minute), []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
+	cycle := s.simulator.Begin(s.profile, pod, 0)
+	feasible, _ := cycle.Feasible(s.nodes, 0)
+	if len(feasible) == 0 {
+		return nil
+	}
+	best := cycle.Best(feasible)
+	return s.simulator.Bind(pod, best[s.dice.IntN(len(best))])
+}
+
+// move is one pass of the controller. Its moves end within the minute.
+func (s *simulation) move(ctx context.Context, minute int, present []*replica) (moves int, _ error) {
+	snapshot := s.snapshot(clock(minute).Time, present)
+	s.timer.BeginRound(snapshot.Now)
+	round, err := plan.NextRound(ctx, snapshot, snapshot.Policy.MaxMoves(), func(fault plan.Fault) bool {
+		isDue, _ := s.timer.Due(snapshot, fault)
+		return isDue
+	})
+	if err != nil {
+		return 0, err
+	}
+	for _, step := range round.Steps {
+		s.timer.Began(snapshot.Now, step)
+		r := present[slices.IndexFunc(present, func(r *replica) bool { return r.pod == step.Moves[0].Pod })]
+		if successor := s.place(r, minute); successor != nil {
+			s.simulator.Evict(r.pod)
+			r.pod, moves = successor, moves+1
+		}
+	}
+	return moves, nil
+}
+
+func (s *simulation) snapshot(now time.Time, present []*replica) *cluster.Snapshot {
+	snapshot := *s.empty
+	snapshot.Now, snapshot.Usage, snapshot.Controllers = now, s.simulator.Usage, slices.Clone(s.empty.Controllers)
+	wanted := map[*workload]int32{}
+	for _, r := range present {
+		if wanted[r.workload]++; r.isPlaced() {
+			snapshot.Pods = append(snapshot.Pods, r.pod)
+		}
+	}
+	for _, w := range s.workloads {
+		d, n := *w.deployment, wanted[w]
+		d.Spec.Replicas, d.Status = &n, appsv1.DeploymentStatus{Replicas: n, UpdatedReplicas: n, AvailableReplicas: n}
+		snapshot.Controllers = append(snapshot.Controllers, &d)
+	}
+	return snapshot.Index()
+}
