@@ -35,7 +35,7 @@ type Informers struct {
 func NewInformers(client kubernetes.Interface) *Informers {
 	f := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(func(object any) (any, error) {
 		if typed, ok := object.(runtime.Object); ok {
-			trim(typed)
+			shrink(typed)
 		}
 		return object, nil
 	}))

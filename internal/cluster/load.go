@@ -153,7 +153,7 @@ func list[L interface {
 			return
 		}
 		l.err = meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
-			trim(object)
+			shrink(object)
 			l.snapshot.add(object)
 			return nil
 		})

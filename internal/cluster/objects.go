@@ -13,6 +13,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/trim"
 )
 
 // add files an object that has been trimmed. It does not change it, since an informer may own it.
@@ -48,27 +50,27 @@ func (s *Snapshot) add(object runtime.Object) {
 	}
 }
 
-// trim drops the bulky fields that nothing here reads. A pod keeps managedFields only if it was created with nodeName.
+// shrink drops the bulky fields that nothing here reads. A pod keeps managedFields only if it was created with nodeName.
 // Trimming twice changes nothing.
-func trim(object runtime.Object) {
+func shrink(object runtime.Object) {
 	var managed []metav1.ManagedFieldsEntry
 	switch o := object.(type) {
 	case *v1.Pod:
 		if createdWithNodeName(o) {
 			managed = []metav1.ManagedFieldsEntry{{FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:nodeName":{}}}`)}}
 		}
-		trimSpec(&o.Spec)
-		trimStatus(&o.Status)
+		trim.Spec(&o.Spec)
+		trim.Status(&o.Status)
 	case *v1.Node:
 		o.Status.Images = nil
 	case *appsv1.Deployment:
-		trimSpec(&o.Spec.Template.Spec)
+		trim.Spec(&o.Spec.Template.Spec)
 	case *appsv1.ReplicaSet:
-		trimSpec(&o.Spec.Template.Spec)
+		trim.Spec(&o.Spec.Template.Spec)
 	case *appsv1.StatefulSet:
-		trimSpec(&o.Spec.Template.Spec)
+		trim.Spec(&o.Spec.Template.Spec)
 	case *batchv1.Job:
-		trimSpec(&o.Spec.Template.Spec)
+		trim.Spec(&o.Spec.Template.Spec)
 	}
 	if metadata, ok := object.(metav1.Object); ok {
 		metadata.SetManagedFields(managed)
@@ -88,25 +90,4 @@ func createdWithNodeName(pod *v1.Pod) bool {
 		}
 		return bytes.Contains(raw, []byte(`"f:nodeName"`)) && json.Unmarshal(raw, &fields) == nil && fields.Spec.NodeName != nil
 	})
-}
-
-func trimSpec(spec *v1.PodSpec) {
-	for _, containers := range [][]v1.Container{spec.InitContainers, spec.Containers} {
-		for i, c := range containers {
-			containers[i] = v1.Container{
-				Name: c.Name, Ports: c.Ports, Resources: c.Resources, RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules,
-			}
-		}
-	}
-	spec.Volumes = slices.Clone(slices.DeleteFunc(spec.Volumes, func(v v1.Volume) bool {
-		return v.Projected != nil || v.ConfigMap != nil || v.Secret != nil || v.DownwardAPI != nil
-	}))
-}
-
-func trimStatus(status *v1.PodStatus) {
-	for _, statuses := range [][]v1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
-		for i, s := range statuses {
-			statuses[i] = v1.ContainerStatus{Name: s.Name, State: v1.ContainerState{Waiting: s.State.Waiting}, AllocatedResources: s.AllocatedResources, Resources: s.Resources}
-		}
-	}
 }

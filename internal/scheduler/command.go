@@ -27,6 +27,7 @@ import (
 	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/scheduler/search"
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins"
 )
@@ -113,6 +114,12 @@ func setup(ctx context.Context, opts *options.Options) (*appconfig.CompletedConf
 		return nil, nil, err
 	}
 	tidyMessages(scheduler)
+	search.Install(scheduler, config.ComponentConfig.PercentageOfNodesToScore)
+	if len(scheduler.Extenders) == 0 {
+		if err := shrinkObjects(config.InformerFactory); err != nil {
+			return nil, nil, err
+		}
+	}
 	return config, scheduler, errors.Join(installGate(ctx, config, scheduler), countOthersNominees(ctx, config.InformerFactory, scheduler))
 }
 

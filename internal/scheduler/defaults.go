@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -20,8 +21,9 @@ const (
 	percentageOfNodesToScore = 1
 	// Upstream's 50 requests a second would cap us near 50 pods a second. The API server's own
 	// priority and fairness still protects it.
-	clientQPS   = 2000
-	clientBurst = 4000
+	clientQPS           = 2000
+	clientBurst         = 4000
+	upstreamParallelism = 16
 	// leaseRetry keeps a takeover within 5 s of the lease's duration. A standby can be two retries late, each with up to
 	// 120% of jitter, which with upstream's 2 s comes to 8.8 s.
 	leaseRetry = time.Second
@@ -53,6 +55,8 @@ func setDefaults(config *configv1.KubeSchedulerConfiguration, kubeconfig string)
 	config.LeaderElection.ResourceName = cmp.Or(config.LeaderElection.ResourceName, name)
 	config.LeaderElection.RetryPeriod.Duration = cmp.Or(config.LeaderElection.RetryPeriod.Duration, leaseRetry)
 	config.PercentageOfNodesToScore = cmp.Or(config.PercentageOfNodesToScore, new(int32(percentageOfNodesToScore)))
+	// More workers than cores cost goroutines in every cycle, and gain nothing.
+	config.Parallelism = cmp.Or(config.Parallelism, new(int32(min(runtime.GOMAXPROCS(0), upstreamParallelism))))
 	connection := &config.ClientConnection
 	connection.QPS = cmp.Or(connection.QPS, clientQPS)
 	connection.Burst = cmp.Or(connection.Burst, clientBurst)

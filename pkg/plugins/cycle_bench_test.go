@@ -79,7 +79,7 @@ type busyCluster struct {
 	size, replicas, pods int
 }
 
-func newBusyCluster(b *testing.B, nodes, replicas int) *busyCluster {
+func newBusyCluster(b testing.TB, nodes, replicas int) *busyCluster {
 	c := &busyCluster{cluster: newCluster(b), size: nodes, replicas: replicas}
 	c.addNamespace("shop", nil)
 	c.policy = compile(b, `groups: [{name: infra, nodes: [{label: infra}], pods: [{namespaces: [monitoring]}]}, {name: app, spread: {nodes: Required, zones: Required}}]`)

@@ -2,6 +2,7 @@ package plugins_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"testing"
 
@@ -9,8 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
@@ -21,6 +24,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 	"sigs.k8s.io/yaml"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/scheduler/search"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -129,6 +133,31 @@ func (c *cluster) framework(p *policy.Policy, profile config.KubeSchedulerProfil
 		frameworkruntime.WithPodNominator(c.nominated),
 		frameworkruntime.WithPodActivator(c.nominated),
 	}, options...)...)
+}
+
+// schedulers returns upstream's search and the command's own, both over this cluster's snapshot.
+func (c *cluster) schedulers(percentage int32) (upstream, ours *scheduler.Scheduler) {
+	client := fake.NewClientset()
+	upstream, err := scheduler.New(c.ctx, client, informers.NewSharedInformerFactory(client, 0), nil, func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
+		scheduler.WithNodeInfoSnapshot(c.snapshot), scheduler.WithPercentageOfNodesToScore(&percentage))
+	c.must(err)
+	ours = &scheduler.Scheduler{Cache: c.cache, SchedulePod: upstream.SchedulePod}
+	search.Install(ours, &percentage)
+	c.cache = ours.Cache
+	return upstream, ours
+}
+
+// schedule returns a FitError apart, and fails on any other.
+func (c *cluster) schedule(s *scheduler.Scheduler, f framework.Framework, pod *v1.Pod) (scheduler.ScheduleResult, *framework.FitError) {
+	c.nodes()
+	info, err := framework.NewPodInfo(pod)
+	c.must(err)
+	result, err := s.SchedulePod(c.ctx, f, framework.NewCycleState(), &framework.QueuedPodInfo{PodInfo: info})
+	unfit, ok := errors.AsType[*framework.FitError](err)
+	if !ok {
+		c.must(err)
+	}
+	return result, unfit
 }
 
 // cycle is one pod's scheduling cycle after PreFilter.

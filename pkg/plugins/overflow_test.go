@@ -1,7 +1,6 @@
 package plugins_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,9 +9,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes/fake"
-	"k8s.io/client-go/tools/events"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -27,7 +23,7 @@ func overdue(pod *v1.Pod) *v1.Pod {
 	return pod
 }
 
-// TestOracleForOverflow has the scheduler's own search, which stops at 100 feasible nodes, choose among many more.
+// TestOracleForOverflow has upstream's search and the command's, which stop at 100 feasible nodes, choose among many more.
 // The node must be of the first group in which the stock plugins, asked about every node, find room.
 func TestOracleForOverflow(t *testing.T) {
 	seen := map[string]int{}
@@ -37,13 +33,10 @@ func TestOracleForOverflow(t *testing.T) {
 			o.addNode()
 			o.bind()
 		}
-		client := fake.NewClientset()
-		sampling, err := scheduler.New(o.ctx, client, informers.NewSharedInformerFactory(client, 0), nil, func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
-			scheduler.WithNodeInfoSnapshot(o.snapshot), scheduler.WithPercentageOfNodesToScore(new(int32(1))))
-		o.must(err)
+		upstream, ours := o.schedulers(1)
 		for step := range podsPerWorld {
 			o.churn()
-			if err := o.compareOverflow(sampling, overdue(o.pod())); err != nil {
+			if err := o.compareOverflow([]*scheduler.Scheduler{upstream, ours}[step%2], overdue(o.pod())); err != nil {
 				t.Fatalf("seed %d, step %d: %v", seed, step, err)
 			}
 		}
@@ -62,12 +55,9 @@ func (o *oracle) compareOverflow(sampling *scheduler.Scheduler, pod *v1.Pod) err
 		return nil
 	}
 	want := o.firstWithRoom(pod, home)
-	info, err := framework.NewPodInfo(pod)
-	o.must(err)
-	result, err := sampling.SchedulePod(o.ctx, o.ours, framework.NewCycleState(), &framework.QueuedPodInfo{PodInfo: info})
+	result, unfit := o.schedule(sampling, o.ours, pod)
 	var got *policy.Group
-	if _, unfit := errors.AsType[*framework.FitError](err); !unfit {
-		o.must(err)
+	if unfit == nil {
 		node, err := o.snapshot.Get(result.SuggestedHost)
 		o.must(err)
 		got = o.compiled.NodeGroup(node.Node())

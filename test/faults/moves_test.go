@@ -62,7 +62,8 @@ func stepOf(before, after *v1.Pod) string {
 func TestMovesSurviveKills(t *testing.T) {
 	const deployments, wantMoves = 24, 500
 	// Without the cache, a watch resumes after a restart. A new list would show the test changes out of their order.
-	a := &adoption{Cluster: labtest.Start(t, embedded.Options{Without: embedded.Controller, APIServerFlags: []string{"--watch-cache-sizes=pods#0"}}), t: t}
+	a := &adoption{Cluster: labtest.Start(t, embedded.Options{Without: embedded.Schedulers, APIServerFlags: []string{"--watch-cache-sizes=pods#0"}}), t: t}
+	a.AddScheduler(embedded.SchedulerOptions{Flags: []string{"--leader-elect=false"}}) // a slow restart would cost it its lease
 	for i := range 4 {
 		a.AddNodes(labtest.Node(fmt.Sprint("node-", i), "64", fmt.Sprint("side=", i%2)))
 	}
@@ -101,7 +102,7 @@ func TestMovesSurviveKills(t *testing.T) {
 
 	dice, side, kills := rand.New(rand.NewPCG(16, 0)), 0, map[string]int{}
 	for round := 0; moves.Load() < wantMoves || len(kills) < len(moveSteps); round++ {
-		if round > 1000 {
+		if round > 200 {
 			t.Fatalf("only %d moves, and kills at %v", moves.Load(), kills)
 		}
 		// The last three steps are those of an undo, which a pause brings about.
@@ -123,6 +124,7 @@ func TestMovesSurviveKills(t *testing.T) {
 		}
 		if round%25 == 14 {
 			a.Must(a.RestartAPIServer(t.Context()))
+			t.Logf("restarted the API server after %d moves", moves.Load())
 		}
 		controller.Kill()
 	}

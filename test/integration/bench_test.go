@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -65,6 +66,19 @@ func TestBenchMeasuresEveryContestant(t *testing.T) {
 		}
 		if err := checkCPUProfile(filepath.Join(dir, fmt.Sprintf("required.%s.1.pprof", want[i]))); err != nil {
 			t.Error(err)
+		}
+	}
+}
+
+func TestBenchPlaysTheUntidyWorkloads(t *testing.T) {
+	stdout, err := runBench(t, "--nodes=150", "--pods=30", "--rate=100", "--scheduler=bulkhead,floor", "--workload=large-pods,backlog,overflow,usage", "--chart=", "-o", "json")
+	var report bench.Report
+	if err := errors.Join(err, json.Unmarshal(stdout, &report)); err != nil || len(report.Results) != 8 {
+		t.Fatalf("%v:\n%s", err, stdout)
+	}
+	for _, r := range report.Results {
+		if r.WrongGroup > 0 || r.BindP50Ms <= 0 || r.BindP99Ms < r.BindP50Ms {
+			t.Errorf("%+v", r)
 		}
 	}
 }

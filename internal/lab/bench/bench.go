@@ -21,7 +21,7 @@ import (
 const (
 	// minNodes gives the infra group a node in each zone; maxNodes is what Kubernetes supports.
 	minNodes, maxNodes = 30, 5000
-	// maxPods must fit in the API server's watch cache: see trial.hold.
+	// maxPods must fit in the API server's watch cache: see trial.burst.
 	maxPods = 10000
 	// maxDaemonSets leaves enough of a node's 110 pod slots.
 	maxDaemonSets = 40
@@ -40,8 +40,10 @@ type Options struct {
 	Pods int
 	// DaemonSets each have a pod on every node.
 	DaemonSets int
-	Repeats    int
-	Seed       uint64
+	// Rate is how many pods arrive a second. At 0 they come all at once.
+	Rate    int
+	Repeats int
+	Seed    uint64
 	// ProfileDir, if set, gets a CPU profile of each measurement.
 	ProfileDir string
 	Progress   io.Writer
@@ -84,6 +86,7 @@ func (o Options) validate() error {
 		within("--nodes", o.Nodes, minNodes, maxNodes),
 		within("--pods", o.Pods, 1, maxPods),
 		within("--daemonsets", o.DaemonSets, 0, maxDaemonSets),
+		within("--rate", o.Rate, 0, maxPods),
 		within("--repeats", o.Repeats, 1, maxRepeats),
 	}
 	if len(o.Contestants) == 0 || len(o.Workloads) == 0 {
@@ -147,7 +150,7 @@ func (o Options) runWorkload(ctx context.Context, l *layout) (_ []Result, err er
 	samples := make([][]sample, len(o.Contestants))
 	for repeat := 1; repeat <= o.Repeats; repeat++ {
 		for i, contestant := range o.Contestants {
-			t := &trial{cluster: cluster, objects: objects, layout: l, contestant: contestant}
+			t := &trial{cluster: cluster, objects: objects, layout: l, contestant: contestant, rate: o.Rate}
 			s, err := o.runTrial(ctx, t, repeat)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", contestant.Name, err)
@@ -159,7 +162,7 @@ func (o Options) runWorkload(ctx context.Context, l *layout) (_ []Result, err er
 	for i, contestant := range o.Contestants {
 		results[i] = Result{
 			Scheduler: contestant.Name, Workload: l.workload.Name,
-			Nodes: o.Nodes, Pods: o.Pods, DaemonSets: o.DaemonSets, Seed: o.Seed,
+			Nodes: o.Nodes, Pods: o.Pods, DaemonSets: o.DaemonSets, Rate: o.Rate, Seed: o.Seed,
 		}
 		results[i].summarize(samples[i])
 	}
@@ -168,7 +171,7 @@ func (o Options) runWorkload(ctx context.Context, l *layout) (_ []Result, err er
 
 func (o Options) runTrial(ctx context.Context, t *trial, repeat int) (sample, error) {
 	workload, name := t.layout.workload.Name, t.contestant.Name
-	if o.ProfileDir != "" {
+	if o.ProfileDir != "" && !t.contestant.isFloor {
 		t.profileFile = filepath.Join(o.ProfileDir, fmt.Sprintf("%s.%s.%d.pprof", workload, name, repeat))
 	}
 	fmt.Fprintf(o.Progress, "%s: run %d of %d: %s: ", workload, repeat, o.Repeats, name)

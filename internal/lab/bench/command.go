@@ -18,7 +18,7 @@ const about = `Measure Bulkhead against kube-scheduler.
 Each scheduler runs in turn, as its own process and with the same client limits, against a real API server.
 The cluster has three zones, a tenth of its nodes in the group infra, a namespace for each group, and ten
 existing pods a node. The measured pods are created while the scheduler is suspended, after a warm-up, and
-so reach it all at once. In a small cluster, a set of replicas shrinks to two thirds of the nodes open to it.
+so reach it all at once, unless --rate is given. In a small cluster, a set of replicas shrinks to two thirds of the nodes open to it.
 
 Where the pods landed is judged from their bindings alone. If Bulkhead broke a hard rule, the command fails.
 `
@@ -28,6 +28,9 @@ const examples = `  # All built-in schedulers on 500 nodes
 
   # One large run, with a CPU profile of each scheduler
   bulkhead-lab bench --nodes 5000 --repeats 1 --scheduler bulkhead,default-scheduler --profile-dir profiles
+
+  # Against an earlier release, and against the least that any scheduler could cost
+  bulkhead-lab bench --scheduler bulkhead,old=bulkhead:./bulkhead-scheduler,floor
 
   # Another build of kube-scheduler, on every workload
   bulkhead-lab bench --scheduler bulkhead,mine=./kube-scheduler --workload all -o json`
@@ -51,17 +54,20 @@ func NewCommand() *cobra.Command {
 	}
 	var all []string
 	for _, contestant := range Contestants() {
-		all = append(all, contestant.Name)
+		if !contestant.isFloor {
+			all = append(all, contestant.Name)
+		}
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&c.schedulers, "scheduler", all, "schedulers to measure: a built-in name, or NAME=PATH for a build of kube-scheduler")
+	flags.StringSliceVar(&c.schedulers, "scheduler", all, "schedulers to measure: a built-in name, NAME=PATH for a build of kube-scheduler, or NAME=BUILT-IN:PATH for another build of a built-in one")
 	flags.StringSliceVar(&c.workloads, "workload", []string{Workloads()[0].Name}, `workloads to run, or "all"`)
 	flags.IntVar(&c.options.Nodes, "nodes", 500, fmt.Sprintf("nodes in the cluster, from %d to %d", minNodes, maxNodes))
 	flags.IntVar(&c.options.Pods, "pods", 400, fmt.Sprintf("pods that each scheduler places in each run, at most %d", maxPods))
 	flags.IntVar(&c.options.DaemonSets, "daemonsets", 0, fmt.Sprintf("DaemonSets, each with a pod on every node, at most %d", maxDaemonSets))
+	flags.IntVar(&c.options.Rate, "rate", 0, "pods that arrive each second, in place of all at once")
 	flags.IntVar(&c.options.Repeats, "repeats", 3, "runs of each scheduler, for a median and range")
 	flags.Uint64Var(&c.options.Seed, "seed", 1, "seed for the nodes' order and the existing pods' sizes and places")
-	flags.StringVar(&c.options.ProfileDir, "profile-dir", "", "directory for a CPU profile of each run, as WORKLOAD.SCHEDULER.RUN.pprof; profiling adds to the cost")
+	flags.StringVar(&c.options.ProfileDir, "profile-dir", "", "directory for a CPU and a heap profile of each run, as WORKLOAD.SCHEDULER.RUN.pprof and .heap; profiling adds to the cost")
 	flags.StringVar(&c.chart, "chart", "bench.svg", `SVG file to draw the results in, or "" for none`)
 	flags.StringVarP(&c.output, "output", "o", "table", "table or json")
 	return cmd
@@ -142,9 +148,14 @@ func parseContestant(text string) (Contestant, error) {
 		return Contestant{}, fmt.Errorf("scheduler %s is built in: give the binary another name", name)
 	case binary == "":
 		return Contestant{}, fmt.Errorf("scheduler %q has no path after '='", name)
-	default:
-		return Contestant{Name: name, binary: binary}, nil
 	}
+	for _, like := range Contestants() {
+		if path, ok := strings.CutPrefix(binary, like.Name+":"); ok && path != "" && !like.isFloor {
+			like.Name, like.binary = name, path
+			return like, nil
+		}
+	}
+	return Contestant{Name: name, binary: binary}, nil
 }
 
 func (c *command) print(out io.Writer, report *Report) error {

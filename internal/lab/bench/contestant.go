@@ -1,7 +1,12 @@
 package bench
 
 import (
+	"context"
+	"fmt"
+	"runtime"
+
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -24,7 +29,9 @@ type Contestant struct {
 
 	// readsPolicy is false for a scheduler that needs the rules written into each pod.
 	readsPolicy bool
-	// binary is a build of kube-scheduler to run in place of the built-in one.
+	// isFloor says that it only binds, to the nodes that the layout has chosen.
+	isFloor bool
+	// binary is a build to run in place of the built-in one.
 	binary string
 	// config follows sharedConfig.
 	config string
@@ -48,26 +55,30 @@ func Contestants() []Contestant {
 			Name: baseline, Summary: "unmodified kube-scheduler, with the policy's rules written into each pod",
 		},
 		{
-			Name: "default-scheduler-tuned", Summary: "the same with its alpha fast path, 100 nodes scored and existing pods' preferences ignored",
+			Name: "default-scheduler-tuned", Summary: "the same with its alpha fast path, 100 nodes scored, a worker a core, and existing pods' preferences ignored",
 			flags: []string{"--feature-gates=InterPodAffinityHostnameFastPath=true"},
-			config: `percentageOfNodesToScore: 1
+			config: fmt.Sprintln("parallelism:", min(runtime.GOMAXPROCS(0), 16)) + `percentageOfNodesToScore: 1
 profiles:
 - schedulerName: default-scheduler
   pluginConfig:
   - {name: InterPodAffinity, args: {ignorePreferredTermsOfExistingPods: true}}`,
 		},
+		{Name: "floor", Summary: "no scheduler: it hears of each pod, binds it to a node chosen beforehand, and sends the Event", isFloor: true},
 	}
 }
 
-// options has every contestant act as the administrator, so that its requests cost the API server the same.
-func (c Contestant) options(cluster *embedded.Cluster) embedded.SchedulerOptions {
-	return embedded.SchedulerOptions{
+// start has every contestant act as the administrator, so that its requests cost the API server the same.
+func (c Contestant) start(ctx context.Context, cluster *embedded.Cluster) (*embedded.Scheduler, error) {
+	if c.isFloor {
+		return cluster.StartFloor()
+	}
+	return cluster.StartScheduler(ctx, embedded.SchedulerOptions{
 		Stock:  !c.readsPolicy,
 		Binary: c.binary,
 		Config: sharedConfig + c.config,
 		Flags:  c.flags,
 		Token:  cluster.Config.BearerToken,
-	}
+	})
 }
 
 // prepare returns the pods as this contestant's users would write them.
@@ -79,6 +90,9 @@ func (c Contestant) prepare(l *layout, pods []*v1.Pod) []*v1.Pod {
 			prepared[i].Spec.SchedulerName = v1alpha1.SchedulerName
 		} else {
 			prepared[i] = l.withRules(pod)
+		}
+		if c.isFloor {
+			metav1.SetMetaDataAnnotation(&prepared[i].ObjectMeta, embedded.FloorAnnotation, l.hosts[i%len(l.hosts)].Name)
 		}
 	}
 	return prepared

@@ -28,7 +28,7 @@ type Quality struct {
 }
 
 // judge looks only at where pods are. It uses neither pkg/policy nor a scheduler's code, so that it cannot share
-// their mistakes: a pod's group is its namespace, and its set is its owner.
+// their mistakes: a node's group is its label, and a pod's set is its owner.
 func judge(workload Workload, nodes []*v1.Node, existing, placed []*v1.Pod) Quality {
 	byName := map[string]*v1.Node{}
 	for _, node := range nodes {
@@ -38,7 +38,7 @@ func judge(workload Workload, nodes []*v1.Node, existing, placed []*v1.Pod) Qual
 	sets := map[string][]*v1.Node{}
 	for _, pod := range placed {
 		sets[pod.OwnerReferences[0].Name] = nil
-		if byName[pod.Spec.NodeName].Labels[poolLabel] != pod.Namespace {
+		if byName[pod.Spec.NodeName].Labels[poolLabel] != workload.host() {
 			q.WrongGroup++
 		}
 	}
@@ -51,7 +51,7 @@ func judge(workload Workload, nodes []*v1.Node, existing, placed []*v1.Pod) Qual
 		}
 	}
 
-	home := slices.DeleteFunc(slices.Clone(nodes), func(node *v1.Node) bool { return node.Labels[poolLabel] != workload.group })
+	home := slices.DeleteFunc(slices.Clone(nodes), func(node *v1.Node) bool { return node.Labels[poolLabel] != workload.host() })
 	skewed := 0
 	for _, hosts := range sets {
 		q.SharedNodes += len(hosts) - len(countBy(v1.LabelHostname, hosts))

@@ -39,8 +39,11 @@ type layout struct {
 	daemonSets  []*appsv1.DaemonSet
 	// existing pods are bound, and carry their group's rules whichever scheduler is measured.
 	existing []*v1.Pod
-	// warmUp and measured pods are unbound and carry no rules: see Contestant.prepare.
-	warmUp, measured []*v1.Pod
+	// warmUp, measured and backlog pods are unbound and carry no rules: see Contestant.prepare.
+	warmUp, measured, backlog []*v1.Pod
+
+	// hosts are nodes that the measured pods may use and that have room, with zones taking turns.
+	hosts []*v1.Node
 
 	// requested is the existing pods' milli-CPU by node.
 	requested map[string]int64
@@ -62,7 +65,12 @@ func newLayout(workload Workload, o Options) (*layout, error) {
 	for _, group := range []string{infra, app} {
 		l.addGroup(group, groups[group], o.Pods)
 	}
-	if room := l.room(groups[workload.group]); o.Pods > room {
+	if workload.backlog > 0 {
+		l.backlog = l.addSet(workload.group, workload.backlog, nodeMilliCPU)
+	}
+	l.hosts = slices.DeleteFunc(slices.Clone(groups[workload.host()]), func(node *v1.Node) bool { return l.requested[node.Name] == nodeMilliCPU })
+	slices.Reverse(l.hosts) // a short set has its other replicas on the first
+	if room := l.room(groups[workload.host()]); o.Pods > room {
 		return nil, fmt.Errorf("workload %s has room for %d pods on %d nodes: lower --pods or raise --nodes", workload.Name, room, o.Nodes)
 	}
 	return l, nil
@@ -104,7 +112,7 @@ func (l *layout) addGroup(group string, nodes []*v1.Node, measured int) {
 	for range existingPodsPerNode - 1 {
 		l.addExisting(group, l.shuffled(nodes), size)
 	}
-	if l.workload.full {
+	if l.workload.full || l.workload.overflows && group == l.workload.group {
 		l.fill(nodes)
 	}
 }
@@ -143,6 +151,9 @@ func (l *layout) addExisting(group string, nodes []*v1.Node, size int) {
 
 func (l *layout) addSet(group string, replicas int, milliCPU int64) []*v1.Pod {
 	set := newReplicaSet(group, fmt.Sprintf("set-%d", len(l.replicaSets)), replicas, milliCPU)
+	if l.workload.largePods {
+		enlarge(&set.Spec.Template)
+	}
 	l.replicaSets = append(l.replicaSets, set)
 	pods := make([]*v1.Pod, replicas)
 	for i := range pods {
@@ -155,6 +166,9 @@ func (l *layout) addSet(group string, replicas int, milliCPU int64) []*v1.Pod {
 func (l *layout) withRules(pod *v1.Pod) *v1.Pod {
 	if l.workload.spread == v1alpha1.SpreadNone {
 		return pod.DeepCopy()
+	}
+	if home := l.policy.PodGroup(pod, nil); len(home.OverflowTo) > 0 {
+		return home.OpenRules(pod, nil, home.Reach())
 	}
 	return l.policy.Rules(pod, nil)
 }
@@ -180,7 +194,7 @@ func (l *layout) fill(nodes []*v1.Node) {
 	wanted := map[string]int64{}
 	for i, node := range nodes {
 		wanted[node.Name] = nodeMilliCPU
-		if i%roomyEvery == 0 {
+		if l.workload.full && i%roomyEvery == 0 {
 			wanted[node.Name] = roomyMilliCPU
 		}
 	}

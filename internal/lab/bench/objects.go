@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // agents is the namespace of the DaemonSets.
@@ -73,6 +74,30 @@ func newTemplate(labels map[string]string, milliCPU int64, toleratesInfra bool) 
 		template.Spec.Tolerations = []v1.Toleration{{Key: taintKey, Value: infra, Effect: v1.TaintEffectNoSchedule}}
 	}
 	return template
+}
+
+// enlarge makes the template like that of a chart with a sidecar. The API server adds managed fields to match.
+func enlarge(template *v1.PodTemplateSpec) {
+	spec := &template.Spec
+	spec.Containers = append(spec.Containers, v1.Container{Name: "sidecar", Image: spec.Containers[0].Image})
+	for i := range 4 {
+		name := fmt.Sprint("config-", i)
+		spec.Volumes = append(spec.Volumes, v1.Volume{Name: name, VolumeSource: v1.VolumeSource{
+			ConfigMap: &v1.ConfigMapVolumeSource{LocalObjectReference: v1.LocalObjectReference{Name: name}},
+		}})
+	}
+	probe := &v1.Probe{ProbeHandler: v1.ProbeHandler{HTTPGet: &v1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(8080)}}}
+	for i := range spec.Containers {
+		c := &spec.Containers[i]
+		c.LivenessProbe, c.ReadinessProbe, c.SecurityContext = probe, probe, &v1.SecurityContext{RunAsNonRoot: new(true), ReadOnlyRootFilesystem: new(true)}
+		for j := range 12 {
+			c.Env = append(c.Env, v1.EnvVar{Name: fmt.Sprint("SETTING_NUMBER_", j), Value: fmt.Sprint("http://service-", j, ".namespace.svc.cluster.local")})
+			c.Args = append(c.Args, fmt.Sprint("--flag-number-", j, "=its-value"))
+		}
+		for _, volume := range spec.Volumes {
+			c.VolumeMounts = append(c.VolumeMounts, v1.VolumeMount{Name: volume.Name, MountPath: "/etc/" + volume.Name})
+		}
+	}
 }
 
 // newPod leaves the owner's UID open, since the API server chooses it: see seeder.createPods.

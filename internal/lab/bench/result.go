@@ -29,6 +29,7 @@ type Result struct {
 	Nodes      int    `json:"nodes"`
 	Pods       int    `json:"pods"`
 	DaemonSets int    `json:"daemonSets"`
+	Rate       int    `json:"rate,omitempty"`
 	Seed       uint64 `json:"seed"`
 	Repeats    int    `json:"repeats"`
 
@@ -39,7 +40,7 @@ type Result struct {
 	Max Cost `json:"max"`
 }
 
-// Cost is what placing the measured pods took. They reach the scheduler all at once, and times count from then.
+// Cost is what placing the measured pods took. A pod's time counts from when it can reach the scheduler.
 type Cost struct {
 	PodsPerSecond float64 `json:"podsPerSecond"`
 	BindP50Ms     float64 `json:"bindP50Ms"`

@@ -32,6 +32,9 @@ func (r *Report) caption(result Result) string {
 	if result.DaemonSets > 0 {
 		caption += fmt.Sprintf(" with %d DaemonSets", result.DaemonSets)
 	}
+	if result.Rate > 0 {
+		caption += fmt.Sprintf(", %d a second", result.Rate)
+	}
 	if result.Repeats > 1 {
 		caption += fmt.Sprintf(", median and range of %d runs", result.Repeats)
 	}
@@ -46,11 +49,15 @@ func writeCosts(text *strings.Builder, results []Result) {
 	}
 	text.WriteString("\n")
 	for _, r := range results {
+		decimals := 1
+		if r.Rate > 0 {
+			decimals = 3
+		}
 		cells := []string{
 			r.Scheduler,
 			r.cell(0, func(c Cost) float64 { return c.PodsPerSecond }),
-			r.cell(1, func(c Cost) float64 { return c.BindP50Ms / 1000 }),
-			r.cell(1, func(c Cost) float64 { return c.BindP99Ms / 1000 }),
+			r.cell(decimals, func(c Cost) float64 { return c.BindP50Ms / 1000 }),
+			r.cell(decimals, func(c Cost) float64 { return c.BindP99Ms / 1000 }),
 			r.cell(2, func(c Cost) float64 { return c.CPUMsPerPod }),
 			r.cell(0, func(c Cost) float64 { return c.PeakMemoryMiB }),
 		}

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
-	"syscall"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -19,6 +20,7 @@ type trial struct {
 	objects     *seeder
 	layout      *layout
 	contestant  Contestant
+	rate        int
 	profileFile string
 
 	scheduler *embedded.Scheduler
@@ -28,7 +30,7 @@ type trial struct {
 func (t *trial) run(ctx context.Context) (_ sample, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if t.scheduler, err = t.cluster.StartScheduler(ctx, t.contestant.options(t.cluster)); err != nil {
+	if t.scheduler, err = t.contestant.start(ctx, t.cluster); err != nil {
 		return sample{}, err
 	}
 	defer t.scheduler.Kill()
@@ -44,7 +46,7 @@ func (t *trial) run(ctx context.Context) (_ sample, err error) {
 	}
 	t.scheduler.Kill()
 	l := t.layout
-	return sample{cost, judge(l.workload, l.nodes, l.existing, placed)}, t.objects.deletePods(ctx, placed)
+	return sample{cost, judge(l.workload, l.nodes, l.existing, placed)}, t.objects.deletePods(ctx, slices.Concat(placed, t.backlog()))
 }
 
 // warmUp gets one-off work out of the way: the informers' sync, and whatever the first scheduling cycle builds.
@@ -58,15 +60,20 @@ func (t *trial) warmUp(ctx context.Context) error {
 		}
 	}
 	pods := t.contestant.prepare(t.layout, t.layout.warmUp)
-	bindings, err := t.hold(ctx, pods)
-	if err != nil {
+	if _, err := t.burst(ctx, pods); err != nil {
 		return err
 	}
-	defer bindings.stop()
-	if _, _, err := t.release(ctx, bindings); err != nil {
+	if err := t.objects.deletePods(ctx, pods); err != nil {
 		return err
 	}
-	return t.objects.deletePods(ctx, pods)
+	return t.objects.createPods(ctx, t.backlog())
+}
+
+func (t *trial) backlog() []*v1.Pod {
+	if t.contestant.isFloor {
+		return nil
+	}
+	return t.contestant.prepare(t.layout, t.layout.backlog)
 }
 
 func (t *trial) measure(ctx context.Context) (_ Cost, _ []*v1.Pod, err error) {
@@ -81,12 +88,11 @@ func (t *trial) measure(ctx context.Context) (_ Cost, _ []*v1.Pod, err error) {
 	if err != nil {
 		return Cost{}, nil, err
 	}
-	bindings, err := t.hold(ctx, t.contestant.prepare(t.layout, t.layout.measured))
-	if err != nil {
-		return Cost{}, nil, err
+	arrive := t.burst
+	if t.rate > 0 {
+		arrive = t.trickle
 	}
-	defer bindings.stop()
-	placed, waits, err := t.release(ctx, bindings)
+	placed, err := arrive(ctx, t.contestant.prepare(t.layout, t.layout.measured))
 	if err != nil {
 		return Cost{}, nil, err
 	}
@@ -94,47 +100,30 @@ func (t *trial) measure(ctx context.Context) (_ Cost, _ []*v1.Pod, err error) {
 	if err != nil {
 		return Cost{}, nil, err
 	}
-	cost := newCost(waits, after-before, t.meter.peakBytes.Load())
+	cost := newCost(placed, after-before, t.meter.peakBytes.Load())
 	if profile != nil {
 		if err := profile.save(t.profileFile); err != nil {
 			return Cost{}, nil, fmt.Errorf("saving its profile: %w", err)
 		}
-	}
-	return cost, placed, nil
-}
-
-// hold creates the pods while the scheduler's process is suspended, so that creating them neither paces it nor
-// competes with it. It still pays for receiving them: its watch resumes from the API server's watch cache.
-func (t *trial) hold(ctx context.Context, pods []*v1.Pod) (*bindingWatch, error) {
-	if err := t.scheduler.Signal(syscall.SIGSTOP); err != nil {
-		return nil, errors.Join(err, t.scheduler.Exited())
-	}
-	if err := t.objects.createPods(ctx, pods); err != nil {
-		return nil, err
-	}
-	return watchBindings(ctx, t.cluster.Client, pods)
-}
-
-// release resumes the scheduler. It returns the pods as they were bound, and how long each had waited by then.
-func (t *trial) release(ctx context.Context, bindings *bindingWatch) (placed []*v1.Pod, waits []time.Duration, err error) {
-	start := time.Now()
-	if err := t.scheduler.Signal(syscall.SIGCONT); err != nil {
-		return nil, nil, errors.Join(err, t.scheduler.Exited())
-	}
-	for bindings.unbound.Len() > 0 {
-		pod, err := bindings.next(ctx, t.scheduler.Process)
-		if err != nil {
-			return nil, nil, err
+		if err := t.saveHeap(ctx); err != nil {
+			return Cost{}, nil, fmt.Errorf("saving its heap profile: %w", err)
 		}
-		placed, waits = append(placed, pod), append(waits, time.Since(start))
 	}
-	return placed, waits, nil
+	return cost, placed.pods, nil
 }
 
-func newCost(waits []time.Duration, cpu time.Duration, peakBytes uint64) Cost {
-	pods := float64(len(waits))
+func (t *trial) saveHeap(ctx context.Context) error {
+	heap, err := t.scheduler.Get(ctx, "/debug/pprof/heap?gc=1")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(strings.TrimSuffix(t.profileFile, ".pprof")+".heap", heap, 0o600)
+}
+
+func newCost(placed *placement, cpu time.Duration, peakBytes uint64) Cost {
+	pods, waits := float64(len(placed.pods)), slices.Sorted(slices.Values(placed.waits))
 	return Cost{
-		PodsPerSecond: pods / slices.Max(waits).Seconds(),
+		PodsPerSecond: pods / placed.took.Seconds(),
 		BindP50Ms:     percentile(waits, 50).Seconds() * 1000,
 		BindP99Ms:     percentile(waits, 99).Seconds() * 1000,
 		CPUMsPerPod:   cpu.Seconds() * 1000 / pods,

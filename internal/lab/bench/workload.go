@@ -28,6 +28,12 @@ type Workload struct {
 	replicas int
 	// full clusters have room on one node in five.
 	full bool
+	// largePods have what a chart's have: environment, probes and volumes.
+	largePods bool
+	// backlog is how many pods that fit nowhere wait meanwhile.
+	backlog int
+	// overflows says that the group is full, and that its pods go to app.
+	overflows bool
 	// usage is that of both groups.
 	usage *v1alpha1.Usage
 }
@@ -60,24 +66,49 @@ func Workloads() []Workload {
 			group: app, spread: v1alpha1.SpreadRequired, replicas: 50, full: true,
 		},
 		{
+			Name: "large-pods", Summary: "as required, with pods that have a chart's environment, probes and volumes",
+			group: app, spread: v1alpha1.SpreadRequired, replicas: 50, largePods: true,
+		},
+		{
+			Name: "backlog", Summary: "as required, while 100 pods that fit nowhere wait",
+			group: app, spread: v1alpha1.SpreadRequired, replicas: 50, backlog: 100,
+		},
+		{
+			Name: "overflow", Summary: "as infra, but that group is full and overflows to app",
+			group: infra, spread: v1alpha1.SpreadRequired, replicas: 50, overflows: true,
+		},
+		{
 			Name: "usage", Summary: "as required, in groups that have usage, with metrics.k8s.io served",
 			group: app, spread: v1alpha1.SpreadRequired, replicas: 50, usage: &v1alpha1.Usage{CPU: 70, Memory: 80},
 		},
 	}
 }
 
+// host is the group on whose nodes the measured pods should land.
+func (w Workload) host() string {
+	if w.overflows {
+		return app
+	}
+	return w.group
+}
+
 func (w Workload) policy() *v1alpha1.PlacementPolicy {
 	spread := &v1alpha1.Spread{Nodes: w.spread, Zones: w.spread}
+	var overflow *v1alpha1.Overflow
+	if w.overflows {
+		overflow = &v1alpha1.Overflow{To: []v1alpha1.GroupName{app}}
+	}
 	return &v1alpha1.PlacementPolicy{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind},
 		ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.PolicyName},
 		Spec: v1alpha1.PlacementPolicySpec{Groups: []v1alpha1.Group{
 			{
-				Name:   infra,
-				Nodes:  []v1alpha1.NodeRule{{Label: poolLabel, Values: []v1alpha1.LabelValue{infra}}},
-				Pods:   []v1alpha1.PodRule{{Namespaces: []v1alpha1.NamespaceName{infra}}},
-				Spread: spread,
-				Usage:  w.usage,
+				Name:     infra,
+				Nodes:    []v1alpha1.NodeRule{{Label: poolLabel, Values: []v1alpha1.LabelValue{infra}}},
+				Pods:     []v1alpha1.PodRule{{Namespaces: []v1alpha1.NamespaceName{infra}}},
+				Spread:   spread,
+				Overflow: overflow,
+				Usage:    w.usage,
 			},
 			{Name: app, Spread: spread, Usage: w.usage},
 		}},

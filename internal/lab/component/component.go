@@ -48,6 +48,8 @@ func run(name string) int {
 		return cli.Run(controller.NewCommand())
 	case embedded.EtcdProgram:
 		err = runEtcd()
+	case embedded.FloorProgram:
+		err = runFloor(os.Args[1], os.Args[2])
 	case embedded.KubeletsProgram:
 		err = runKubelets(os.Args[1])
 	default:

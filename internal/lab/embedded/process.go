@@ -26,6 +26,7 @@ const (
 	StockSchedulerProgram    = "kube-scheduler"
 	BulkheadProgram          = "bulkhead-scheduler"
 	ControllerProgram        = "bulkhead-controller"
+	FloorProgram             = "floor"
 )
 
 // Command describes a child process.

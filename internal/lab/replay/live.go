@@ -22,7 +22,7 @@ const (
 	liveMinute = 2 * time.Second
 
 	trimaran = "trimaran"
-	// trimaranConfig has its plugin for balancing load, in place of the stock ones that go by requests.
+	// trimaranConfig adds its plugin for balancing load to the stock ones, as its README does.
 	trimaranConfig = `apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 leaderElection: {leaderElect: false}
@@ -31,7 +31,6 @@ profiles:
   plugins:
     score:
       enabled: [{name: LoadVariationRiskBalancing}]
-      disabled: [{name: NodeResourcesFit}, {name: NodeResourcesBalancedAllocation}]
   pluginConfig:
   - {name: LoadVariationRiskBalancing, args: {metricProvider: {type: KubernetesMetricsServer}}}
 `

@@ -56,3 +56,14 @@ securityContext:
   capabilities: {drop: [ALL]}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
+
+{{/* A container's resources. Under a memory limit, Go collects more often as the heap nears it. */}}
+{{- define "bulkhead.resources" -}}
+resources:
+  {{- toYaml . | nindent 2 }}
+{{- if dig "limits" "memory" "" (. | default dict) }}
+env:
+- name: GOMEMLIMIT
+  valueFrom: {resourceFieldRef: {resource: limits.memory}}
+{{- end }}
+{{- end }}

@@ -68,8 +68,7 @@ spec:
           httpGet: {path: /readyz, port: https, scheme: HTTPS}
           periodSeconds: 5
           timeoutSeconds: 15
-        resources:
-          {{- toYaml .Values.resources | nindent 10 }}
+        {{- include "bulkhead.resources" .Values.resources | nindent 8 }}
         volumeMounts:
         - {name: config, mountPath: /etc/bulkhead, readOnly: true}
       volumes:

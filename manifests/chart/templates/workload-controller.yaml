@@ -38,8 +38,7 @@ spec:
         readinessProbe:
           httpGet: {path: /healthz, port: http}
           timeoutSeconds: 15
-        resources:
-          {{- toYaml .Values.controller.resources | nindent 10 }}
+        {{- include "bulkhead.resources" .Values.controller.resources | nindent 8 }}
 ---
 apiVersion: v1
 kind: Service

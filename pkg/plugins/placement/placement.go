@@ -44,6 +44,13 @@ func (p *Placement) Clone() fwk.StateData {
 	return p
 }
 
+// Of returns the cycle's Placement, or nil until a plugin has asked for it.
+func Of(state fwk.CycleState) *Placement {
+	data, _ := state.Read(stateKey)
+	p, _ := data.(*Placement)
+	return p
+}
+
 // Overflowing reports whether groups other than home are open.
 func (p *Placement) Overflowing() bool {
 	return len(p.Open) > 1

@@ -55,10 +55,8 @@ func (r *Resolver) Classify(pod *v1.Pod) (*Placement, error) {
 
 // For returns the pod's Placement in this cycle. The first call of a cycle must not run beside another.
 func (r *Resolver) For(state fwk.CycleState, pod *v1.Pod) (*Placement, *fwk.Status) {
-	if data, err := state.Read(stateKey); err == nil {
-		if p, ok := data.(*Placement); ok {
-			return p, nil
-		}
+	if p := Of(state); p != nil {
+		return p, nil
 	}
 	last := r.retries.take(pod)
 	p, err := r.Classify(pod)

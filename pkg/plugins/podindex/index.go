@@ -11,6 +11,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
 
 const syncedKey fwk.StateKey = "bulkhead.dev/index-synced"
@@ -19,7 +20,8 @@ const syncedKey fwk.StateKey = "bulkhead.dev/index-synced"
 type Index struct {
 	lister fwk.SharedLister
 
-	// order mirrors the snapshot's list, which changes only when nodes come or go.
+	// order mirrors the snapshot's list, which it makes anew when nodes come or go.
+	list   []fwk.NodeInfo
 	order  []slot
 	byName map[string]*node
 
@@ -39,6 +41,14 @@ type slot struct {
 	info       fwk.NodeInfo
 	generation int64
 	node       *node
+}
+
+// current does without a call for the scheduler's own type, which lets the processor fetch many nodes at once.
+func (s *slot) current() int64 {
+	if info, ok := s.info.(*framework.NodeInfo); ok {
+		return info.Generation
+	}
+	return s.info.GetGeneration()
 }
 
 // node is also a view of its NodeInfo that has only the selected pods.
@@ -95,12 +105,14 @@ func (x *Index) Select(state fwk.CycleState) (*Selection, error) {
 }
 
 func (x *Index) sync(infos []fwk.NodeInfo) {
-	if !slices.EqualFunc(x.order, infos, func(s slot, info fwk.NodeInfo) bool { return s.info == info }) {
+	isSameList := len(infos) > 0 && len(infos) == len(x.list) && &infos[0] == &x.list[0]
+	if !isSameList && !slices.Equal(x.list, infos) {
 		x.reorder(infos)
 	}
+	x.list = infos
 	for i := range x.order {
-		if s := &x.order[i]; s.generation != s.info.GetGeneration() {
-			s.generation = s.info.GetGeneration()
+		if s := &x.order[i]; s.generation != s.current() {
+			s.generation = s.current()
 			x.update(s.node)
 		}
 	}

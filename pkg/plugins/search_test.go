@@ -1,0 +1,86 @@
+package plugins_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+)
+
+// TestOracleForSearch holds the command's search to upstream's: it finds as many nodes, takes one that scores as
+// well if it has seen them all, and fails with the same diagnosis.
+func TestOracleForSearch(t *testing.T) {
+	seen := map[string]int{}
+	for seed := range *seeds / 5 {
+		o := newOracle(t, seed, seen, false)
+		for range 250 {
+			o.addNode()
+			o.bind()
+		}
+		upstream, ours := o.schedulers([]int32{0, 1, 100}[seed%3])
+		for step := range podsPerWorld {
+			o.churn()
+			if err := o.compareSearch(upstream, ours, o.pod()); err != nil {
+				t.Fatalf("seed %d, step %d: %v", seed, step, err)
+			}
+		}
+	}
+	if t.Log(seen); min(seen["unfit"], seen["sampled"], seen["scored"]) < 20 {
+		t.Error("the random cases are too poor")
+	}
+}
+
+func (o *oracle) compareSearch(upstream, ours *scheduler.Scheduler, pod *v1.Pod) error {
+	want, wantUnfit := o.schedule(upstream, o.ours, pod)
+	got, gotUnfit := o.schedule(ours, o.ours, pod)
+	if wantUnfit != nil || gotUnfit != nil {
+		o.seen["unfit"]++
+		if wantUnfit == nil || gotUnfit == nil || gotUnfit.Error() != wantUnfit.Error() || !gotUnfit.Diagnosis.UnschedulablePlugins.Equal(wantUnfit.Diagnosis.UnschedulablePlugins) {
+			return fmt.Errorf("got %+v, want %+v", gotUnfit, wantUnfit)
+		}
+		return nil
+	}
+	cycle := o.start(o.ours, pod, framework.NewCycleState())
+	feasible := slices.DeleteFunc(slices.Clone(o.nodes()), func(node fwk.NodeInfo) bool { return !cycle.filter(node).IsSuccess() })
+	chosen := slices.IndexFunc(feasible, func(node fwk.NodeInfo) bool { return node.Node().Name == got.SuggestedHost })
+	if chosen < 0 || got.FeasibleNodes != want.FeasibleNodes {
+		return fmt.Errorf("got %+v, which is feasible: %t; want %+v", got, chosen >= 0, want)
+	}
+	if len(feasible) > got.FeasibleNodes {
+		o.seen["sampled"]++
+		return nil
+	}
+	o.seen["scored"]++
+	scores := cycle.score(feasible)
+	if i := slices.IndexFunc(scores, func(other fwk.NodePluginScores) bool { return other.TotalScore > scores[chosen].TotalScore }); i >= 0 {
+		return fmt.Errorf("got %+v, though there is %+v", scores[chosen], scores[i])
+	}
+	return nil
+}
+
+// A scan of the cluster's nodes or pods allocates for each.
+func TestAllocationsDoNotGrowWithTheCluster(t *testing.T) {
+	perPod := func(nodes int) float64 {
+		c := newBusyCluster(t, nodes, 50)
+		f := c.bulkhead(c.policy, frameworkruntime.WithParallelism(1))
+		_, ours := c.schedulers(1)
+		return testing.AllocsPerRun(99, func() {
+			pod := c.nextReplica()
+			result, unfit := c.schedule(ours, f, pod)
+			if unfit != nil {
+				t.Fatal(unfit)
+			}
+			pod.Spec.NodeName = result.SuggestedHost
+			c.must(c.cache.AssumePod(c.logger, pod))
+		})
+	}
+	const most = 1800
+	if small, large := perPod(500), perPod(5000); large > 1.1*small || large > most {
+		t.Errorf("%.0f allocations a pod on 500 nodes, and %.0f on 5,000; want about the same, and at most %d", small, large, most)
+	}
+}
