@@ -21,7 +21,7 @@ func TestReadTrace(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
 		"clean.csv":     {clean, want},
 		"packed.csv.gz": {packed.String(), want},
-		"saved.csv":     {"\ufeff# a comment\r\nMemory, CPU, note, minute, series\r\n4.5, 3, x, 5, \"a\"\r\n\r\n2, 1, y, 0, a", want},
+		"saved.csv":     {"\ufeff# a comment\r\nMemory, CPU, note, minute, series\r\n4.5, 3, x, 5, \"a\"\r\n \r\n,,,,\r\n2, 1, y, 0, a", want},
 		"cut.csv.gz":    {packed.String()[:packed.Len()-4], "unexpected EOF"},
 		"packed.csv":    {packed.String(), "ends in .gz"},
 		"empty.csv":     {"", "no column series"},
@@ -30,6 +30,7 @@ func TestReadTrace(t *testing.T) {
 		"nan.csv":       {header + "a,0,NaN,1\n", `line 2: cpu is "NaN"`},
 		"negative.csv":  {header + "a,0,1,-1\n", `line 2: memory is "-1"`},
 		"late.csv":      {header + "a,2000,1,1\n", "line 2: minute is 2000"},
+		"nameless.csv":  {header + ",0,1,1\n", "line 2: series is empty"},
 		"twice.csv":     {clean + "a,5,1,1\n", `series "a" has minute 5 twice`},
 	} {
 		path := filepath.Join(t.TempDir(), name)

@@ -77,7 +77,7 @@ func parseTrace(text io.Reader) ([]series, error) {
 	places := make([]int, len(columns))
 	for i, column := range columns {
 		if places[i] = slices.IndexFunc(header, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), column) }); places[i] < 0 {
-			return nil, fmt.Errorf("no column %s: the first line is %s, with commas, and a gzipped file's name ends in .gz", column, strings.Join(columns, ","))
+			return nil, fmt.Errorf("no column %s: the first line must be %s, with commas, and end in LF or CRLF; a gzipped file's name ends in .gz", column, strings.Join(columns, ","))
 		}
 	}
 	byName := map[string]series{}
@@ -85,6 +85,8 @@ func parseTrace(text io.Reader) ([]series, error) {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return ordered(byName)
+		} else if len(row) > 0 && strings.TrimSpace(strings.Join(row, "")) == "" {
+			continue
 		} else if err != nil {
 			return nil, err
 		}
@@ -100,6 +102,9 @@ func parseTrace(text io.Reader) ([]series, error) {
 			}
 		}
 		name := strings.TrimSpace(row[places[0]])
+		if line, _ := reader.FieldPos(0); name == "" {
+			return nil, fmt.Errorf("line %d: series is empty", line)
+		}
 		byName[name] = append(byName[name], point{int(values[0]), pair{values[1], values[2]}})
 	}
 }
