@@ -40,8 +40,8 @@ install: build ## Copy them into GOBIN
 		cp -fP $(PROGRAMS:%=$(BIN)/%) "$$dir"
 
 .PHONY: demo
-demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods on a real control plane
-	$< run separation
+demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods, and bring some home, on a real control plane
+	$< run separation move-home
 
 .PHONY: test
 test: $(HELM) ## Run the unit and integration tests
@@ -49,7 +49,7 @@ test: $(HELM) ## Run the unit and integration tests
 
 .PHONY: test-race
 test-race: ## Run the plugins' tests under the race detector (needs a C compiler; compiles the scheduler again)
-	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./pkg/...
+	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./pkg/... ./internal/scheduler/...
 
 .PHONY: test-alerts
 test-alerts: ## Check the alert rules (needs promtool)

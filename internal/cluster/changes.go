@@ -49,9 +49,14 @@ func Set[T any](s *Simulator, variable *T, value T) {
 func (s *Simulator) Bind(pod *v1.Pod, node *v1.Node) *v1.Pod {
 	bound := *pod
 	bound.UID, bound.Spec.NodeName = uuid.NewUUID(), node.Name
-	s.check(s.scheduler.Cache.AddPod(s.logger, &bound))
-	s.undo = append(s.undo, func() { s.check(s.scheduler.Cache.RemovePod(s.logger, &bound)) })
+	s.Add(&bound)
 	return &bound
+}
+
+// Add puts a pod on the node that it names. No pod there may have its UID.
+func (s *Simulator) Add(pod *v1.Pod) {
+	s.check(s.scheduler.Cache.AddPod(s.logger, pod))
+	s.undo = append(s.undo, func() { s.check(s.scheduler.Cache.RemovePod(s.logger, pod)) })
 }
 
 // Nodes returns those that the group has now, or for nil, all.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -42,10 +41,12 @@ func workloadPods(s *cluster.Snapshot, w cluster.Workload) []*v1.Pod {
 
 func (m *mover) beginEviction(ctx context.Context, s *cluster.Snapshot, step plan.Step) error {
 	pod := step.Moves[0].Pod
-	if err := m.evict(ctx, pod); apierrors.IsTooManyRequests(err) {
-		return nil // its budget's status is about to say so
+	if err := m.evict(ctx, pod); ignoreOutdated(err) != nil {
+		// Its budget allowed it, so a webhook may go on refusing. The workload must not keep the others from their turn.
+		m.restFor(s, pod, overtakenBackoff, err)
+		return nil
 	} else if err != nil {
-		return m.rest(s, pod, err)
+		return err
 	}
 	e := &eviction{step: step, known: sets.New[types.UID](), deadline: s.Now.Add(evictionPatience)}
 	for _, sibling := range workloadPods(s, step.Workload) {

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
@@ -142,11 +143,11 @@ func (m *move) decide(s *cluster.Snapshot, old *v1.Pod) decision {
 		deadline = m.Started.Add(min(seconds(ptr.Deref(d.Spec.ProgressDeadlineSeconds, 600)), maxPatience) + seconds(d.Spec.MinReadySeconds))
 	}
 	switch isOwned := metav1.GetControllerOfNoCopy(old) != nil; {
-	case m.Undo != "" && isOwned:
+	case m.Undo != "" && (isOwned || rs != nil && !selects(rs, old)): // in the latter case, someone has taken it out by hand
 		return decision{action: release, why: m.Undo}
 	case rs == nil || rs.DeletionTimestamp != nil:
 		// Nothing can take the pod back. It goes once its Deployment can do without it.
-		if d == nil || d.Status.AvailableReplicas >= ptr.Deref(d.Spec.Replicas, 1) || !podutil.IsPodReady(old) {
+		if d == nil || readyBeside(s, old) >= ptr.Deref(d.Spec.Replicas, 1) || !podutil.IsPodReady(old) {
 			return decision{action: evict}
 		}
 		return decision{action: wait}
@@ -160,6 +161,20 @@ func (m *move) decide(s *cluster.Snapshot, old *v1.Pod) decision {
 		m.judge(s, old, rs, siblings, &next)
 	}
 	return next
+}
+
+func selects(rs *appsv1.ReplicaSet, pod *v1.Pod) bool {
+	selector, err := metav1.LabelSelectorAsSelector(rs.Spec.Selector)
+	return err == nil && selector.Matches(labels.Set(pod.Labels))
+}
+
+func readyBeside(s *cluster.Snapshot, old *v1.Pod) (ready int32) {
+	for _, pod := range workloadPods(s, cluster.WorkloadOf(old)) {
+		if !cluster.IsMoving(pod) && podutil.IsPodReady(pod) {
+			ready++
+		}
+	}
+	return ready
 }
 
 func (m *move) isOld(pod *v1.Pod) bool {
@@ -200,7 +215,7 @@ func (m *move) judge(s *cluster.Snapshot, old *v1.Pod, rs *appsv1.ReplicaSet, si
 		if home := s.Home(fresh[unbound]); home != nil {
 			patience += home.OverflowAfter
 		}
-		if next.action, next.until = awaitNode, m.Started.Add(patience); s.Now.After(next.until) {
+		if next.action, next.until = awaitNode, fresh[unbound].CreationTimestamp.Add(patience); isLate || s.Now.After(next.until) {
 			next.why = unschedulable
 		}
 	case !slices.ContainsFunc(fresh, isBetter):

@@ -57,6 +57,7 @@ func (m *mover) pass(ctx context.Context, s *cluster.Snapshot, survey *plan.Surv
 		return 0, nil // the write that it has yet to see brings the next pass
 	}
 	maps.DeleteFunc(m.resting, func(_ cluster.Workload, until time.Time) bool { return !s.Now.Before(until) })
+	defer m.wakeAfterRests(s)
 	m.noteEnded(s, survey.Moving)
 	var errs []error
 	slots := s.Policy.MaxMoves() - len(survey.Moving)
@@ -113,13 +114,10 @@ func (m *mover) nextRound(ctx context.Context, s *cluster.Snapshot, slots int) (
 		key := faultKey{fault.Workload, fault.Reason}
 		m.refused[key] = refused[key]
 		isDue, again := m.timer.Due(s, fault)
-		if until, isResting := m.resting[fault.Workload]; isResting && until.After(again) {
-			isDue, again = false, until
-		}
 		if !isDue && !again.IsZero() {
 			m.passAt(again)
 		}
-		return isDue && !slices.ContainsFunc(m.evictions, func(e *eviction) bool { return e.step.Workload == fault.Workload })
+		return isDue && m.resting[fault.Workload].IsZero() && !slices.ContainsFunc(m.evictions, func(e *eviction) bool { return e.step.Workload == fault.Workload })
 	})
 }
 
@@ -127,9 +125,7 @@ func (m *mover) nextRound(ctx context.Context, s *cluster.Snapshot, slots int) (
 func (m *mover) reportRefusals(s *cluster.Snapshot, refusals []plan.Refusal) {
 	for _, r := range refusals {
 		key := faultKey{r.Workload, r.Reason}
-		if r.Hindrance == plan.BackedOff {
-			m.passAt(r.Until)
-		} else if r.Hindrance != plan.Unsettled && m.refused[key] != r.Hindrance {
+		if r.Hindrance != plan.BackedOff && r.Hindrance != plan.Unsettled && m.refused[key] != r.Hindrance {
 			m.refused[key] = r.Hindrance
 			m.event(s, r.Pod, v1.EventTypeWarning, "MoveRefused", string(r.Hindrance), explain.Refused(r))
 		}
@@ -153,10 +149,25 @@ func (m *mover) rest(s *cluster.Snapshot, pod *v1.Pod, err error) error {
 	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
 		return err
 	}
-	m.resting[cluster.WorkloadOf(pod)] = s.Now.Add(firstBackoff)
-	m.passAt(s.Now.Add(firstBackoff))
-	m.event(s, pod, v1.EventTypeWarning, "MoveRefused", "Write", "The API server refuses a write to pod "+pod.Name+": "+err.Error())
+	m.restFor(s, pod, firstBackoff, err)
 	return nil
+}
+
+func (m *mover) restFor(s *cluster.Snapshot, pod *v1.Pod, span time.Duration, refusal error) {
+	m.resting[cluster.WorkloadOf(pod)] = s.Now.Add(span)
+	m.event(s, pod, v1.EventTypeWarning, "MoveRefused", "Write", "The API server refuses a write to pod "+pod.Name+": "+refusal.Error())
+}
+
+// wakeAfterRests asks for a pass at the end of each. The queue keeps only the earliest wish, so every pass must ask again.
+func (m *mover) wakeAfterRests(s *cluster.Snapshot) {
+	for _, until := range m.resting {
+		m.passAt(until)
+	}
+	for _, pod := range s.Pods {
+		if until := plan.BackoffOf(pod).Until; until.After(s.Now) {
+			m.passAt(until)
+		}
+	}
 }
 
 func (m *mover) writeCosts(ctx context.Context, s *cluster.Snapshot, costs []plan.Cost) error {

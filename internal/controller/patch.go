@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -38,7 +39,10 @@ func costEdit(cost int) map[string]*string {
 // patch fails unless the pod is still as the snapshot has it, and so does evict. That makes it safe to act on a cache.
 func (m *mover) patch(ctx context.Context, pod *v1.Pod, e edit) error {
 	e.ResourceVersion = pod.ResourceVersion
-	_, err := m.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, []byte(*asJSON(map[string]edit{"metadata": e})), metav1.PatchOptions{})
+	patched, err := m.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, []byte(*asJSON(map[string]edit{"metadata": e})), metav1.PatchOptions{})
+	if err == nil && patched.ResourceVersion == pod.ResourceVersion {
+		return apierrors.NewBadRequest("an admission mutation takes the change back")
+	}
 	return m.wrote(pod, err)
 }
 

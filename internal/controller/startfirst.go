@@ -49,7 +49,9 @@ func (m *mover) begin(ctx context.Context, s *cluster.Snapshot, step plan.Step) 
 // advance takes the move's next step, and reports whether its successor's room is known.
 func (m *mover) advance(ctx context.Context, s *cluster.Snapshot, pod *v1.Pod) (bool, error) {
 	state := moveOf(pod)
-	if state == nil {
+	if d := s.Deployment(pod); state == nil && d != nil && pod.Labels[hashLabel] == "" {
+		state = &move{Deployment: d.Name} // its state has been lost, and with it the way back
+	} else if state == nil {
 		return true, m.rest(s, pod, m.patch(ctx, pod, unmark()))
 	}
 	next := state.decide(s, pod)

@@ -32,6 +32,7 @@ var hindrances = map[plan.Hindrance]string{
 	plan.OptedOut:       "an annotation, or a budget of maxUnavailable: 0, asks to leave it alone",
 	plan.HasLocalData:   `it has an emptyDir or hostPath; annotate it cluster-autoscaler.kubernetes.io/safe-to-evict: "true", or allow downtime: WithinBudget`,
 	plan.NeedsDowntime:  "its successor cannot start first; restart it yourself, or allow downtime: WithinBudget",
+	plan.NeedsBudget:    "nothing says how many pods its controller wants; give them a disruption budget",
 	plan.OverBudget:     "its disruption budgets would not let it go",
 	plan.BackedOff:      "an earlier move failed, so it is backed off; see the workload's Events",
 	plan.Unsettled:      "its workload is rolling out, is being moved, or lacks Ready pods",

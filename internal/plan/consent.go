@@ -79,6 +79,8 @@ func (p *planner) mayMove(w *workload, r *replica, reason v1alpha1.MoveReason) (
 		return "", HasLocalData
 	case method == ByEviction && (!acceptsDowntime || reason == v1alpha1.MoveDrain):
 		return "", NeedsDowntime
+	case method == ByEviction && p.snapshot.Object(w.Workload) == nil && len(p.snapshot.BudgetsOf(pod)) == 0:
+		return "", NeedsBudget
 	case BackoffOf(podsOf(w.replicas)...).Until.After(p.snapshot.Now):
 		return "", BackedOff
 	case !p.isSettled(w):

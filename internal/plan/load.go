@@ -72,7 +72,7 @@ func (b *rebalancer) relieveNodes(willing []*workload, busy map[*workload]bool) 
 	for _, node := range hot {
 		due := filter(residents[node.node.Name], func(r resident) bool {
 			_, helps := node.without[r.pod]
-			return helps && b.isDue(Fault{r.workload.Workload, r.workload.home, v1alpha1.MoveLoad, r.pod})
+			return helps && b.isDue(Fault{r.Workload, r.home, v1alpha1.MoveLoad, r.pod})
 		})
 		slices.SortStableFunc(due, func(x, y resident) int {
 			a, b := node.without[x.pod], node.without[y.pod]

@@ -100,8 +100,10 @@ const (
 	OptedOut      Hindrance = "OptedOut"
 	HasLocalData  Hindrance = "LocalData"
 	NeedsDowntime Hindrance = "NeedsDowntime"
-	OverBudget    Hindrance = "Budget"
-	BackedOff     Hindrance = "BackedOff"
+	// NeedsBudget is a pod of an operator's kind. Only a budget can say how many of those there should be.
+	NeedsBudget Hindrance = "NeedsBudget"
+	OverBudget  Hindrance = "Budget"
+	BackedOff   Hindrance = "BackedOff"
 	// Unsettled is a workload that is rolling out, lacks Ready pods, or has a move under way.
 	Unsettled     Hindrance = "Unsettled"
 	HasNoRoom     Hindrance = "NoRoom"

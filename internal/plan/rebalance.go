@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -38,8 +37,6 @@ type Refusal struct {
 	Hindrance Hindrance
 	// Verdict is the commonest reason for which nodes refuse the successor, under HasNoRoom.
 	Verdict string
-	// Until is the end of the workload's back-off, if it has one.
-	Until time.Time
 }
 
 // Round is what the controller should do next.
@@ -173,7 +170,7 @@ func (b *rebalancer) mend(w *workload, reason v1alpha1.MoveReason, candidates []
 			b.failures, proofs = b.failures+1, proofs+1
 		}
 		if refusal == nil {
-			refusal = &Refusal{Fault{Workload: w.Workload, Group: w.home, Reason: reason}, r.pod, hindrance, verdict, BackoffOf(podsOf(w.replicas)...).Until}
+			refusal = &Refusal{Fault{Workload: w.Workload, Group: w.home, Reason: reason}, r.pod, hindrance, verdict}
 		}
 		// Pods that have disks differ in where they can go.
 		if hindrance == Unsettled || hindrance == BackedOff || proofs >= maxProofs && !cluster.HasClaims(r.pod) {
@@ -193,7 +190,7 @@ func (b *rebalancer) prove(w *workload, r *replica, reason v1alpha1.MoveReason, 
 	b.simulator.Suppose(func() {
 		b.simulator.Evict(r.now)
 		if method == ByStartingFirst {
-			b.simulator.Bind(released(r.now), from)
+			b.simulator.Add(released(r.now))
 		}
 		best, verdict = b.schedule(w.home, b.successor(r.pod, false))
 	})

@@ -90,6 +90,16 @@ func TestMovesOfARoundDoNotShareRoom(t *testing.T) {
 	}
 }
 
+func TestAnOperatorsPodsNeedABudget(t *testing.T) {
+	c := clustertest.New("rebalance: {downtime: WithinBudget}", "")
+	c.AddNode("infra-a", "8")
+	c.AddNode("app-a", "8")
+	clustertest.Own(c.AddPod("ops/kafka-0", "1", "app-a"), "PodSet", "kafka")
+	if round, err := NextRound(t.Context(), c.Index(), 1, always); err != nil || len(round.Refusals) != 1 || round.Refusals[0].Hindrance != NeedsBudget {
+		t.Errorf("got %+v, %v", round, err)
+	}
+}
+
 func TestCosts(t *testing.T) {
 	c := clustertest.New("", "rebalance: {}, spread: {zones: Preferred}")
 	for _, node := range []string{"app-a1", "app-a2", "app-b", "infra-a"} {

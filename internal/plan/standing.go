@@ -78,9 +78,13 @@ func Improves(s *cluster.Snapshot, reason v1alpha1.MoveReason, old, successor *v
 	if home == nil || from == nil || to == nil {
 		return from == nil // the old pod has gone with its node
 	}
-	if reason == v1alpha1.MoveLoad && s.Usage != nil &&
-		pressureWith(s, to, filter(s.PodsOn(to.Name), func(pod *v1.Pod) bool { return pod != successor }), old) > 1 {
-		return false
+	if reason == v1alpha1.MoveLoad && s.Usage != nil {
+		// A later reading has the successor's start in it, which says little.
+		_, read := s.Usage.Node(to.Name)
+		others := filter(s.PodsOn(to.Name), func(pod *v1.Pod) bool { return pod != successor })
+		if read.Before(successor.CreationTimestamp.Time) && pressureWith(s, to, others, old) > 1 {
+			return false
+		}
 	}
 	return (&planner{snapshot: s}).tally(home, successor, others).improves(reason, from, to)
 }

@@ -44,7 +44,9 @@ func shrinkObjects(factory informers.SharedInformerFactory) error {
 func shrinkBound(pod *v1.Pod, models *lru.Cache) {
 	trim.Spec(&pod.Spec)
 	trim.Status(&pod.Status)
-	delete(pod.Annotations, v1.LastAppliedConfigAnnotation)
+	if metav1.HasAnnotation(pod.ObjectMeta, v1.LastAppliedConfigAnnotation) { // or the map may be shared already
+		delete(pod.Annotations, v1.LastAppliedConfigAnnotation)
+	}
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner == nil {
 		return

@@ -41,7 +41,7 @@ func (o *oracle) compareSearch(upstream, ours *scheduler.Scheduler, pod *v1.Pod)
 	if wantUnfit != nil || gotUnfit != nil {
 		o.seen["unfit"]++
 		if wantUnfit == nil || gotUnfit == nil || gotUnfit.Error() != wantUnfit.Error() || !gotUnfit.Diagnosis.UnschedulablePlugins.Equal(wantUnfit.Diagnosis.UnschedulablePlugins) {
-			return fmt.Errorf("got %+v, want %+v", gotUnfit, wantUnfit)
+			return fmt.Errorf("got %s, want %s", fmt.Sprint(gotUnfit), fmt.Sprint(wantUnfit))
 		}
 		return nil
 	}

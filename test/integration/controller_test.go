@@ -97,11 +97,12 @@ spec:
 
 const neverReady = "JSONPatch{op: 'add', path: '/metadata/annotations', value: {'lab.bulkhead.dev/ready-after': '1h'}}"
 
-// halfway returns once a move is under way, and will stay so.
-func (m *moveStory) halfway() {
+// halfway returns the old pod's path once a move is under way, and will stay so.
+func (m *moveStory) halfway() string {
 	m.mutate(neverReady)
 	m.enrol()
-	m.await("a move", func(pods []v1.Pod) bool { return len(pods) == 3 && count(pods, cluster.IsMoving) == 1 })
+	pods := m.await("a move", func(pods []v1.Pod) bool { return len(pods) == 3 && count(pods, cluster.IsMoving) == 1 })
+	return "namespaces/" + m.namespace + "/pods/" + pods[slices.IndexFunc(pods, func(pod v1.Pod) bool { return cluster.IsMoving(&pod) })].Name
 }
 
 func (m *moveStory) patchDeployment(patch string) {
@@ -180,6 +181,16 @@ func TestMovesAreSafe(t *testing.T) {
 			m.halfway()
 			m.patch("namespaces/"+m.namespace, `{"metadata": {"labels": {"pool": null}}}`)
 			m.wantUndone("no longer asked for", 0, 0)
+		},
+		"taken-out-by-hand": func(m *moveStory) {
+			m.patch(m.halfway(), `{"metadata": {"labels": {"app": "debugging"}}}`)
+			m.patch("namespaces/"+m.namespace, `{"metadata": {"labels": {"pool": null}}}`)
+			m.await("no move", func(pods []v1.Pod) bool { return len(pods) == 3 && count(pods, cluster.IsMoving) == 0 })
+		},
+		"state-lost": func(m *moveStory) {
+			m.patch(m.halfway(), `{"metadata": {"annotations": {"bulkhead.dev/move": null}}}`)
+			m.patchDeployment(`{"spec": {"replicas": 0}}`)
+			m.wantNoPods()
 		},
 		"deleted": func(m *moveStory) {
 			m.halfway()

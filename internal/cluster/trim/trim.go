@@ -1,4 +1,5 @@
 // Package trim drops the bulky parts of a pod that no decision about another pod depends on.
+// An informer may trim a pod twice. The second time writes to none of its slices, which other pods may share by then.
 package trim
 
 import (
@@ -9,23 +10,31 @@ import (
 
 // Spec keeps of each container what takes room on a node, and drops the volumes that the kubelet makes from API objects.
 func Spec(spec *v1.PodSpec) {
-	for _, containers := range [][]v1.Container{spec.InitContainers, spec.Containers} {
-		for i, c := range containers {
-			containers[i] = v1.Container{
-				Name: c.Name, Ports: c.Ports, Resources: c.Resources, RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules,
-			}
-		}
+	spec.InitContainers, spec.Containers = containers(spec.InitContainers), containers(spec.Containers)
+	if slices.ContainsFunc(spec.Volumes, isMadeByKubelet) {
+		spec.Volumes = slices.Clone(slices.DeleteFunc(spec.Volumes, isMadeByKubelet))
 	}
-	spec.Volumes = slices.Clone(slices.DeleteFunc(spec.Volumes, func(v v1.Volume) bool {
-		return v.Projected != nil || v.ConfigMap != nil || v.Secret != nil || v.DownwardAPI != nil
-	}))
+}
+
+func isMadeByKubelet(v v1.Volume) bool {
+	return v.Projected != nil || v.ConfigMap != nil || v.Secret != nil || v.DownwardAPI != nil
+}
+
+func containers(all []v1.Container) (kept []v1.Container) {
+	for _, c := range all {
+		kept = append(kept, v1.Container{Name: c.Name, Ports: c.Ports, Resources: c.Resources, RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules})
+	}
+	return kept
 }
 
 // Status keeps of each container what it has been given, and why it waits.
 func Status(status *v1.PodStatus) {
-	for _, statuses := range [][]v1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
-		for i, s := range statuses {
-			statuses[i] = v1.ContainerStatus{Name: s.Name, State: v1.ContainerState{Waiting: s.State.Waiting}, AllocatedResources: s.AllocatedResources, Resources: s.Resources}
-		}
+	status.InitContainerStatuses, status.ContainerStatuses = statuses(status.InitContainerStatuses), statuses(status.ContainerStatuses)
+}
+
+func statuses(all []v1.ContainerStatus) (kept []v1.ContainerStatus) {
+	for _, s := range all {
+		kept = append(kept, v1.ContainerStatus{Name: s.Name, State: v1.ContainerState{Waiting: s.State.Waiting}, AllocatedResources: s.AllocatedResources, Resources: s.Resources})
 	}
+	return kept
 }

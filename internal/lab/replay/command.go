@@ -70,7 +70,7 @@ func NewCommand(badInput func(error) error) *cobra.Command {
 	flags.Float64Var(&o.sigma, "error", 0.5, "standard deviation of the logarithm of a request's error; 0 makes requests accurate")
 	flags.Float64Var(&o.fill, "fill", 0.65, "the share of the cluster that pods use on average")
 	flags.IntVar(&o.minutes, "minutes", day, "how much of the day to play")
-	flags.StringVar(&o.trimaran, "trimaran", "", "the scheduler `program` of scheduler-plugins. Every scheduler then runs as a process, a minute takes "+liveMinute.String()+", and nothing moves")
+	flags.StringVar(&o.trimaran, "trimaran", "", "the scheduler `program` of scheduler-plugins. Every scheduler then runs as a process, a minute takes "+livePace.String()+", and nothing moves")
 	flags.StringVarP(&o.output, "output", "o", "table", "table or json")
 	return command
 }

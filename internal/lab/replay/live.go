@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// liveMinute is how long a minute of the trace takes. Trimaran reads metrics once a minute, which rules out much less.
-	liveMinute = 2 * time.Second
+	// livePace is how long a minute of the trace takes. Trimaran reads metrics once a minute, which rules out much less.
+	livePace = 2 * time.Second
 
 	trimaran = "trimaran"
 	// trimaranConfig adds its plugin for balancing load to the stock ones, as its README does.
@@ -95,7 +95,7 @@ func (l *liveRun) seed(ctx context.Context) error {
 
 func (l *liveRun) step(ctx context.Context, minute int, ended, present []*replica) (_ int, err error) {
 	l.minute.Store(int64(minute))
-	over, pods := time.After(liveMinute), l.cluster.Client.CoreV1().Pods(namespace)
+	over, pods := time.After(livePace), l.cluster.Client.CoreV1().Pods(namespace)
 	for _, r := range ended {
 		if err := pods.Delete(ctx, r.pod.Name, *metav1.NewDeleteOptions(0)); err != nil {
 			return 0, err

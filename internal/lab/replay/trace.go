@@ -83,11 +83,12 @@ func parseTrace(text io.Reader) ([]series, error) {
 	byName := map[string]series{}
 	for {
 		row, err := reader.Read()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return ordered(byName)
-		} else if len(row) > 0 && strings.TrimSpace(strings.Join(row, "")) == "" {
+		case (err == nil || errors.Is(err, csv.ErrFieldCount)) && strings.TrimSpace(strings.Join(row, "")) == "":
 			continue
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		var values [3]float64

@@ -94,7 +94,7 @@ func TestProblems(t *testing.T) {
 			continue
 		}
 		for i, line := range lines {
-			if !strings.HasPrefix(line, "s.yaml: ") || !strings.Contains(line, want[i]) {
+			if !strings.HasPrefix(line, "s.yaml") || !strings.Contains(line, want[i]) {
 				t.Errorf("%s: got %q, want the file's name and %q", spec, line, want[i])
 			}
 		}
