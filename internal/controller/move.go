@@ -158,7 +158,7 @@ func (m *move) decide(s *cluster.Snapshot, old *v1.Pod) decision {
 	siblings := slices.DeleteFunc(activePods(s, rs), func(pod *v1.Pod) bool { return pod.UID == old.UID })
 	next := decision{action: undo, until: deadline, successors: slices.DeleteFunc(slices.Clone(siblings), m.isOld)}
 	if next.why = m.overtakenBy(s, old, d); next.why == "" {
-		m.judge(s, old, rs, siblings, &next)
+		m.checkSuccessors(s, old, rs, siblings, &next)
 	}
 	return next
 }
@@ -194,8 +194,8 @@ func (m *move) overtakenBy(s *cluster.Snapshot, old *v1.Pod, d *appsv1.Deploymen
 	return ""
 }
 
-// judge looks at the successors. There is more than one if another pod has been replaced meanwhile.
-func (m *move) judge(s *cluster.Snapshot, old *v1.Pod, rs *appsv1.ReplicaSet, siblings []*v1.Pod, next *decision) {
+// checkSuccessors may find more than one, if another pod has been replaced meanwhile.
+func (m *move) checkSuccessors(s *cluster.Snapshot, old *v1.Pod, rs *appsv1.ReplicaSet, siblings []*v1.Pod, next *decision) {
 	isLate, fresh := s.Now.After(next.until), next.successors
 	unbound := slices.IndexFunc(fresh, cluster.IsPending)
 	isBetter := func(pod *v1.Pod) bool {

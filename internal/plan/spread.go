@@ -56,7 +56,7 @@ func (a *auditor) spread() {
 	}
 	a.begin(Spreading, nil)
 	for _, c := range crowds {
-		a.judge(c, profile)
+		a.checkSpread(c, profile)
 	}
 }
 
@@ -123,8 +123,8 @@ func (a *auditor) skewedZones(group *policy.Group, mode v1alpha1.SpreadMode, pee
 	return c
 }
 
-// judge reports a crowd that could do better. A Preferred spread is no fault where nothing better has room.
-func (a *auditor) judge(c *crowd, profile cluster.Profile) {
+// checkSpread reports a crowd that could do better. A Preferred spread is no fault where nothing better has room.
+func (a *auditor) checkSpread(c *crowd, profile cluster.Profile) {
 	pod, lacksRoom := c.pods[len(c.pods)-1], c.certain
 	admission := a.snapshot.Admission(pod.Namespace)
 	if a.snapshot.Preview {

@@ -9,7 +9,7 @@ import (
 	intree "k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
-	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wiring"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/profilecheck"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/names"
 )
 
@@ -43,7 +43,7 @@ func Enable(profile *configv1.KubeSchedulerProfile) {
 			p.MultiPoint.Enabled = append(p.MultiPoint.Enabled, plugin)
 		}
 	}
-	for _, r := range wiring.Replacements {
+	for _, r := range profilecheck.Replacements {
 		if lists(p.MultiPoint.Enabled, r.Ours) && !lists(p.MultiPoint.Disabled, r.InTree) {
 			p.MultiPoint.Disabled = append(p.MultiPoint.Disabled, configv1.Plugin{Name: r.InTree})
 		}
@@ -81,5 +81,5 @@ func DefaultProfile() (config.KubeSchedulerProfile, error) {
 // Validate reports, each with its fix, the ways in which a defaulted profile would be silently wrong.
 // The plugins also refuse to start in such a profile.
 func Validate(profile *config.KubeSchedulerProfile) error {
-	return wiring.Check(profile)
+	return profilecheck.Profile(profile)
 }

@@ -26,7 +26,7 @@ func runBench(t *testing.T, args ...string) (stdout []byte, err error) {
 }
 
 // Bulkhead's pods carry no rules here, so it has no violations only if it enforces the policy.
-func TestBenchMeasuresEveryContestant(t *testing.T) {
+func TestBenchMeasuresEveryScheduler(t *testing.T) {
 	dir := t.TempDir()
 	chart := filepath.Join(dir, "chart.svg")
 	stdout, err := runBench(t, "--daemonsets=1", "--profile-dir="+dir, "--chart="+chart, "-o", "json")
@@ -98,7 +98,7 @@ func checkCPUProfile(path string) error {
 	return err
 }
 
-func TestBenchShowsWhyAContestantEnded(t *testing.T) {
+func TestBenchShowsWhyASchedulerEnded(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "scheduler")
 	if err := os.WriteFile(binary, []byte("#!/bin/sh\necho unknown flag\nexit 2\n"), 0o700); err != nil {
 		t.Fatal(err)

@@ -15,7 +15,7 @@ import (
 // Backend provides clusters, one at a time.
 type Backend interface {
 	// Start returns a cluster that has default-scheduler, Bulkhead and admission, but no policy and none
-	// of the scenario's nodes. It returns an *UnsupportedError if it cannot stage the scenario.
+	// of the scenario's nodes. It returns an *UnsupportedError if it cannot run the scenario.
 	Start(ctx context.Context, s *scenario.Scenario) (Cluster, error)
 }
 

@@ -21,8 +21,8 @@ type placement struct {
 // burst creates the pods while the scheduler's process is suspended, so that creating them neither paces it nor
 // competes with it. It still pays for receiving them: its watch resumes from the API server's watch cache.
 func (t *trial) burst(ctx context.Context, pods []*v1.Pod) (*placement, error) {
-	if err := t.scheduler.Signal(syscall.SIGSTOP); err != nil {
-		return nil, errors.Join(err, t.scheduler.Exited())
+	if err := t.process.Signal(syscall.SIGSTOP); err != nil {
+		return nil, errors.Join(err, t.process.Exited())
 	}
 	if err := t.objects.createPods(ctx, pods); err != nil {
 		return nil, err
@@ -33,8 +33,8 @@ func (t *trial) burst(ctx context.Context, pods []*v1.Pod) (*placement, error) {
 	}
 	defer bindings.stop()
 	start := time.Now()
-	if err := t.scheduler.Signal(syscall.SIGCONT); err != nil {
-		return nil, errors.Join(err, t.scheduler.Exited())
+	if err := t.process.Signal(syscall.SIGCONT); err != nil {
+		return nil, errors.Join(err, t.process.Exited())
 	}
 	return t.follow(ctx, bindings, func(*v1.Pod) time.Time { return start })
 }
@@ -65,7 +65,7 @@ func (t *trial) trickle(ctx context.Context, pods []*v1.Pod) (placed *placement,
 func (t *trial) follow(ctx context.Context, bindings *bindingWatch, arrived func(*v1.Pod) time.Time) (*placement, error) {
 	placed, start := &placement{}, time.Now()
 	for bindings.unbound.Len() > 0 {
-		pod, err := bindings.next(ctx, t.scheduler.Process)
+		pod, err := bindings.next(ctx, t.process.Process)
 		if err != nil {
 			return nil, err
 		}

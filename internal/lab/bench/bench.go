@@ -33,10 +33,10 @@ const (
 
 // Options says what to measure.
 type Options struct {
-	Contestants []Contestant
-	Workloads   []Workload
-	Nodes       int
-	// Pods is how many each contestant places in each repeat.
+	Schedulers []Scheduler
+	Workloads  []Workload
+	Nodes      int
+	// Pods is how many each scheduler places in each repeat.
 	Pods int
 	// DaemonSets each have a pod on every node.
 	DaemonSets int
@@ -49,7 +49,7 @@ type Options struct {
 	Progress   io.Writer
 }
 
-// Run measures every contestant on every workload.
+// Run measures every scheduler on every workload.
 func Run(ctx context.Context, o Options) (*Report, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
@@ -89,11 +89,11 @@ func (o Options) validate() error {
 		within("--rate", o.Rate, 0, maxPods),
 		within("--repeats", o.Repeats, 1, maxRepeats),
 	}
-	if len(o.Contestants) == 0 || len(o.Workloads) == 0 {
+	if len(o.Schedulers) == 0 || len(o.Workloads) == 0 {
 		errs = append(errs, errors.New("name at least one scheduler and one workload"))
 	}
 	schedulers, workloads := sets.New[string](), sets.New[string]()
-	for _, c := range o.Contestants {
+	for _, c := range o.Schedulers {
 		errs = append(errs, once(schedulers, "scheduler", c.Name), c.validate())
 	}
 	for _, w := range o.Workloads {
@@ -102,7 +102,7 @@ func (o Options) validate() error {
 	return errors.Join(errs...)
 }
 
-func (c Contestant) validate() error {
+func (c Scheduler) validate() error {
 	// The name becomes part of a file's.
 	if len(validation.IsDNS1123Subdomain(c.Name)) > 0 {
 		return fmt.Errorf("scheduler %q: a name is lower-case letters, digits, '-' and '.'", c.Name)
@@ -146,22 +146,22 @@ func (o Options) runWorkload(ctx context.Context, l *layout) (_ []Result, err er
 		return nil, err
 	}
 
-	// Contestants take turns, so that a slow spell of the machine does not fall on one of them alone.
-	samples := make([][]sample, len(o.Contestants))
+	// Schedulers take turns, so that a slow spell of the machine does not fall on one of them alone.
+	samples := make([][]sample, len(o.Schedulers))
 	for repeat := 1; repeat <= o.Repeats; repeat++ {
-		for i, contestant := range o.Contestants {
-			t := &trial{cluster: cluster, objects: objects, layout: l, contestant: contestant, rate: o.Rate}
+		for i, scheduler := range o.Schedulers {
+			t := &trial{cluster: cluster, objects: objects, layout: l, scheduler: scheduler, rate: o.Rate}
 			s, err := o.runTrial(ctx, t, repeat)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", contestant.Name, err)
+				return nil, fmt.Errorf("%s: %w", scheduler.Name, err)
 			}
 			samples[i] = append(samples[i], s)
 		}
 	}
-	results := make([]Result, len(o.Contestants))
-	for i, contestant := range o.Contestants {
+	results := make([]Result, len(o.Schedulers))
+	for i, scheduler := range o.Schedulers {
 		results[i] = Result{
-			Scheduler: contestant.Name, Workload: l.workload.Name,
+			Scheduler: scheduler.Name, Workload: l.workload.Name,
 			Nodes: o.Nodes, Pods: o.Pods, DaemonSets: o.DaemonSets, Rate: o.Rate, Seed: o.Seed,
 		}
 		results[i].summarize(samples[i])
@@ -170,8 +170,8 @@ func (o Options) runWorkload(ctx context.Context, l *layout) (_ []Result, err er
 }
 
 func (o Options) runTrial(ctx context.Context, t *trial, repeat int) (sample, error) {
-	workload, name := t.layout.workload.Name, t.contestant.Name
-	if o.ProfileDir != "" && !t.contestant.isFloor {
+	workload, name := t.layout.workload.Name, t.scheduler.Name
+	if o.ProfileDir != "" && !t.scheduler.isFloor {
 		t.profileFile = filepath.Join(o.ProfileDir, fmt.Sprintf("%s.%s.%d.pprof", workload, name, repeat))
 	}
 	fmt.Fprintf(o.Progress, "%s: run %d of %d: %s: ", workload, repeat, o.Repeats, name)

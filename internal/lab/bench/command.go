@@ -53,9 +53,9 @@ func NewCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	var all []string
-	for _, contestant := range Contestants() {
-		if !contestant.isFloor {
-			all = append(all, contestant.Name)
+	for _, scheduler := range Schedulers() {
+		if !scheduler.isFloor {
+			all = append(all, scheduler.Name)
 		}
 	}
 	flags := cmd.Flags()
@@ -76,7 +76,7 @@ func NewCommand() *cobra.Command {
 func help() string {
 	var text strings.Builder
 	text.WriteString(about + "\nSchedulers:\n")
-	for _, c := range Contestants() {
+	for _, c := range Schedulers() {
 		fmt.Fprintf(&text, "  %-25s%s\n", c.Name, c.Summary)
 	}
 	text.WriteString("\nWorkloads:\n")
@@ -104,7 +104,7 @@ func (c *command) run(cmd *cobra.Command) error {
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "Chart written to %s\n", c.chart)
 	}
-	return verdict(c.options.Contestants, report)
+	return verdict(c.options.Schedulers, report)
 }
 
 func (c *command) complete() error {
@@ -120,11 +120,11 @@ func (c *command) complete() error {
 		}
 	}
 	for _, name := range c.schedulers {
-		contestant, err := parseContestant(name)
+		scheduler, err := parseScheduler(name)
 		if err != nil {
 			return err
 		}
-		c.options.Contestants = append(c.options.Contestants, contestant)
+		c.options.Schedulers = append(c.options.Schedulers, scheduler)
 	}
 	for _, name := range c.workloads {
 		named := slices.DeleteFunc(Workloads(), func(w Workload) bool { return name != w.Name && name != "all" })
@@ -136,26 +136,26 @@ func (c *command) complete() error {
 	return nil
 }
 
-func parseContestant(text string) (Contestant, error) {
+func parseScheduler(text string) (Scheduler, error) {
 	name, binary, external := strings.Cut(text, "=")
-	builtIn := slices.IndexFunc(Contestants(), func(c Contestant) bool { return c.Name == name })
+	builtIn := slices.IndexFunc(Schedulers(), func(c Scheduler) bool { return c.Name == name })
 	switch {
 	case !external && builtIn < 0:
-		return Contestant{}, fmt.Errorf("no scheduler is named %q: --help lists them, and NAME=PATH adds a binary", name)
+		return Scheduler{}, fmt.Errorf("no scheduler is named %q: --help lists them, and NAME=PATH adds a binary", name)
 	case !external:
-		return Contestants()[builtIn], nil
+		return Schedulers()[builtIn], nil
 	case builtIn >= 0:
-		return Contestant{}, fmt.Errorf("scheduler %s is built in: give the binary another name", name)
+		return Scheduler{}, fmt.Errorf("scheduler %s is built in: give the binary another name", name)
 	case binary == "":
-		return Contestant{}, fmt.Errorf("scheduler %q has no path after '='", name)
+		return Scheduler{}, fmt.Errorf("scheduler %q has no path after '='", name)
 	}
-	for _, like := range Contestants() {
+	for _, like := range Schedulers() {
 		if path, ok := strings.CutPrefix(binary, like.Name+":"); ok && path != "" && !like.isFloor {
 			like.Name, like.binary = name, path
 			return like, nil
 		}
 	}
-	return Contestant{Name: name, binary: binary}, nil
+	return Scheduler{Name: name, binary: binary}, nil
 }
 
 func (c *command) print(out io.Writer, report *Report) error {
@@ -176,9 +176,9 @@ func saveChart(path string, report *Report) error {
 }
 
 // verdict holds only Bulkhead to account: another scheduler's violations are a result like any other.
-func verdict(contestants []Contestant, report *Report) error {
+func verdict(schedulers []Scheduler, report *Report) error {
 	for _, result := range report.Results {
-		ours := slices.ContainsFunc(contestants, func(c Contestant) bool { return c.Name == result.Scheduler && c.readsPolicy })
+		ours := slices.ContainsFunc(schedulers, func(c Scheduler) bool { return c.Name == result.Scheduler && c.readsPolicy })
 		if ours && result.Violations > 0 {
 			return fmt.Errorf("%s broke hard rules on workload %s (violations: %d)", result.Scheduler, result.Workload, result.Violations)
 		}

@@ -45,7 +45,7 @@ func TestBadFlagsAreRefusedBeforeAnyWork(t *testing.T) {
 func TestOnlyBulkheadsViolationsFailTheRun(t *testing.T) {
 	for scheduler, fails := range map[string]bool{"bulkhead": true, "bulkhead-stock-sampling": true, baseline: false} {
 		report := &Report{Results: []Result{{Scheduler: scheduler, Quality: Quality{Violations: 1}}}}
-		if err := verdict(Contestants(), report); (err != nil) != fails {
+		if err := verdict(Schedulers(), report); (err != nil) != fails {
 			t.Errorf("a violation by %s gave the error %v", scheduler, err)
 		}
 	}

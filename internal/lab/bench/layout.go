@@ -39,7 +39,7 @@ type layout struct {
 	daemonSets  []*appsv1.DaemonSet
 	// existing pods are bound, and carry their group's rules whichever scheduler is measured.
 	existing []*v1.Pod
-	// warmUp, measured and backlog pods are unbound and carry no rules: see Contestant.prepare.
+	// warmUp, measured and backlog pods are unbound and carry no rules: see Scheduler.prepare.
 	warmUp, measured, backlog []*v1.Pod
 
 	// hosts are nodes that the measured pods may use and that have room, with zones taking turns.

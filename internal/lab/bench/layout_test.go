@@ -40,7 +40,7 @@ func TestExistingPodsAreTenANodeAndKeepTheRules(t *testing.T) {
 				}
 				for _, group := range []string{infra, app} {
 					pods := slices.DeleteFunc(slices.Clone(l.existing), func(pod *v1.Pod) bool { return pod.Namespace != group })
-					if q := judge(Workload{group: group, spread: "Required"}, l.nodes, nil, pods); q.Violations != 0 {
+					if q := qualityOf(Workload{group: group, spread: "Required"}, l.nodes, nil, pods); q.Violations != 0 {
 						t.Errorf("existing %s pods: %+v", group, q)
 					}
 				}
@@ -113,13 +113,13 @@ func TestOnlyOtherSchedulersGetRulesInThePod(t *testing.T) {
 		if diff := cmp.Diff(want, rules(l.existing[0])); diff != "" {
 			t.Errorf("%s, existing pod (-want +got):\n%s", workload, diff)
 		}
-		for _, contestant := range Contestants() {
+		for _, scheduler := range Schedulers() {
 			want := want
-			if strings.HasPrefix(contestant.Name, "bulkhead") {
+			if strings.HasPrefix(scheduler.Name, "bulkhead") {
 				want = nil
 			}
-			if diff := cmp.Diff(want, rules(contestant.prepare(l, l.measured)[0])); diff != "" {
-				t.Errorf("%s, pod for %s (-want +got):\n%s", workload, contestant.Name, diff)
+			if diff := cmp.Diff(want, rules(scheduler.prepare(l, l.measured)[0])); diff != "" {
+				t.Errorf("%s, pod for %s (-want +got):\n%s", workload, scheduler.Name, diff)
 			}
 		}
 	}

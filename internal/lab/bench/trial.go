@@ -14,28 +14,28 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 )
 
-// A trial is one contestant placing the measured pods once. It leaves the cluster as it found it.
+// A trial is one scheduler placing the measured pods once. It leaves the cluster as it found it.
 type trial struct {
 	cluster     *embedded.Cluster
 	objects     *seeder
 	layout      *layout
-	contestant  Contestant
+	scheduler   Scheduler
 	rate        int
 	profileFile string
 
-	scheduler *embedded.Scheduler
-	meter     *meter
+	process *embedded.Scheduler
+	meter   *meter
 }
 
 func (t *trial) run(ctx context.Context) (_ sample, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if t.scheduler, err = t.contestant.start(ctx, t.cluster); err != nil {
+	if t.process, err = t.scheduler.start(ctx, t.cluster); err != nil {
 		return sample{}, err
 	}
-	defer t.scheduler.Kill()
-	if t.meter, err = newMeter(ctx, t.scheduler.PID()); err != nil {
-		return sample{}, errors.Join(err, t.scheduler.Exited())
+	defer t.process.Kill()
+	if t.meter, err = newMeter(ctx, t.process.PID()); err != nil {
+		return sample{}, errors.Join(err, t.process.Exited())
 	}
 	if err := t.warmUp(ctx); err != nil {
 		return sample{}, err
@@ -44,22 +44,22 @@ func (t *trial) run(ctx context.Context) (_ sample, err error) {
 	if err != nil {
 		return sample{}, err
 	}
-	t.scheduler.Kill()
+	t.process.Kill()
 	l := t.layout
-	return sample{cost, judge(l.workload, l.nodes, l.existing, placed)}, t.objects.deletePods(ctx, slices.Concat(placed, t.backlog()))
+	return sample{cost, qualityOf(l.workload, l.nodes, l.existing, placed)}, t.objects.deletePods(ctx, slices.Concat(placed, t.backlog()))
 }
 
 // warmUp gets one-off work out of the way: the informers' sync, and whatever the first scheduling cycle builds.
 func (t *trial) warmUp(ctx context.Context) error {
-	if err := t.scheduler.WaitReady(ctx); err != nil {
+	if err := t.process.WaitReady(ctx); err != nil {
 		return err
 	}
-	if t.contestant.readsPolicy && t.layout.workload.usage != nil {
-		if err := t.scheduler.AwaitUsage(ctx); err != nil {
+	if t.scheduler.readsPolicy && t.layout.workload.usage != nil {
+		if err := t.process.AwaitUsage(ctx); err != nil {
 			return err
 		}
 	}
-	pods := t.contestant.prepare(t.layout, t.layout.warmUp)
+	pods := t.scheduler.prepare(t.layout, t.layout.warmUp)
 	if _, err := t.burst(ctx, pods); err != nil {
 		return err
 	}
@@ -70,16 +70,16 @@ func (t *trial) warmUp(ctx context.Context) error {
 }
 
 func (t *trial) backlog() []*v1.Pod {
-	if t.contestant.isFloor {
+	if t.scheduler.isFloor {
 		return nil
 	}
-	return t.contestant.prepare(t.layout, t.layout.backlog)
+	return t.scheduler.prepare(t.layout, t.layout.backlog)
 }
 
 func (t *trial) measure(ctx context.Context) (_ Cost, _ []*v1.Pod, err error) {
 	var profile *cpuProfile
 	if t.profileFile != "" {
-		if profile, err = startProfile(ctx, t.scheduler.URL, t.cluster.Config); err != nil {
+		if profile, err = startProfile(ctx, t.process.URL, t.cluster.Config); err != nil {
 			return Cost{}, nil, fmt.Errorf("starting its profiler: %w", err)
 		}
 		defer profile.close()
@@ -92,7 +92,7 @@ func (t *trial) measure(ctx context.Context) (_ Cost, _ []*v1.Pod, err error) {
 	if t.rate > 0 {
 		arrive = t.trickle
 	}
-	placed, err := arrive(ctx, t.contestant.prepare(t.layout, t.layout.measured))
+	placed, err := arrive(ctx, t.scheduler.prepare(t.layout, t.layout.measured))
 	if err != nil {
 		return Cost{}, nil, err
 	}
@@ -113,7 +113,7 @@ func (t *trial) measure(ctx context.Context) (_ Cost, _ []*v1.Pod, err error) {
 }
 
 func (t *trial) saveHeap(ctx context.Context) error {
-	heap, err := t.scheduler.Get(ctx, "/debug/pprof/heap?gc=1")
+	heap, err := t.process.Get(ctx, "/debug/pprof/heap?gc=1")
 	if err != nil {
 		return err
 	}

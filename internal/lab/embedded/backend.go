@@ -40,29 +40,29 @@ func (b *Backend) Start(ctx context.Context, s *scenario.Scenario) (backend.Clus
 			return nil, errors.Join(err, cluster.Stop())
 		}
 	}
-	return &stage{cluster: cluster, stopProvisioner: cluster.provisionVolumes(ctx), removed: sets.New[string]()}, nil
+	return &scenarioCluster{cluster: cluster, stopProvisioner: cluster.provisionVolumes(ctx), removed: sets.New[string]()}, nil
 }
 
-// stage is a cluster as the scenario runner sees it.
-type stage struct {
+// scenarioCluster is a cluster as the scenario runner sees it.
+type scenarioCluster struct {
 	cluster         *Cluster
 	stopProvisioner func()
 	removed         sets.Set[string]
 }
 
-func (s *stage) Config() *rest.Config     { return s.cluster.Config }
-func (s *stage) Kubeconfig() string       { return s.cluster.Kubeconfig }
-func (s *stage) Hides(metav1.Object) bool { return false }
-func (s *stage) Adapt(*v1.PodSpec)        {}
-func (s *stage) Err() error               { return s.cluster.Err() }
-func (s *stage) Keep(ctx context.Context) { <-ctx.Done() }
+func (s *scenarioCluster) Config() *rest.Config     { return s.cluster.Config }
+func (s *scenarioCluster) Kubeconfig() string       { return s.cluster.Kubeconfig }
+func (s *scenarioCluster) Hides(metav1.Object) bool { return false }
+func (s *scenarioCluster) Adapt(*v1.PodSpec)        {}
+func (s *scenarioCluster) Err() error               { return s.cluster.Err() }
+func (s *scenarioCluster) Keep(ctx context.Context) { <-ctx.Done() }
 
-func (s *stage) Stop(context.Context, []*unstructured.Unstructured) error {
+func (s *scenarioCluster) Stop(context.Context, []*unstructured.Unstructured) error {
 	s.stopProvisioner()
 	return s.cluster.Stop()
 }
 
-func (s *stage) AddNodes(ctx context.Context, nodes []*v1.Node) error {
+func (s *scenarioCluster) AddNodes(ctx context.Context, nodes []*v1.Node) error {
 	for _, node := range nodes {
 		if s.removed.Has(node.Name) {
 			if err := s.awaitCollected(ctx, node.Name); err != nil {
@@ -85,7 +85,7 @@ func (s *stage) AddNodes(ctx context.Context, nodes []*v1.Node) error {
 }
 
 // awaitCollected keeps a new node from inheriting the pods of a removed one of the same name.
-func (s *stage) awaitCollected(ctx context.Context, node string) error {
+func (s *scenarioCluster) awaitCollected(ctx context.Context, node string) error {
 	return s.cluster.APIServer().Await(ctx, "the pods of the old "+node+" to go", func(ctx context.Context) error {
 		pods, err := s.cluster.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 		if err == nil && slices.ContainsFunc(pods.Items, func(pod v1.Pod) bool { return pod.DeletionTimestamp == nil }) {
@@ -95,13 +95,13 @@ func (s *stage) awaitCollected(ctx context.Context, node string) error {
 	})
 }
 
-func (s *stage) RemoveNode(ctx context.Context, name string) error {
+func (s *scenarioCluster) RemoveNode(ctx context.Context, name string) error {
 	s.removed.Insert(name)
 	return s.cluster.Client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})
 }
 
 // AddStaticPod creates the mirror pod that a kubelet would.
-func (s *stage) AddStaticPod(ctx context.Context, nodeName string, pod *v1.Pod) error {
+func (s *scenarioCluster) AddStaticPod(ctx context.Context, nodeName string, pod *v1.Pod) error {
 	node, err := s.cluster.Client.CoreV1().Nodes().Get(ctx, nodeName, metav1.GetOptions{})
 	if err != nil {
 		return err
@@ -115,13 +115,13 @@ func (s *stage) AddStaticPod(ctx context.Context, nodeName string, pod *v1.Pod) 
 	return err
 }
 
-func (s *stage) FinishPod(ctx context.Context, pod *v1.Pod) error {
+func (s *scenarioCluster) FinishPod(ctx context.Context, pod *v1.Pod) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"0s"}}}`, FinishAfterAnnotation)
 	_, err := s.cluster.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }
 
-func (s *stage) AwaitPolicy(ctx context.Context, generation int64) error {
+func (s *scenarioCluster) AwaitPolicy(ctx context.Context, generation int64) error {
 	if err := s.cluster.Bulkhead.AwaitPolicy(ctx, generation); err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ profiles:
 `
 
 // StartDescheduler runs that program, which is not linked into the lab. A round follows the last once its pods have had time to start.
-func (s *stage) StartDescheduler(binary string) error {
+func (s *scenarioCluster) StartDescheduler(binary string) error {
 	policy, err := s.cluster.writeFile("descheduler-*.yaml", []byte(deschedulerPolicy))
 	if err != nil {
 		return err

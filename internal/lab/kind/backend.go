@@ -25,7 +25,7 @@ type Backend struct {
 	Progress io.Writer
 
 	workers int
-	stage   *stage
+	cluster *cluster
 }
 
 var _ backend.Shared = (*Backend)(nil)
@@ -47,21 +47,21 @@ func (b *Backend) Start(ctx context.Context, s *scenario.Scenario) (backend.Clus
 		return nil, err
 	}
 	var err error
-	if b.stage == nil {
-		err = b.buildStage(ctx)
+	if b.cluster == nil {
+		err = b.buildCluster(ctx)
 	} else {
-		err = b.stage.clearAway(ctx)
+		err = b.cluster.clearAway(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := checkCapacity(s.AllNodes(), b.stage.capacity); err != nil {
+	if err := checkCapacity(s.AllNodes(), b.cluster.capacity); err != nil {
 		return nil, err
 	}
-	return b.stage, nil
+	return b.cluster, nil
 }
 
-func (b *Backend) buildStage(ctx context.Context) error {
+func (b *Backend) buildCluster(ctx context.Context) error {
 	machines, err := Open(ctx, "bulkhead-lab-"+rand.String(5), "")
 	if err != nil {
 		return err
@@ -71,15 +71,15 @@ func (b *Backend) buildStage(ctx context.Context) error {
 		return err
 	}
 	machines.Kubeconfig = filepath.Join(dir, "kubeconfig")
-	b.stage = &stage{machines: machines}
+	b.cluster = &cluster{machines: machines}
 	fmt.Fprintf(b.Progress, "Creating the kind cluster %s with %d workers. This takes a few minutes.\n", machines.Name, b.workers)
-	return b.stage.build(ctx, b.Options, b.workers)
+	return b.cluster.build(ctx, b.Options, b.workers)
 }
 
 // Close deletes the cluster, unless it is to be kept.
 func (b *Backend) Close() error {
-	s := b.stage
-	b.stage = nil
+	s := b.cluster
+	b.cluster = nil
 	if s == nil {
 		return nil
 	}
@@ -94,7 +94,7 @@ func unsupported(format string, args ...any) error {
 	return &backend.UnsupportedError{Reason: fmt.Sprintf(format, args...)}
 }
 
-// checkScenario refuses what no kind cluster can stage.
+// checkScenario refuses what no kind cluster can run.
 func checkScenario(s *scenario.Scenario) error {
 	if len(s.Spec.Requires) > 0 {
 		return unsupported("it needs %s, which only the embedded backend has", s.Spec.Requires[0])

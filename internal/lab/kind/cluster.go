@@ -1,111 +1,146 @@
 package kind
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	"sigs.k8s.io/kind/pkg/cluster/nodes"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/lab/backend"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 )
 
-var _ backend.Cluster = (*stage)(nil)
+const (
+	controlPlaneRole = "node-role.kubernetes.io/control-plane"
+	// patience bounds each wait for the cluster itself.
+	patience = 5 * time.Minute
+)
 
-func (s *stage) Config() *rest.Config { return s.config }
-func (s *stage) Kubeconfig() string   { return s.machines.Kubeconfig }
-func (s *stage) Keep(context.Context) { s.kept = true }
+// cluster is a kind cluster on which scenarios run, one after another. It is the backend's Cluster.
+type cluster struct {
+	machines      *Machines
+	workloadImage string
+	config        *rest.Config
+	client        kubernetes.Interface
+	objects       *apply.Client
 
-// Err is always nil: kubelets restart whatever fails, and a cluster that stays broken runs into a step's deadline.
-func (s *stage) Err() error { return nil }
+	controlPlane nodes.Node
+	workers      []*worker
+	// capacity is that of every machine: each sees all that Docker has.
+	capacity v1.ResourceList
+	bulkhead *appsv1.Deployment
+	// agents and namespaces are those that the cluster has of its own.
+	agents     []appsv1.DaemonSet
+	namespaces []v1.Namespace
 
-// AwaitPolicy asks every replica, since any of them may be the leader.
-func (s *stage) AwaitPolicy(ctx context.Context, generation int64) error {
-	pods := s.client.CoreV1().Pods(s.bulkhead.Namespace)
-	return await(ctx, "Bulkhead", func(ctx context.Context) error {
-		replicas, err := pods.List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(s.bulkhead.Spec.Selector)})
-		if err != nil || len(replicas.Items) == 0 {
-			return cmp.Or(err, errors.New("it has no pods"))
-		}
-		for _, pod := range replicas.Items {
-			if !podutil.IsPodReady(&pod) {
-				return fmt.Errorf("pod %s is %s, and not Ready", pod.Name, pod.Status.Phase)
-			}
-			port := fmt.Sprint(pod.Spec.Containers[0].Ports[0].ContainerPort)
-			metrics, err := pods.ProxyGet("https", pod.Name, port, "/metrics", nil).DoRaw(ctx)
-			if err != nil || !strings.Contains(string(metrics), fmt.Sprintf("\nbulkhead_policy_generation %d\n", generation)) {
-				return cmp.Or(err, fmt.Errorf("pod %s does not have generation %d of the policy", pod.Name, generation))
-			}
-		}
-		return nil
-	})
+	// leftovers are the objects that the last scenario created.
+	leftovers []*unstructured.Unstructured
+	kept      bool
 }
 
-// Stop leaves the clearing to the next scenario, since after the last the whole cluster goes.
-func (s *stage) Stop(_ context.Context, created []*unstructured.Unstructured) error {
-	s.leftovers = created
+func (c *cluster) build(ctx context.Context, options Options, workers int) error {
+	in, err := newInstallation(options.SchedulerBinary)
+	if err != nil {
+		return err
+	}
+	c.bulkhead, c.workloadImage = &in.deployment, options.WorkloadImage
+	want := append([]v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}}, slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, workers)...)
+	for _, step := range []func(context.Context) error{
+		func(ctx context.Context) error { return c.machines.Ensure(ctx, options, want) },
+		c.connect,
+		c.detachWorkers,
+		c.trimAddons,
+		func(context.Context) error {
+			return c.machines.LoadArchive(v1alpha4.ControlPlaneRole, in.image.Bytes())
+		},
+		func(ctx context.Context) error { return c.objects.Apply(ctx, in.objects...) },
+		func(ctx context.Context) error { return c.machines.LoadWorkloadImage(ctx, options.WorkloadImage) },
+		func(ctx context.Context) error { return c.AwaitPolicy(ctx, 0) },
+		c.recordBuiltIns,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// clearAway takes back what the last scenario did.
-func (s *stage) clearAway(ctx context.Context) error {
-	if err := await(ctx, "the last scenario's objects to go", func(ctx context.Context) error {
-		return errors.Join(s.checkDeleted(ctx, s.leftovers), s.removeAllNodes(ctx), s.checkNoPods(ctx))
-	}); err != nil {
+func (c *cluster) connect(context.Context) (err error) {
+	if c.config, err = clientcmd.BuildConfigFromFlags("", c.machines.Kubeconfig); err != nil {
 		return err
 	}
-	s.leftovers = nil
-	return errors.Join(s.restoreNamespaces(ctx), s.AwaitPolicy(ctx, 0))
-}
-
-// checkDeleted deletes the objects, and fails if any was still there.
-func (s *stage) checkDeleted(ctx context.Context, objects []*unstructured.Unstructured) error {
-	var left []error
-	for _, object := range slices.Backward(objects) {
-		mapping, err := s.objects.Mapping(object.GroupVersionKind())
-		if err == nil {
-			options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
-			err = s.objects.Resource(mapping, object.GetNamespace()).Delete(ctx, object.GetName(), options)
-		}
-		if !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
-			left = append(left, cmp.Or(err, fmt.Errorf("%s %s is still there", object.GetKind(), object.GetName())))
-		}
-	}
-	return errors.Join(left...)
-}
-
-// checkNoPods fails while there is a pod that is not on the control plane.
-func (s *stage) checkNoPods(ctx context.Context) error {
-	if err := s.removeStrandedPods(ctx); err != nil {
+	c.config.QPS, c.config.WarningHandler = -1, rest.NoWarnings{}
+	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
 		return err
 	}
-	pods, err := s.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!=" + s.controlPlane.String()})
-	if err == nil && len(pods.Items) > 0 {
-		err = fmt.Errorf("pod %s/%s is still there", pods.Items[0].Namespace, pods.Items[0].Name)
+	if c.objects, err = apply.New(c.config); err != nil {
+		return err
+	}
+	controlPlanes, err := c.machines.withRole(v1alpha4.ControlPlaneRole)
+	if err == nil {
+		c.controlPlane = controlPlanes[0]
 	}
 	return err
 }
 
-// restoreNamespaces takes back the labels that a scenario gave to namespaces such as kube-system.
-func (s *stage) restoreNamespaces(ctx context.Context) error {
-	return inParallel(s.namespaces, func(namespace v1.Namespace) error {
-		labels, err := json.Marshal(namespace.Labels)
+// detachWorkers takes the workers out of the cluster that kind has joined them to.
+func (c *cluster) detachWorkers(ctx context.Context) error {
+	machines, err := c.machines.withRole(v1alpha4.WorkerRole)
+	if err != nil {
+		return err
+	}
+	for _, machine := range machines {
+		w, err := newWorker(ctx, machine)
 		if err != nil {
 			return err
 		}
-		patch := fmt.Appendf(nil, `[{"op": "replace", "path": "/metadata/labels", "value": %s}]`, labels)
-		_, err = s.client.CoreV1().Namespaces().Patch(ctx, namespace.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
+		c.workers = append(c.workers, w)
+	}
+	return c.removeAllNodes(ctx)
+}
+
+// trimAddons keeps kind's own pods out of a scenario's way: CoreDNS, since scenarios deploy their own,
+// and the requests of the network agent, which would come out of every node's allocatable.
+func (c *cluster) trimAddons(ctx context.Context) error {
+	const system = metav1.NamespaceSystem
+	const noRequests = `[{"op": "add", "path": "/spec/template/spec/containers/0/resources", "value": {}}]`
+	_, err := c.client.AppsV1().DaemonSets(system).Patch(ctx, "kindnet", types.JSONPatchType, []byte(noRequests), metav1.PatchOptions{})
+	return utilerrors.FilterOut(utilerrors.NewAggregate([]error{
+		err,
+		c.client.AppsV1().Deployments(system).Delete(ctx, "coredns", metav1.DeleteOptions{}),
+		c.client.CoreV1().Services(system).Delete(ctx, "kube-dns", metav1.DeleteOptions{}),
+	}), apierrors.IsNotFound)
+}
+
+func (c *cluster) recordBuiltIns(ctx context.Context) error {
+	node, nodeErr := c.client.CoreV1().Nodes().Get(ctx, c.controlPlane.String(), metav1.GetOptions{})
+	agents, agentsErr := c.client.AppsV1().DaemonSets("").List(ctx, metav1.ListOptions{})
+	namespaces, namespacesErr := c.client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
+	if err := errors.Join(nodeErr, agentsErr, namespacesErr); err != nil {
 		return err
-	})
+	}
+	c.capacity, c.agents, c.namespaces = node.Status.Capacity, agents.Items, namespaces.Items
+	return await(ctx, "kind's own pods to settle on the control plane", c.checkNoPods)
+}
+
+// await polls until check returns nil.
+func await(ctx context.Context, what string, check func(context.Context) error) error {
+	if err := poll.Until(ctx, patience, check); err != nil {
+		return fmt.Errorf("waiting for %s: %w", what, err)
+	}
+	return nil
 }

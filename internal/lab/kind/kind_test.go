@@ -72,7 +72,7 @@ func TestAdapt(t *testing.T) {
 		SecurityContext: &v1.PodSecurityContext{RunAsUser: new(int64(65535))},
 	}
 	for range 2 {
-		(&stage{workloadImage: "idle"}).Adapt(&spec)
+		(&cluster{workloadImage: "idle"}).Adapt(&spec)
 		if diff := cmp.Diff(want, spec); diff != "" {
 			t.Errorf("spec (-want +got):\n%s", diff)
 		}

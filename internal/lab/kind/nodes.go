@@ -22,56 +22,56 @@ import (
 )
 
 // workerOf returns the worker that plays a node or, for "", a spare.
-func (s *stage) workerOf(node string) (*worker, error) {
-	if i := slices.IndexFunc(s.workers, func(w *worker) bool { return w.node == node }); i >= 0 {
-		return s.workers[i], nil
+func (c *cluster) workerOf(node string) (*worker, error) {
+	if i := slices.IndexFunc(c.workers, func(w *worker) bool { return w.node == node }); i >= 0 {
+		return c.workers[i], nil
 	}
 	return nil, fmt.Errorf("no worker of the kind cluster is node %q", node)
 }
 
-func (s *stage) AddNodes(ctx context.Context, nodes []*v1.Node) error {
+func (c *cluster) AddNodes(ctx context.Context, nodes []*v1.Node) error {
 	for _, node := range nodes {
-		spare, err := s.workerOf("")
+		spare, err := c.workerOf("")
 		if err != nil {
 			return fmt.Errorf("no spare worker is left for node %s", node.Name)
 		}
 		spare.node = node.Name
 	}
 	return inParallel(nodes, func(node *v1.Node) error {
-		if err := s.join(ctx, node.DeepCopy()); err != nil {
+		if err := c.join(ctx, node.DeepCopy()); err != nil {
 			return fmt.Errorf("node %s: %w", node.Name, err)
 		}
 		return nil
 	})
 }
 
-func (s *stage) join(ctx context.Context, node *v1.Node) error {
-	w, err := s.workerOf(node.Name)
+func (c *cluster) join(ctx context.Context, node *v1.Node) error {
+	w, err := c.workerOf(node.Name)
 	if err != nil {
 		return err
 	}
 	node.Labels[scenarioNodeLabel] = "true"
-	identity, err := shell(ctx, s.controlPlane, `kubeadm kubeconfig user --config /kind/kubeadm.conf --org system:nodes --client-name "system:node:$1"`, node.Name)
+	identity, err := shell(ctx, c.controlPlane, `kubeadm kubeconfig user --config /kind/kubeadm.conf --org system:nodes --client-name "system:node:$1"`, node.Name)
 	if err != nil {
 		return err
 	}
 	// Where the kubelet may not set a label, it finds its Node there already. Until then that Node has room for no pod.
 	if len(kubeletLabels(node)) < len(node.Labels) {
-		if _, err := s.client.CoreV1().Nodes().Create(ctx, &v1.Node{ObjectMeta: node.ObjectMeta, Spec: node.Spec}, metav1.CreateOptions{}); err != nil {
+		if _, err := c.client.CoreV1().Nodes().Create(ctx, &v1.Node{ObjectMeta: node.ObjectMeta, Spec: node.Spec}, metav1.CreateOptions{}); err != nil {
 			return err
 		}
 	}
-	if err := w.start(ctx, identity, kubeletFlags(node, s.capacity, len(s.agents))); err != nil {
+	if err := w.start(ctx, identity, kubeletFlags(node, c.capacity, len(c.agents))); err != nil {
 		return err
 	}
-	if err := await(ctx, "its kubelet", func(ctx context.Context) error { return s.checkJoined(ctx, node) }); err != nil {
+	if err := await(ctx, "its kubelet", func(ctx context.Context) error { return c.checkJoined(ctx, node) }); err != nil {
 		return err
 	}
-	return s.addExtendedResources(ctx, node)
+	return c.addExtendedResources(ctx, node)
 }
 
-func (s *stage) checkJoined(ctx context.Context, want *v1.Node) error {
-	node, err := s.client.CoreV1().Nodes().Get(ctx, want.Name, metav1.GetOptions{})
+func (c *cluster) checkJoined(ctx context.Context, want *v1.Node) error {
+	node, err := c.client.CoreV1().Nodes().Get(ctx, want.Name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (s *stage) checkJoined(ctx context.Context, want *v1.Node) error {
 }
 
 // addExtendedResources comes after the kubelet's registration, which would set them to zero.
-func (s *stage) addExtendedResources(ctx context.Context, node *v1.Node) error {
+func (c *cluster) addExtendedResources(ctx context.Context, node *v1.Node) error {
 	extended := maps.Clone(node.Status.Allocatable)
 	maps.DeleteFunc(extended, func(name v1.ResourceName, _ resource.Quantity) bool { return !helper.IsExtendedResourceName(name) })
 	if len(extended) == 0 {
@@ -98,33 +98,33 @@ func (s *stage) addExtendedResources(ctx context.Context, node *v1.Node) error {
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"status": {"capacity": %s, "allocatable": %[1]s}}`, amounts)
-	_, err = s.client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	_, err = c.client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 	return err
 }
 
-func (s *stage) RemoveNode(ctx context.Context, name string) error {
-	w, err := s.workerOf(name)
+func (c *cluster) RemoveNode(ctx context.Context, name string) error {
+	w, err := c.workerOf(name)
 	if err != nil {
 		return err
 	}
-	if err := s.leave(ctx, w); err != nil {
+	if err := c.leave(ctx, w); err != nil {
 		return err
 	}
-	return s.removeStrandedPods(ctx)
+	return c.removeStrandedPods(ctx)
 }
 
-func (s *stage) removeAllNodes(ctx context.Context) error {
-	return inParallel(s.workers, func(w *worker) error { return s.leave(ctx, w) })
+func (c *cluster) removeAllNodes(ctx context.Context) error {
+	return inParallel(c.workers, func(w *worker) error { return c.leave(ctx, w) })
 }
 
-func (s *stage) leave(ctx context.Context, w *worker) error {
+func (c *cluster) leave(ctx context.Context, w *worker) error {
 	if w.node == "" {
 		return nil
 	}
 	if err := w.stop(ctx); err != nil {
 		return err
 	}
-	if err := s.client.CoreV1().Nodes().Delete(ctx, w.node, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+	if err := c.client.CoreV1().Nodes().Delete(ctx, w.node, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 	w.node = ""
@@ -132,24 +132,24 @@ func (s *stage) leave(ctx context.Context, w *worker) error {
 }
 
 // removeStrandedPods deletes the pods of nodes that have left. The pod garbage collector would take a minute.
-func (s *stage) removeStrandedPods(ctx context.Context) error {
-	pods, err := s.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!=,spec.nodeName!=" + s.controlPlane.String()})
+func (c *cluster) removeStrandedPods(ctx context.Context) error {
+	pods, err := c.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!=,spec.nodeName!=" + c.controlPlane.String()})
 	if err != nil {
 		return err
 	}
 	for _, pod := range pods.Items {
-		if _, err := s.workerOf(pod.Spec.NodeName); err == nil {
+		if _, err := c.workerOf(pod.Spec.NodeName); err == nil {
 			continue
 		}
-		if err := s.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); err != nil && !apierrors.IsNotFound(err) {
+		if err := c.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *stage) AddStaticPod(_ context.Context, node string, pod *v1.Pod) error {
-	w, err := s.workerOf(node)
+func (c *cluster) AddStaticPod(_ context.Context, node string, pod *v1.Pod) error {
+	w, err := c.workerOf(node)
 	if err != nil {
 		return err
 	}
@@ -161,8 +161,8 @@ func (s *stage) AddStaticPod(_ context.Context, node string, pod *v1.Pod) error 
 }
 
 // FinishPod relies on the workload image's exiting with 0 on SIGTERM.
-func (s *stage) FinishPod(ctx context.Context, pod *v1.Pod) error {
-	w, err := s.workerOf(pod.Spec.NodeName)
+func (c *cluster) FinishPod(ctx context.Context, pod *v1.Pod) error {
+	w, err := c.workerOf(pod.Spec.NodeName)
 	if err != nil {
 		return err
 	}

@@ -12,20 +12,20 @@ import (
 // a place for those that tolerate everything nor an empty domain for those that spread over hosts.
 const scenarioNodeLabel = "lab.bulkhead.dev/scenario-node"
 
-func (s *stage) Hides(object metav1.Object) bool {
+func (c *cluster) Hides(object metav1.Object) bool {
 	if object.GetNamespace() == "" {
-		return object.GetName() == s.controlPlane.String()
+		return object.GetName() == c.controlPlane.String()
 	}
-	return slices.ContainsFunc(s.agents, func(agent appsv1.DaemonSet) bool { return metav1.IsControlledBy(object, &agent) })
+	return slices.ContainsFunc(c.agents, func(agent appsv1.DaemonSet) bool { return metav1.IsControlledBy(object, &agent) })
 }
 
-func (s *stage) Adapt(spec *v1.PodSpec) {
+func (c *cluster) Adapt(spec *v1.PodSpec) {
 	if spec.NodeSelector == nil {
 		spec.NodeSelector = map[string]string{}
 	}
 	spec.NodeSelector[scenarioNodeLabel] = "true"
-	if s.workloadImage != "" {
-		standIn(spec, s.workloadImage)
+	if c.workloadImage != "" {
+		standIn(spec, c.workloadImage)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package observe reduces a cluster to what scenarios speak of, and judges their expectations against it.
+// Package observe reduces a cluster to what scenarios speak of, and evaluates their expectations against it.
 package observe
 
 import (

@@ -121,7 +121,7 @@ func (r *Run) reach(ctx context.Context, expect *scenario.Expect, result *StepRe
 	limit := expect.Within.Or(r.options.Timeout)
 	failure := fmt.Errorf("not met within %v", limit)
 	result.Cluster, err = r.follow(ctx, limit, func(snapshot *observe.Snapshot, still time.Duration) bool {
-		if result.Checks = snapshot.Judge(expect); observe.Passed(result.Checks) {
+		if result.Checks = snapshot.Evaluate(expect); observe.Passed(result.Checks) {
 			failure = nil
 			return true
 		}
@@ -137,7 +137,7 @@ func (r *Run) reach(ctx context.Context, expect *scenario.Expect, result *StepRe
 func (r *Run) hold(ctx context.Context, expect *scenario.Expect, result *StepResult) (err error) {
 	first := result.Checks
 	result.Cluster, err = r.follow(ctx, expect.For.Or(0), func(snapshot *observe.Snapshot, _ time.Duration) bool {
-		result.Checks = snapshot.JudgeHeld(expect, first)
+		result.Checks = snapshot.EvaluateHeld(expect, first)
 		return !observe.Passed(result.Checks)
 	})
 	if err == nil && !observe.Passed(result.Checks) {

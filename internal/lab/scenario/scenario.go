@@ -161,7 +161,7 @@ type NodeCheck struct {
 	Count    *int     `json:"count"`
 }
 
-// AllNodes returns every node that the scenario ever has, for a backend to see whether it can stage them.
+// AllNodes returns every node that the scenario ever has, for a backend to see whether it can provide them.
 func (s *Scenario) AllNodes() []*v1.Node {
 	nodes := Nodes(s.Spec.Nodes)
 	for _, step := range s.Spec.Steps {

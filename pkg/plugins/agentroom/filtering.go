@@ -22,7 +22,7 @@ const (
 )
 
 type preFilterState struct {
-	ledger   *ledger
+	cache    *holdCache
 	requests func() []request
 	ports    []v1.ContainerPort
 }
@@ -33,15 +33,15 @@ func (s *preFilterState) Clone() fwk.StateData {
 
 // PreFilter skips agents, pods that are only being resized, and pods that outrank every agent.
 func (pl *AgentRoom) PreFilter(_ context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
-	ledger, err := pl.current(len(nodes))
+	cache, err := pl.current(len(nodes))
 	if err != nil {
 		return nil, fwk.AsStatus(err)
 	}
-	if policy.IsAgent(pod) || pod.Spec.NodeName != "" || !slices.ContainsFunc(ledger.agents, func(a *Agent) bool { return a.HoldsBack(pod) }) {
+	if policy.IsAgent(pod) || pod.Spec.NodeName != "" || !slices.ContainsFunc(cache.agents, func(a *Agent) bool { return a.HoldsBack(pod) }) {
 		return nil, fwk.NewStatus(fwk.Skip)
 	}
 	state.Write(stateKey, &preFilterState{
-		ledger:   ledger,
+		cache:    cache,
 		requests: sync.OnceValue(func() []request { return listOf(requestsOf(pod)) }), // most cycles meet no hold
 		ports:    schedutil.GetHostPorts(pod),
 	})
@@ -67,9 +67,9 @@ func (pl *AgentRoom) Filter(_ context.Context, state fwk.CycleState, pod *v1.Pod
 	}
 	var kept *room
 	if state.IsPodGroupSchedulingCycle() { // it changes the snapshot without changing generations
-		kept = roomOn(node, s.ledger.agents.Holds(pl.logger, node))
+		kept = roomOn(node, s.cache.agents.Holds(pl.logger, node))
 	} else {
-		kept = s.ledger.room(pl.logger, node)
+		kept = s.cache.room(pl.logger, node)
 	}
 	if kept == nil || len(s.ports) == 0 && len(kept.shortOf(s.requests())) == 0 {
 		return nil // it fits beside every hold, whether it has to or not

@@ -41,9 +41,9 @@ type AgentRoom struct {
 	// held wakes the pods that a hold may have kept waiting.
 	held *wake.Paced
 
-	// fresh is cleared when anything that defines an agent changes. Only PreFilter touches ledger.
-	fresh  atomic.Bool
-	ledger *ledger
+	// fresh is cleared when anything that defines an agent changes. Only PreFilter touches cache.
+	fresh atomic.Bool
+	cache *holdCache
 
 	reviewer reviewer
 	lapsed   atomic.Pointer[sets.Set[slot]]
@@ -125,10 +125,10 @@ func (*AgentRoom) Name() string {
 	return Name
 }
 
-// current returns the ledger for a cycle. It starts a new one when most of the nodes in the old one have gone.
-func (pl *AgentRoom) current(nodes int) (*ledger, error) {
-	if pl.fresh.Swap(true) && len(pl.ledger.byNode) <= 2*nodes {
-		return pl.ledger, nil
+// current returns the cache for a cycle. It starts a new one when most of the nodes in the old one have gone.
+func (pl *AgentRoom) current(nodes int) (*holdCache, error) {
+	if pl.fresh.Swap(true) && len(pl.cache.byNode) <= 2*nodes {
+		return pl.cache, nil
 	}
 	agents, err := pl.agents()
 	if err != nil {
@@ -136,10 +136,10 @@ func (pl *AgentRoom) current(nodes int) (*ledger, error) {
 		return nil, err
 	}
 	for _, agent := range agents {
-		agent.pods = nil // the ledger would keep them in memory long after they have changed
+		agent.pods = nil // the cache would keep them in memory long after they have changed
 	}
-	pl.ledger = &ledger{agents: agents, byNode: map[string]entry{}}
-	return pl.ledger, nil
+	pl.cache = &holdCache{agents: agents, byNode: map[string]entry{}}
+	return pl.cache, nil
 }
 
 // agents returns them without their lapsed holds.
@@ -178,7 +178,7 @@ func isSchedulableAfterAgentBound(_ klog.Logger, _ *v1.Pod, oldObj, newObj any) 
 	return fwk.QueueSkip, nil
 }
 
-// Report implements metrics.Reporter. It works from the informers, since the ledger knows only the nodes that cycles visit.
+// Report implements metrics.Reporter. It works from the informers, since the cache knows only the nodes that cycles visit.
 func (pl *AgentRoom) Report(report *metrics.Report) {
 	agents, err := pl.agents()
 	if err != nil || len(agents) == 0 {

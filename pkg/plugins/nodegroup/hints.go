@@ -9,7 +9,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
-	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wiring"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/profilecheck"
 )
 
 // EventsToRegister leaves out the policy and namespaces, for which the resolver wakes pods.
@@ -17,7 +17,7 @@ func (pl *NodeGroup) EventsToRegister(ctx context.Context) ([]fwk.ClusterEventWi
 	return append(pl.overflowEvents(ctx),
 		fwk.ClusterEventWithHint{Event: fwk.ClusterEvent{Resource: fwk.Node, ActionType: fwk.Add | fwk.UpdateNodeLabel}, QueueingHintFn: pl.isSchedulableAfterNodeChange},
 		fwk.ClusterEventWithHint{Event: fwk.ClusterEvent{Resource: fwk.TargetPod, ActionType: fwk.UpdatePodLabel}},
-	), wiring.CheckHandle(pl.handle)
+	), profilecheck.Handle(pl.handle)
 }
 
 func (pl *NodeGroup) isSchedulableAfterNodeChange(_ klog.Logger, pod *v1.Pod, oldObj, newObj any) (fwk.QueueingHint, error) {

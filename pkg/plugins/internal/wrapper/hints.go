@@ -8,7 +8,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
-	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wiring"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/profilecheck"
 )
 
 // EventsToRegister returns the in-tree plugin's hints, asked about the pod's group rules, and adds the events
@@ -25,7 +25,7 @@ func (pl *Plugin) EventsToRegister(ctx context.Context) ([]fwk.ClusterEventWithH
 		fwk.ClusterEventWithHint{Event: fwk.ClusterEvent{Resource: fwk.Node, ActionType: fwk.Add}, QueueingHintFn: pl.isSchedulableAfterNodeJoined},
 		fwk.ClusterEventWithHint{Event: fwk.ClusterEvent{Resource: fwk.Node, ActionType: fwk.UpdateNodeLabel | fwk.Delete}},
 		fwk.ClusterEventWithHint{Event: fwk.ClusterEvent{Resource: fwk.TargetPod, ActionType: fwk.UpdatePodLabel}},
-	), wiring.CheckHandle(pl.handle)
+	), profilecheck.Handle(pl.handle)
 }
 
 func (pl *Plugin) withRules(hint fwk.QueueingHintFn) fwk.QueueingHintFn {

@@ -27,9 +27,9 @@ type Quality struct {
 	LoadVariation float64 `json:"loadVariation"`
 }
 
-// judge looks only at where pods are. It uses neither pkg/policy nor a scheduler's code, so that it cannot share
+// qualityOf looks only at where pods are. It uses neither pkg/policy nor a scheduler's code, so that it cannot share
 // their mistakes: a node's group is its label, and a pod's set is its owner.
-func judge(workload Workload, nodes []*v1.Node, existing, placed []*v1.Pod) Quality {
+func qualityOf(workload Workload, nodes []*v1.Node, existing, placed []*v1.Pod) Quality {
 	byName := map[string]*v1.Node{}
 	for _, node := range nodes {
 		byName[node.Name] = node

@@ -12,15 +12,15 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
-// ledger remembers each node's holds for one set of agents, so that a cycle works out only those of nodes that changed.
-type ledger struct {
+// holdCache remembers each node's holds for one set of agents, so that a cycle works out only those of nodes that changed.
+type holdCache struct {
 	agents Agents
 
 	mu     sync.RWMutex
 	byNode map[string]entry
 }
 
-// An entry is not modified once it is in the ledger.
+// An entry is not modified once it is in the cache.
 type entry struct {
 	generation int64
 	room       *room
@@ -32,21 +32,21 @@ type entry struct {
 }
 
 // room relies on generations being unique across all NodeInfos, preemption's copies among them.
-func (l *ledger) room(logger klog.Logger, info fwk.NodeInfo) *room {
+func (c *holdCache) room(logger klog.Logger, info fwk.NodeInfo) *room {
 	name := info.Node().Name
-	l.mu.RLock()
-	known, ok := l.byNode[name]
-	l.mu.RUnlock()
+	c.mu.RLock()
+	known, ok := c.byNode[name]
+	c.mu.RUnlock()
 	if ok && known.generation == info.GetGeneration() {
 		return known.room
 	}
 	if !known.stillHoldsNothing(info) {
-		known = l.workOut(logger, info, known)
+		known = c.workOut(logger, info, known)
 	}
 	known.generation = info.GetGeneration()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.byNode[name] = known
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.byNode[name] = known
 	return known.room
 }
 
@@ -58,7 +58,7 @@ func (e *entry) stillHoldsNothing(info fwk.NodeInfo) bool {
 	return e.room == nil && e.node == info.Node() && !slices.ContainsFunc(e.agentPods, gone)
 }
 
-func (l *ledger) workOut(logger klog.Logger, info fwk.NodeInfo, known entry) entry {
+func (c *holdCache) workOut(logger klog.Logger, info fwk.NodeInfo, known entry) entry {
 	next := entry{node: info.Node(), runs: map[*Agent]bool{}}
 	if known.node == next.node {
 		next.runs = maps.Clone(known.runs)
@@ -68,7 +68,7 @@ func (l *ledger) workOut(logger klog.Logger, info fwk.NodeInfo, known entry) ent
 			next.agentPods = append(next.agentPods, pod)
 		}
 	}
-	next.room = roomOn(info, l.agents.holds(podsOf(next.agentPods), func(a *Agent) bool {
+	next.room = roomOn(info, c.agents.holds(podsOf(next.agentPods), func(a *Agent) bool {
 		if _, asked := next.runs[a]; !asked {
 			next.runs[a] = a.runsOn(logger, next.node)
 		}

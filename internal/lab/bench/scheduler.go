@@ -12,18 +12,18 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
-// baseline is the contestant that the others are compared with.
+// baseline is the scheduler that the others are compared with.
 const baseline = v1.DefaultSchedulerName
 
-// sharedConfig gives every contestant the same client limits, too high to cap any of them.
+// sharedConfig gives every scheduler the same client limits, too high to cap any of them.
 const sharedConfig = `apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 clientConnection: {qps: 10000, burst: 10000}
 leaderElection: {leaderElect: false}
 `
 
-// Contestant is a scheduler and its settings.
-type Contestant struct {
+// Scheduler is a scheduler and its settings.
+type Scheduler struct {
 	Name    string
 	Summary string
 
@@ -38,9 +38,9 @@ type Contestant struct {
 	flags  []string
 }
 
-// Contestants returns those that are built into the lab.
-func Contestants() []Contestant {
-	return []Contestant{
+// Schedulers returns those that are built into the lab.
+func Schedulers() []Scheduler {
+	return []Scheduler{
 		{
 			Name: "bulkhead", Summary: "with its defaults",
 			readsPolicy: true,
@@ -67,31 +67,31 @@ profiles:
 	}
 }
 
-// start has every contestant act as the administrator, so that its requests cost the API server the same.
-func (c Contestant) start(ctx context.Context, cluster *embedded.Cluster) (*embedded.Scheduler, error) {
-	if c.isFloor {
+// start has every scheduler act as the administrator, so that its requests cost the API server the same.
+func (s Scheduler) start(ctx context.Context, cluster *embedded.Cluster) (*embedded.Scheduler, error) {
+	if s.isFloor {
 		return cluster.StartFloor()
 	}
 	return cluster.StartScheduler(ctx, embedded.SchedulerOptions{
-		Stock:  !c.readsPolicy,
-		Binary: c.binary,
-		Config: sharedConfig + c.config,
-		Flags:  c.flags,
+		Stock:  !s.readsPolicy,
+		Binary: s.binary,
+		Config: sharedConfig + s.config,
+		Flags:  s.flags,
 		Token:  cluster.Config.BearerToken,
 	})
 }
 
-// prepare returns the pods as this contestant's users would write them.
-func (c Contestant) prepare(l *layout, pods []*v1.Pod) []*v1.Pod {
+// prepare returns the pods as this scheduler's users would write them.
+func (s Scheduler) prepare(l *layout, pods []*v1.Pod) []*v1.Pod {
 	prepared := make([]*v1.Pod, len(pods))
 	for i, pod := range pods {
-		if c.readsPolicy {
+		if s.readsPolicy {
 			prepared[i] = pod.DeepCopy()
 			prepared[i].Spec.SchedulerName = v1alpha1.SchedulerName
 		} else {
 			prepared[i] = l.withRules(pod)
 		}
-		if c.isFloor {
+		if s.isFloor {
 			metav1.SetMetaDataAnnotation(&prepared[i].ObjectMeta, embedded.FloorAnnotation, l.hosts[i%len(l.hosts)].Name)
 		}
 	}

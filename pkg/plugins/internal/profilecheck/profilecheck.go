@@ -1,5 +1,5 @@
-// Package wiring refuses scheduler profiles in which Bulkhead's plugins would be silently wrong.
-package wiring
+// Package profilecheck refuses scheduler profiles in which Bulkhead's plugins would be silently wrong.
+package profilecheck
 
 import (
 	"errors"
@@ -22,18 +22,18 @@ var Replacements = []Replacement{
 	{intree.InterPodAffinity, names.GroupPodAffinity},
 }
 
-// CheckHandle checks the profile of a framework. A plugin calls it from EventsToRegister, which is the first
+// Handle checks the profile of a framework. A plugin calls it from EventsToRegister, which is the first
 // call after the framework is complete, so that a scheduler that only imports our registry is checked too.
-func CheckHandle(handle fwk.Handle) error {
+func Handle(handle fwk.Handle) error {
 	framework, ok := handle.(interface{ ListPlugins() *config.Plugins })
 	if !ok {
 		return nil
 	}
-	return Check(&config.KubeSchedulerProfile{SchedulerName: handle.ProfileName(), Plugins: framework.ListPlugins()})
+	return Profile(&config.KubeSchedulerProfile{SchedulerName: handle.ProfileName(), Plugins: framework.ListPlugins()})
 }
 
-// Check reports every problem of a defaulted profile, each with its fix.
-func Check(profile *config.KubeSchedulerProfile) error {
+// Profile reports every problem of a defaulted profile, each with its fix.
+func Profile(profile *config.KubeSchedulerProfile) error {
 	if profile.Plugins == nil {
 		return nil
 	}

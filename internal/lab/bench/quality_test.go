@@ -21,7 +21,7 @@ func replicasOn(set string, milliCPU int64, nodes ...string) []*v1.Pod {
 	return pods
 }
 
-func TestJudge(t *testing.T) {
+func TestQuality(t *testing.T) {
 	nodes := []*v1.Node{
 		newNode("a1", app, "a"), newNode("a2", app, "a"),
 		newNode("b1", app, "b"), newNode("b2", app, "b"),
@@ -81,7 +81,7 @@ func TestJudge(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			got := judge(Workload{group: app, spread: test.spread}, nodes, test.existing, test.placed)
+			got := qualityOf(Workload{group: app, spread: test.spread}, nodes, test.existing, test.placed)
 			if diff := cmp.Diff(test.want, got, cmpopts.EquateApprox(0, 0.001)); diff != "" {
 				t.Errorf("quality (-want +got):\n%s", diff)
 			}

@@ -41,7 +41,7 @@ func parse(t *testing.T, text string) *scenario.Expect {
 	return &expect
 }
 
-func TestJudge(t *testing.T) {
+func TestEvaluate(t *testing.T) {
 	for _, tc := range []struct {
 		expect string
 		passed bool
@@ -69,7 +69,7 @@ func TestJudge(t *testing.T) {
 		{`nodes: [{group: app, selector: "!disk", count: 2}]`, true, "2"},
 		{`nodes: [{count: 3}]`, false, "4"},
 	} {
-		if got := sample().Judge(parse(t, tc.expect))[0]; got.Passed != tc.passed || got.Seen != tc.seen {
+		if got := sample().Evaluate(parse(t, tc.expect))[0]; got.Passed != tc.passed || got.Seen != tc.seen {
 			t.Errorf("%s: got %t, seen %q; want %t, seen %q", tc.expect, got.Passed, got.Seen, tc.passed, tc.seen)
 		}
 	}
@@ -78,12 +78,12 @@ func TestJudge(t *testing.T) {
 func TestHeldStateNoticesReplacements(t *testing.T) {
 	expect := parse(t, `{pods: [{selector: app=web, running: 3}], nodes: [{count: 4}]}`)
 	s := sample()
-	before := s.Judge(expect)
-	if !Passed(s.JudgeHeld(expect, before)) {
+	before := s.Evaluate(expect)
+	if !Passed(s.EvaluateHeld(expect, before)) {
 		t.Fatal("an unchanged cluster does not hold")
 	}
 	s.Pods[0].UID, s.Nodes[3].Name = "another", "d2"
-	if held := s.JudgeHeld(expect, before); !Passed(s.Judge(expect)) || held[0].Passed || held[1].Passed {
+	if held := s.EvaluateHeld(expect, before); !Passed(s.Evaluate(expect)) || held[0].Passed || held[1].Passed {
 		t.Errorf("got %+v, want both to fail though the counts are right", held)
 	}
 }

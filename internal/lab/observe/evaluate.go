@@ -27,22 +27,22 @@ func Passed(verdicts []Verdict) bool {
 	return !slices.ContainsFunc(verdicts, func(v Verdict) bool { return !v.Passed })
 }
 
-// Judge returns a verdict for each check: pods first, then nodes.
-func (s *Snapshot) Judge(expect *scenario.Expect) []Verdict {
+// Evaluate returns a verdict for each check: pods first, then nodes.
+func (s *Snapshot) Evaluate(expect *scenario.Expect) []Verdict {
 	var verdicts []Verdict
 	for i := range expect.Pods {
-		verdicts = append(verdicts, s.judgePods(&expect.Pods[i]))
+		verdicts = append(verdicts, s.evaluatePods(&expect.Pods[i]))
 	}
 	for _, check := range expect.Nodes {
-		verdicts = append(verdicts, s.judgeNodes(check))
+		verdicts = append(verdicts, s.evaluateNodes(check))
 	}
 	return verdicts
 }
 
-// JudgeHeld is Judge for a state that must hold: the same pods must also be on the same nodes as before.
+// EvaluateHeld is Evaluate for a state that must hold: the same pods must also be on the same nodes as before.
 // Counts alone would miss a node or pod that is replaced between two looks.
-func (s *Snapshot) JudgeHeld(expect *scenario.Expect, before []Verdict) []Verdict {
-	verdicts := s.Judge(expect)
+func (s *Snapshot) EvaluateHeld(expect *scenario.Expect, before []Verdict) []Verdict {
+	verdicts := s.Evaluate(expect)
 	for i := range verdicts {
 		if verdicts[i].Passed && verdicts[i].members != before[i].members {
 			verdicts[i].Passed = false
@@ -68,7 +68,7 @@ func (c *clauses) add(ok bool, wanted, seen string) {
 	c.failed = c.failed || !ok
 }
 
-func (s *Snapshot) judgePods(check *scenario.PodCheck) Verdict {
+func (s *Snapshot) evaluatePods(check *scenario.PodCheck) Verdict {
 	pods := s.Select(check.Pods)
 	byState := map[State][]Pod{}
 	var members strings.Builder
@@ -201,7 +201,7 @@ func tally(counts map[string]int) string {
 	return cmp.Or(strings.Join(parts, " + "), "none placed")
 }
 
-func (s *Snapshot) judgeNodes(check scenario.NodeCheck) Verdict {
+func (s *Snapshot) evaluateNodes(check scenario.NodeCheck) Verdict {
 	selector := check.Selector.Parsed()
 	var names []string
 	for _, node := range s.Nodes {
