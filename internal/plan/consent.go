@@ -67,6 +67,8 @@ func (p *planner) mayMove(w *workload, r *replica, reason v1alpha1.MoveReason) (
 	}
 	acceptsDowntime := w.home.Rebalance.Downtime == v1alpha1.DowntimeWithinBudget
 	switch out, put := p.staysOut(w), p.staysPut(w); {
+	case cluster.IsMoving(pod): // without its ReplicaSet, it would look like a pod that cannot be moved
+		return "", Unsettled
 	case put != "":
 		return "", put
 	case out != "" && (out != NotAdmitted || reason == v1alpha1.MoveMisplaced):

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -97,6 +99,33 @@ func TestAnOperatorsPodsNeedABudget(t *testing.T) {
 	clustertest.Own(c.AddPod("ops/kafka-0", "1", "app-a"), "PodSet", "kafka")
 	if round, err := NextRound(t.Context(), c.Index(), 1, always); err != nil || len(round.Refusals) != 1 || round.Refusals[0].Hindrance != NeedsBudget {
 		t.Errorf("got %+v, %v", round, err)
+	}
+}
+
+func TestAMovingPodIsNotSaidToBeBlocked(t *testing.T) {
+	c := clustertest.New("rebalance: {}", "")
+	c.Label("ops", "route")
+	c.AddNode("infra-a", "8")
+	c.AddNode("app-a", "8")
+	c.AddDeployment("ops/web", "1", []string{"app-a"})
+	pod := c.Pods[0]
+	delete(pod.Labels, hashLabel)
+	pod.Labels[v1alpha1.MovingLabel], pod.OwnerReferences = "true", []metav1.OwnerReference{{Kind: "Deployment", Name: "web"}}
+	if round, err := NextRound(t.Context(), c.Index(), 1, always); err != nil || len(round.Refusals) != 1 || round.Refusals[0].Hindrance != Unsettled {
+		t.Errorf("got %+v, %v", round, err)
+	}
+}
+
+func TestADrainGetsAHeadStart(t *testing.T) {
+	c := clustertest.New("rebalance: {after: 1h}", "")
+	s, timer := c.Index(), &Timer{}
+	fault, began := Fault{Group: s.Policy.Groups()[0], Reason: v1alpha1.MoveDrain}, s.Now
+	for _, since := range []time.Duration{0, time.Second, 2 * time.Second} {
+		s.Now = began.Add(since)
+		timer.BeginRound(s.Now)
+		if isDue, _ := timer.Due(s, fault); isDue != (since == 2*time.Second) {
+			t.Errorf("after %v: due = %t", since, isDue)
+		}
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 const (
 	// minHeat is how long a node must have been hot, whatever after says. It is timed by the readings, so it takes two or more.
 	minHeat = 30 * time.Second
+	// drainDelay lets kubectl drain list the pods of the node that it has just cordoned. It refuses to begin if one is moving.
+	drainDelay = 2 * time.Second
 	// stayAfterLoad is how long the successor of a move for Load is safe from another.
 	stayAfterLoad = 30 * time.Minute
 )
@@ -44,7 +46,9 @@ func (t *Timer) Due(s *cluster.Snapshot, fault Fault) (isDue bool, again time.Ti
 	if fault.Hot != nil {
 		key.pod, after = fault.Hot.UID, max(after, minHeat)
 		_, now = s.Usage.Node(fault.Hot.Spec.NodeName)
-	} else if fault.Reason == v1alpha1.MoveDrain || fault.Reason == v1alpha1.MoveAgentRoom {
+	} else if fault.Reason == v1alpha1.MoveDrain {
+		after = drainDelay
+	} else if fault.Reason == v1alpha1.MoveAgentRoom {
 		after = 0
 	}
 	if t.since[key] = t.before[key]; t.since[key].IsZero() {
