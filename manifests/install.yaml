@@ -6,7 +6,7 @@ metadata:
   name: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     pod-security.kubernetes.io/enforce: restricted
 
 ---
@@ -18,7 +18,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   hard: {pods: "100"}
   scopeSelector:
@@ -34,7 +34,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -51,7 +51,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 
 ---
 # Source: bulkhead/templates/rbac.yaml
@@ -62,7 +62,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 
 ---
 # Source: bulkhead/templates/scheduler.yaml
@@ -73,7 +73,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   config.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
@@ -1286,7 +1286,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies]
@@ -1333,7 +1333,7 @@ metadata:
   name: bulkhead-usage
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]
@@ -1348,7 +1348,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 # Groups, and room for agents.
 - apiGroups: [bulkhead.dev]
@@ -1425,7 +1425,7 @@ metadata:
   name: bulkhead-reader
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies]
@@ -1473,7 +1473,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-controller}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -1486,7 +1486,7 @@ metadata:
   name: bulkhead-usage
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-usage}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -1500,7 +1500,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -1514,7 +1514,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -1533,7 +1533,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 # RBAC cannot limit create to one name.
 - apiGroups: [coordination.k8s.io]
@@ -1553,7 +1553,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-controller}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -1567,7 +1567,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -1582,7 +1582,7 @@ metadata:
   namespace: kube-system
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -1596,7 +1596,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   # Headless: each replica has its own metrics.
   clusterIP: None
@@ -1614,7 +1614,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   clusterIP: None
   selector: {app.kubernetes.io/name: bulkhead-controller}
@@ -1630,7 +1630,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   selector:
@@ -1640,7 +1640,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: bulkhead
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         # The scheduler reads its config once; a new checksum restarts it.
         checksum/config: "55416759750033e7d0ff7106e96176bbfb098e246ba9142c7528f6fe2f59e2cb"
@@ -1681,7 +1681,7 @@ spec:
             app.kubernetes.io/name: bulkhead
       containers:
       - name: scheduler
-        image: "bulkhead-scheduler:0.1.0"
+        image: "bulkhead-scheduler:0.2.0"
         imagePullPolicy: IfNotPresent
         securityContext:
           allowPrivilegeEscalation: false
@@ -1724,7 +1724,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 1
   selector:
@@ -1733,7 +1733,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: bulkhead-controller
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: bulkhead-controller
       # Bulkhead cannot place the pods that would start it.
@@ -1755,7 +1755,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
       - name: controller
-        image: "bulkhead-scheduler:0.1.0"
+        image: "bulkhead-scheduler:0.2.0"
         imagePullPolicy: IfNotPresent
         securityContext:
           allowPrivilegeEscalation: false
@@ -1790,7 +1790,7 @@ metadata:
   name: bulkhead-leader-election
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   matchingPrecedence: 200
   priorityLevelConfiguration: {name: leader-election}
@@ -1810,7 +1810,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   matchingPrecedence: 800
   priorityLevelConfiguration: {name: workload-high}
@@ -1832,7 +1832,7 @@ metadata:
   name: bulkhead
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: Ignore
@@ -2184,7 +2184,7 @@ metadata:
   name: bulkhead
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bulkhead
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -2198,7 +2198,7 @@ metadata:
   name: bulkhead-enforce
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: Ignore
@@ -2325,7 +2325,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -2367,7 +2367,7 @@ metadata:
   name: bulkhead-enforce-deny
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bulkhead-enforce
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -2386,7 +2386,7 @@ metadata:
   name: bulkhead-enforce-warn
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bulkhead-enforce
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -2405,7 +2405,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bulkhead-controller
   validationActions: [Deny]

@@ -148,6 +148,14 @@ func TestChartWithoutMovesWithdrawsTheRights(t *testing.T) {
 	}
 }
 
+// helm upgrade --reuse-values renders the templates with the defaults of the chart that was installed.
+func TestChartTakesTheValuesOfARelease(t *testing.T) {
+	objects := renderChart(t, "--set=controller=null,dashboard=null,flowSchemas=null,image.architecture=null,serviceMonitor.tokenSecret=null")
+	if objects["Deployment/bulkhead-scheduler"] == nil || objects["Deployment/bulkhead-controller"] != nil {
+		t.Error("want the scheduler alone, as before the upgrade")
+	}
+}
+
 func TestChartOptions(t *testing.T) {
 	const name = "Deployment/bulkhead-scheduler"
 	objects := renderChart(t, everyChartOption...)

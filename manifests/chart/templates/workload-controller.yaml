@@ -1,4 +1,4 @@
-{{- if .Values.controller.enabled }}
+{{- if (.Values.controller).enabled }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -28,7 +28,7 @@ spec:
         command: [/bulkhead-controller]
         args:
         - --leader-elect-resource-namespace={{ .Release.Namespace }}
-        - --moves={{ .Values.controller.moves }}
+        - --moves={{ .Values.controller.moves | default false }}
         ports:
         - {name: http, containerPort: 8080}
         livenessProbe:
