@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 )
@@ -142,15 +143,32 @@ func TestLabUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	core := kubernetes.NewForConfigOrDie(config).CoreV1()
-	_, nodeErr := core.Nodes().Create(t.Context(), labtest.Node("only", "1", ""), metav1.CreateOptions{})
-	_, podErr := core.Pods("default").Create(t.Context(), labtest.Pod("default", "web", "1", ""), metav1.CreateOptions{})
-	if err := errors.Join(nodeErr, podErr); err != nil {
+	if _, err := core.Nodes().Create(t.Context(), labtest.Node("only", "1", ""), metav1.CreateOptions{}); err != nil {
 		t.Fatal(err)
 	}
-	lab.until("running pod", func() bool {
-		pod, err := core.Pods("default").Get(t.Context(), "web", metav1.GetOptions{})
-		return err == nil && pod.Status.Phase == "Running"
-	})
+	wantPlaced := func(name string) {
+		if _, err := core.Pods("default").Create(t.Context(), labtest.Pod("default", name, "100m", ""), metav1.CreateOptions{}); err != nil {
+			t.Fatal(err)
+		}
+		lab.until("running pod", func() bool {
+			pod, err := core.Pods("default").Get(t.Context(), name, metav1.GetOptions{})
+			return err == nil && pod.Status.Phase == "Running"
+		})
+	}
+	release := func(args ...string) {
+		if _, err := helm(t, append(args, "--namespace="+embedded.BulkheadNamespace, "--kubeconfig="+kubeconfig)...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantPlaced("first")
+
+	release("install", "bulkhead", chartDir)
+	release("uninstall", "bulkhead")
+	lab.untilPrinted("bulkhead-scheduler has ended")
+	lab.untilPrinted("bulkhead-controller has ended")
+	release("install", "bulkhead", chartDir)
+	lab.untilPrinted("bulkhead-controller runs again")
+	wantPlaced("second")
 
 	lab.stop(syscall.SIGTERM, 0)
 	if _, err := os.Stat(kubeconfig); !os.IsNotExist(err) {
@@ -181,7 +199,12 @@ func TestLabLeavesNothingBehind(t *testing.T) {
 		t.Parallel()
 		lab := startLab(t, "up", "--kubeconfig", filepath.Join(t.TempDir(), "kubeconfig"))
 		lab.untilPrinted("Ready in")
-		if err := lab.children()[0].Kill(); err != nil {
+		children := lab.children()
+		etcd := slices.IndexFunc(children, func(p *process.Process) bool {
+			command, _ := p.Cmdline()
+			return strings.HasPrefix(command, embedded.ProcessPrefix+embedded.EtcdProgram)
+		})
+		if err := children[etcd].Kill(); err != nil {
 			t.Fatal(err)
 		}
 		lab.ended(3)

@@ -13,7 +13,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
@@ -99,7 +98,7 @@ func up(ctx context.Context, path string, progress io.Writer) (err error) {
 	fmt.Fprintf(progress, "Ready in %.1fs; logs are in %s. Ctrl-C stops it. To use it:\n  export KUBECONFIG=%s\n",
 		time.Since(began).Seconds(), cluster.Dir, shellescape.Quote(absolute))
 
-	err = wait.PollUntilContextCancel(ctx, time.Second, false, func(context.Context) (bool, error) { return false, cluster.Err() })
+	err = cluster.Supervise(ctx, progress)
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
@@ -60,6 +61,7 @@ func (c *Cluster) Install(ctx context.Context, parts Parts) error {
 			if parts&part == 0 || partOfKind[object.GetKind()] != part {
 				continue
 			}
+			offerToHelm(object)
 			if err := c.Objects.Apply(ctx, object); part == Admission && meta.IsNoMatchError(err) {
 				stamps = false
 			} else if err != nil {
@@ -71,6 +73,12 @@ func (c *Cluster) Install(ctx context.Context, parts Parts) error {
 		return nil
 	}
 	return c.proveAdmission(ctx)
+}
+
+// offerToHelm lets `helm install bulkhead` take the object over, so that users can rehearse it.
+func offerToHelm(object *unstructured.Unstructured) {
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{"meta.helm.sh/release-name": "bulkhead", "meta.helm.sh/release-namespace": BulkheadNamespace}))
 }
 
 // ChartConfig returns the KubeSchedulerConfiguration that the chart gives Bulkhead.
