@@ -112,9 +112,13 @@ docker:
 kind-up: docker image $(HELM) ## Create a kind cluster with Bulkhead installed (needs Docker)
 	go run ./hack/kind up $(KIND_FLAGS)
 
+.PHONY: kubectl
+kubectl:
+	@command -v kubectl >/dev/null || { echo "kubectl is missing: the tests on kind use it as a user would" >&2; exit 1; }
+
 .PHONY: kind-test
-kind-test: kind-up $(BIN)/bulkhead-lab ## Test upgrade, failover and uninstall on it, then the scenarios on a second one
-	go test -vet=off -count=1 -timeout 30m -v ./test/kind -args --kind-workload-image=$(WORKLOAD_IMAGE)
+kind-test: kubectl kind-up build bin/tools/released/image.tar ## Test adoption under traffic, upgrades and failover on it, then the scenarios on a second one
+	go test -vet=off -count=1 -timeout 60m -v -bench Race -benchtime 20x $(TEST_FLAGS) ./test/kind -args --kind-workload-image=$(WORKLOAD_IMAGE)
 	$(BIN)/bulkhead-lab run --backend kind $(KIND_FLAGS)
 
 .PHONY: kind-down
@@ -148,12 +152,16 @@ bin/tools/kubernetes-1.34/bin/kube-apiserver:
 	@command -v micromamba >/dev/null || { echo "A 1.34 kube-apiserver is missing: install micromamba, which fetches one, or set OLD_APISERVER to its path." >&2; exit 1; }
 	micromamba create -y -q -p $(CURDIR)/bin/tools/kubernetes-1.34 -c conda-forge kubernetes-server=1.34.3
 
-# The last release's scheduler, from this repository's history.
+# The last release, from this repository's history.
 RELEASE := 70d7649
-bin/tools/released/bulkhead-scheduler:
-	mkdir -p $(@D)/.source && git archive $(RELEASE) | tar -x -C $(@D)/.source
-	$(MAKE) -C $(@D)/.source BIN=$(abspath $(@D)) $(abspath $@)
-	rm -rf $(@D)/.source
+RELEASED := bin/tools/released/.source
+$(RELEASED)/Makefile:
+	mkdir -p $(@D) && git archive $(RELEASE) | tar -x -C $(@D)
+bin/tools/released/bulkhead-scheduler: | $(RELEASED)/Makefile
+	$(MAKE) -C $(RELEASED) BIN=$(abspath $(@D)) $(abspath $@)
+bin/tools/released/image.tar: | $(RELEASED)/Makefile
+	$(MAKE) -C $(RELEASED) image IMAGE=bulkhead-scheduler:released
+	mv $(RELEASED)/dist/*.image.tar $@
 
 .PHONY: test-faults
 test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/metrics-server ## Run the long tests: outages, races, 100,000 pods and older clusters

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	program    = "bulkhead-scheduler"
+	scheduler  = "bulkhead-scheduler"
 	controller = "bulkhead-controller"
 	// The user is a number, or the kubelet could not check runAsNonRoot.
 	user = "65532:65532"
@@ -41,20 +41,28 @@ type file struct {
 	data []byte
 }
 
-// Write writes an image of the scheduler's binary and the controller's beside it, with a name such as "bulkhead-scheduler:0.1.0", as an archive that
-// `docker load` and `kind load image-archive` take. The same binary and name give the same bytes.
-func Write(w io.Writer, binaryPath, name string) error {
+// Program is a static Linux binary, and the name that it gets at the root of an image.
+type Program struct{ Name, Path string }
+
+// Write writes Bulkhead's image: the scheduler's binary, and the controller's from beside it.
+func Write(w io.Writer, schedulerPath, name string) error {
+	return WritePrograms(w, name, Program{scheduler, schedulerPath}, Program{controller, filepath.Join(filepath.Dir(schedulerPath), controller)})
+}
+
+// WritePrograms writes an image with a name such as "bulkhead-scheduler:1.2.3", as an archive that `docker load` and
+// `kind load image-archive` take. The first program is its entry point. The same binaries and name give the same bytes.
+func WritePrograms(w io.Writer, name string, programs ...Program) error {
 	var files []file
 	var architecture string
-	for i, path := range []string{binaryPath, filepath.Join(filepath.Dir(binaryPath), controller)} {
-		binary, err := os.ReadFile(path)
+	for _, program := range programs {
+		binary, err := os.ReadFile(program.Path)
 		if err != nil {
 			return err
 		}
 		if architecture, err = architectureOf(binary); err != nil {
-			return fmt.Errorf("%s: %w; build it with GOOS=linux CGO_ENABLED=0, for amd64 or arm64", path, err)
+			return fmt.Errorf("%s: %w; build it with GOOS=linux CGO_ENABLED=0, for amd64 or arm64", program.Path, err)
 		}
-		files = append(files, file{[]string{program, controller}[i], 0o755, binary})
+		files = append(files, file{program.Name, 0o755, binary})
 	}
 	var layer bytes.Buffer
 	if err := writeTar(&layer, files...); err != nil {
@@ -66,7 +74,7 @@ func Write(w io.Writer, binaryPath, name string) error {
 		Platform: ocispec.Platform{OS: "linux", Architecture: architecture},
 		Config: ocispec.ImageConfig{
 			User:       user,
-			Entrypoint: []string{"/" + program},
+			Entrypoint: []string{"/" + programs[0].Name},
 			Labels: map[string]string{
 				ocispec.AnnotationSource:   "https://github.com/bulkhead-scheduler/bulkhead",
 				ocispec.AnnotationLicenses: "Apache-2.0",
