@@ -1,4 +1,6 @@
 // Package agentroom keeps room on each node for the DaemonSet pods that should run there and do not yet.
+//
+// It keeps working for existing importers, and is not for new use: import package plugins.
 package agentroom
 
 import (

@@ -1,5 +1,7 @@
 // Package grouppodaffinity is the in-tree InterPodAffinity plugin, given the rules of the pod's group.
 // Unlike spread, affinity sees the pods on every group's nodes.
+//
+// It keeps working for existing importers, and is not for new use: import package plugins.
 package grouppodaffinity
 
 import (
