@@ -107,14 +107,14 @@ func (c *checker) sawPod(at time.Time, object *v1.Pod, gone bool) {
 	}
 	if pod.node != "" && c.pods[pod.name].node == "" {
 		c.bindings++
-		for _, kind := range c.violations(at, pod) {
+		for _, kind := range c.brokenBy(at, pod) {
 			c.violations = append(c.violations, fmt.Sprintf("%s: pod %s on node %s", kind, pod.name, pod.node))
 		}
 	}
 	c.pods[pod.name] = pod
 }
 
-func (c *checker) violations(at time.Time, pod podState) (broken []string) {
+func (c *checker) brokenBy(at time.Time, pod podState) (broken []string) {
 	history := c.nodes[pod.node]
 	if history == nil {
 		return []string{unknownNode}
