@@ -43,12 +43,13 @@ func (t *Timer) BeginRound(now time.Time) {
 // Due reports whether the fault has lasted long enough. If it has not, again is when it will have, or zero if that is up to a later reading.
 func (t *Timer) Due(s *cluster.Snapshot, fault Fault) (isDue bool, again time.Time) {
 	key, now, after := faultKey{workload: fault.Workload, reason: fault.Reason}, s.Now, fault.Group.Rebalance.After
-	if fault.Hot != nil {
+	switch {
+	case fault.Hot != nil:
 		key.pod, after = fault.Hot.UID, max(after, minHeat)
 		_, now = s.Usage.Node(fault.Hot.Spec.NodeName)
-	} else if fault.Reason == v1alpha1.MoveDrain {
+	case fault.Reason == v1alpha1.MoveDrain:
 		after = drainDelay
-	} else if fault.Reason == v1alpha1.MoveAgentRoom {
+	case fault.Reason == v1alpha1.MoveAgentRoom:
 		after = 0
 	}
 	if t.since[key] = t.before[key]; t.since[key].IsZero() {

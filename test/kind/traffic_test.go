@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"path/filepath"
 	"strings"
 
@@ -49,7 +50,7 @@ func (c *cluster) startTraffic() *traffic {
 		c.must(err)
 		pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.PodSpec{
 			NodeSelector: map[string]string{"pool": "app"}, RestartPolicy: v1.RestartPolicyNever,
-			Containers: []v1.Container{{Name: "client", Image: webImage, Args: []string{fmt.Sprintf("http://%s:8080/", service.Spec.ClusterIP)}}},
+			Containers: []v1.Container{{Name: "client", Image: webImage, Args: []string{"http://" + net.JoinHostPort(service.Spec.ClusterIP, "8080")}}},
 		}}
 		c.await(func() error { // its ServiceAccount may be yet to come
 			_, err := c.client.CoreV1().Pods(t.namespace).Create(c.ctx, pod, metav1.CreateOptions{})
