@@ -109,13 +109,25 @@ func wantOwnLeaseOnly(t *testing.T, c *labtest.Cluster) {
 	}
 }
 
+// copyChart copies the chart without its kubeVersion, which a test binary's API server would not meet: only a release
+// build knows its version.
+func copyChart(t *testing.T) string {
+	t.Helper()
+	metadata, err := os.ReadFile(filepath.Join(chartDir, "Chart.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	metadata = bytes.Replace(metadata, []byte("\nkubeVersion:"), []byte("\n# kubeVersion:"), 1)
+	chart := filepath.Join(t.TempDir(), "chart")
+	if err := errors.Join(os.CopyFS(chart, os.DirFS(chartDir)), os.WriteFile(filepath.Join(chart, "Chart.yaml"), metadata, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return chart
+}
+
 func TestHelmUpgradesTheCRDAndKeepsThePolicy(t *testing.T) {
 	c := labtest.Start(t, embedded.Options{Without: embedded.Everything})
-	// The older chart allows fewer groups. Neither has kubeVersion, which a test binary's API server would not meet:
-	// only a release build knows its version.
-	chart := filepath.Join(t.TempDir(), "chart")
-	c.Must(os.CopyFS(chart, os.DirFS(chartDir)))
-	c.Must(os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: bulkhead, version: 0.0.1, appVersion: 0.0.1}"), 0o600))
+	chart := copyChart(t)
 	setCRD := func(crd []byte) {
 		c.Must(os.WriteFile(filepath.Join(chart, "files", "bulkhead.dev_placementpolicies.yaml"), crd, 0o600))
 	}
@@ -128,6 +140,7 @@ func TestHelmUpgradesTheCRDAndKeepsThePolicy(t *testing.T) {
 	c.Must(err)
 	setPolicy := func(ctx context.Context) error { return c.Objects.Apply(ctx, twoGroups...) }
 
+	// The older chart allows fewer groups.
 	setCRD(bytes.ReplaceAll(manifests.CRD, []byte("maxItems: 8"), []byte("maxItems: 1")))
 	if notes := run("install", "bulkhead", chart, "--create-namespace"); !strings.Contains(notes, "bulkhead.dev/admission=stamp") {
 		t.Errorf("the notes do not say how to label a namespace:\n%s", notes)

@@ -162,11 +162,12 @@ func TestLabUp(t *testing.T) {
 	}
 	wantPlaced("first")
 
-	release("install", "bulkhead", chartDir)
+	chart := copyChart(t)
+	release("install", "bulkhead", chart)
 	release("uninstall", "bulkhead")
 	lab.untilPrinted("bulkhead-scheduler has ended")
 	lab.untilPrinted("bulkhead-controller has ended")
-	release("install", "bulkhead", chartDir)
+	release("install", "bulkhead", chart)
 	lab.untilPrinted("bulkhead-controller runs again")
 	wantPlaced("second")
 
