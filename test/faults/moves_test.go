@@ -78,7 +78,7 @@ func TestMovesSurviveKills(t *testing.T) {
 			name, 1+i%3, embedded.ReadyAfterAnnotation, []string{fmt.Sprint("minAvailable: ", 1+i%3), "maxUnavailable: 1"}[i%2]))
 	}
 	a.Eventually(a.settled)
-	readiness, err := observe.WatchReadiness(t.Context(), a.Client, &scenario.KeepReady{Pods: scenario.Pods{Namespace: "moving"}})
+	readiness, err := observe.WatchReadiness(t.Context(), a.Client, &scenario.KeepReady{Pods: scenario.Pods{Namespace: "moving"}}, nil)
 	a.Must(err)
 
 	var moves atomic.Int32

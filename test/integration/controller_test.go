@@ -44,7 +44,7 @@ func newMoveStory(s *stage, namespace string) *moveStory {
 		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, image: main}]}}}}`, namespace))
 	m.old = m.await("two Ready pods", func(pods []v1.Pod) bool { return count(pods, podutil.IsPodReady) == 2 })
 	var err error
-	m.readiness, err = observe.WatchReadiness(s.t.Context(), s.Client, &scenario.KeepReady{Pods: scenario.Pods{Namespace: namespace}})
+	m.readiness, err = observe.WatchReadiness(s.t.Context(), s.Client, &scenario.KeepReady{Pods: scenario.Pods{Namespace: namespace}}, nil)
 	s.Must(err)
 	return m
 }

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -20,7 +21,8 @@ import (
 
 // Readiness follows every change to some pods, so that it sees the shortest gap.
 type Readiness struct {
-	want *scenario.KeepReady
+	want  *scenario.KeepReady
+	hides func(metav1.Object) bool
 
 	mu           sync.Mutex
 	ready, floor map[cluster.Workload]int
@@ -37,9 +39,9 @@ type Cost struct {
 	ReplicaSecondsLost float64 `json:"replicaSecondsLost"`
 }
 
-// WatchReadiness works until ctx ends.
-func WatchReadiness(ctx context.Context, client kubernetes.Interface, want *scenario.KeepReady) (*Readiness, error) {
-	r := &Readiness{want: want, ready: map[cluster.Workload]int{}, floor: map[cluster.Workload]int{}, workloads: map[types.UID]cluster.Workload{}}
+// WatchReadiness works until ctx ends. It leaves out the pods for which hides, unless it is nil, returns true.
+func WatchReadiness(ctx context.Context, client kubernetes.Interface, want *scenario.KeepReady, hides func(metav1.Object) bool) (*Readiness, error) {
+	r := &Readiness{want: want, hides: hides, ready: map[cluster.Workload]int{}, floor: map[cluster.Workload]int{}, workloads: map[types.UID]cluster.Workload{}}
 	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(want.Namespace),
 		informers.WithTweakListOptions(func(options *metav1.ListOptions) { options.LabelSelector = string(want.Selector) }))
 	handler, err := factory.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
@@ -65,6 +67,9 @@ func serves(pod *v1.Pod) bool {
 }
 
 func (r *Readiness) change(before, after *v1.Pod, initial bool) {
+	if r.hides != nil && r.hides(cmp.Or(after, before)) {
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.accrue()
