@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -210,4 +211,16 @@ func check(err error) {
 	if err != nil {
 		panic(err)
 	}
+}
+
+// AddBudget adds a PodDisruptionBudget for the pods labelled app=NAME. Fields are its spec and status, in YAML.
+func (c *Cluster) AddBudget(id, fields string) *policyv1.PodDisruptionBudget {
+	namespace, name, _ := strings.Cut(id, "/")
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	check(yaml.UnmarshalStrict([]byte(fields), budget))
+	if budget.Spec.Selector == nil {
+		budget.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}}
+	}
+	c.Budgets = append(c.Budgets, budget)
+	return budget
 }
