@@ -40,7 +40,9 @@ linters:
         pkg:
           files: ["**/pkg/**", "!$test"]
           list-mode: lax
-          allow: [github.com/bulkhead-scheduler/bulkhead/internal/usage] # the planner shares it, and no signature in pkg shows it
+          allow: # the controller shares these, and no signature in pkg shows them
+          - github.com/bulkhead-scheduler/bulkhead/internal/platform
+          - github.com/bulkhead-scheduler/bulkhead/internal/usage
           deny:
           - {pkg: github.com/bulkhead-scheduler/bulkhead/internal, desc: other projects import pkg}
         policy:
@@ -49,9 +51,13 @@ linters:
           - {pkg: github.com/bulkhead-scheduler/bulkhead/pkg/plugins, desc: the plugins build on the policy}
           - {pkg: k8s.io/client-go, desc: the policy does no I/O}
         planner:
-          files: ["**/internal/plan/**", "**/internal/cluster/**"]
+          files: ["**/internal/{cluster,workload,simulate,move,capacity,diagnose,audit,draft}/**"]
           deny:
           - {pkg: github.com/bulkhead-scheduler/bulkhead/internal/explain, desc: the planner returns data}
+        move:
+          files: ["**/internal/move/**"]
+          deny:
+          - {pkg: github.com/bulkhead-scheduler/bulkhead/internal/capacity, desc: a plan is built on moves}
         scheduler:
           files: ["**/cmd/scheduler/**", "**/internal/scheduler/**", "!$test"]
           deny:

@@ -62,11 +62,11 @@ bench: $(BIN)/bulkhead-lab ## Compare Bulkhead's speed with default-scheduler's
 	$< bench $(BENCH_FLAGS)
 
 .PHONY: generate
-generate: manifests/install.yaml ## Regenerate deep copies, the CRD and install.yaml
+generate: manifests/install.yaml ## Regenerate deep copies, the CRDs and install.yaml
 
 .PHONY: crd
 crd: bin/tools/controller-gen
-	$< object crd paths=./pkg/apis/... output:crd:dir=manifests/chart/files
+	$< object crd paths=./pkg/apis/... paths=./internal/apis/... output:crd:dir=manifests/chart/files
 
 manifests/install.yaml: crd $(HELM)
 	$(HELM) template bulkhead manifests/chart --namespace bulkhead-system --set renderNamespace=true \

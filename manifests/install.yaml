@@ -1279,6 +1279,295 @@ spec:
 
 
 ---
+# Source: bulkhead/templates/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    app.kubernetes.io/name: bulkhead
+  name: podmoves.bulkhead.dev
+spec:
+  group: bulkhead.dev
+  names:
+    kind: PodMove
+    listKind: PodMoveList
+    plural: podmoves
+    singular: podmove
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.workload
+      name: Workload
+      type: string
+    - jsonPath: .spec.reason
+      name: Reason
+      type: string
+    - jsonPath: .spec.method
+      name: Method
+      type: string
+    - jsonPath: .spec.from
+      name: From
+      type: string
+    - jsonPath: .status.to
+      name: To
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          PodMove records the replacement of one running pod by a successor on another node. It is the move's only state.
+          Only bulkhead-controller can write a PodMove.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is what was decided when the move was planned.
+            properties:
+              deadline:
+                description: deadline is when the move is given up.
+                format: date-time
+                type: string
+              from:
+                description: from is the pod's node.
+                type: string
+              group:
+                description: group is the pod's group in the PlacementPolicy.
+                type: string
+              method:
+                description: method is StartFirst or EvictFirst.
+                enum:
+                - StartFirst
+                - EvictFirst
+                type: string
+              newestPods:
+                description: newestPods tells the workload's earlier pods from the
+                  successor.
+                properties:
+                  created:
+                    description: created is the creation time of the pods.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  uids:
+                    description: uids are those of the pods.
+                    items:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              owner:
+                description: owner is the object that decides how many pods the workload
+                  has.
+                properties:
+                  apiVersion:
+                    description: apiVersion of the workload.
+                    type: string
+                  kind:
+                    description: kind of the workload.
+                    type: string
+                  name:
+                    description: name of the object.
+                    type: string
+                  uid:
+                    description: uid of the object.
+                    type: string
+                required:
+                - apiVersion
+                - kind
+                - name
+                - uid
+                type: object
+              plannedNode:
+                description: plannedNode is where the simulation put the successor.
+                  Other moves leave its room free until the successor has a node.
+                type: string
+              pod:
+                description: pod is the pod that moves.
+                properties:
+                  name:
+                    description: name of the object.
+                    type: string
+                  uid:
+                    description: uid of the object.
+                    type: string
+                required:
+                - name
+                - uid
+                type: object
+              policyGeneration:
+                description: policyGeneration is the generation of the PlacementPolicy
+                  under which the move was planned.
+                format: int64
+                type: integer
+              reason:
+                description: 'reason is why the pod moves: a value of the policy''s
+                  rebalance.reasons.'
+                type: string
+              recovered:
+                description: recovered says that the pod was found in the middle of
+                  a move that had no PodMove.
+                type: boolean
+              replicaSet:
+                description: replicaSet is where an undone StartFirst move returns
+                  the pod.
+                properties:
+                  hash:
+                    description: hash is the value of that label.
+                    type: string
+                  hashLabel:
+                    description: hashLabel is the key of the label that the move takes
+                      off the pod.
+                    type: string
+                  name:
+                    description: name of the object.
+                    type: string
+                  uid:
+                    description: uid of the object.
+                    type: string
+                required:
+                - hash
+                - hashLabel
+                - name
+                - uid
+                type: object
+              replicas:
+                description: replicas is how many pods the workload had to keep available
+                  when the move was planned.
+                format: int32
+                type: integer
+              requests:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: requests are the successor's.
+                type: object
+              schedulerRenewTime:
+                description: schedulerRenewTime is when the successor's scheduler
+                  had last renewed its lease. An EvictFirst move waits for the next
+                  renewal.
+                format: date-time
+                type: string
+              workload:
+                description: workload is the owner as kubectl takes it, such as deployment/grafana.
+                type: string
+            required:
+            - deadline
+            - from
+            - method
+            - newestPods
+            - owner
+            - pod
+            - reason
+            - replicas
+            - workload
+            type: object
+          status:
+            default:
+              phase: Running
+            description: status is how far the move has come.
+            properties:
+              backoffUntil:
+                description: backoffUntil is when the workload may be moved again.
+                  It is set only if no pod could be annotated with that time.
+                format: date-time
+                type: string
+              cause:
+                description: cause is why the move was given up. A Running move that
+                  has a cause is being undone.
+                type: string
+              endTime:
+                description: endTime is when the move ended.
+                format: date-time
+                type: string
+              message:
+                description: message says what the move waits for, or why it ended.
+                type: string
+              phase:
+                description: phase is Running until the move ends as Succeeded, Undone
+                  or Failed.
+                enum:
+                - Running
+                - Succeeded
+                - Undone
+                - Failed
+                type: string
+              refusal:
+                description: refusal is the API server's answer to the last write
+                  that it refused.
+                type: string
+              startTime:
+                description: startTime is when the pod left its ReplicaSet, or was
+                  evicted. A move without it has changed nothing.
+                format: date-time
+                type: string
+              successor:
+                description: successor is the pod that takes the place of the pod
+                  that moves.
+                properties:
+                  name:
+                    description: name of the object.
+                    type: string
+                  uid:
+                    description: uid of the object.
+                    type: string
+                required:
+                - name
+                - uid
+                type: object
+              to:
+                description: to is the successor's node, or the planned node until
+                  the successor has one.
+                type: string
+              waitingFor:
+                description: waitingFor is what a running move needs next.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    selectableFields:
+    - jsonPath: .status.phase
+    served: true
+    storage: true
+    subresources:
+      status: {}
+
+
+---
 # Source: bulkhead/templates/rbac-controller.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -1289,17 +1578,24 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [bulkhead.dev]
-  resources: [placementpolicies]
+  resources: [placementpolicies, podmoves]
   verbs: [list, watch]
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies/status]
   verbs: [update]
 # What the planner reads.
 - apiGroups: [""]
-  resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
+  resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, resourcequotas, services]
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [bulkhead-scheduler, kube-scheduler]
+  verbs: [list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
   verbs: [list, watch]
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]
@@ -1313,10 +1609,19 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [list, watch]
-# Moves. The admission policy below limits the patches.
+# Moves. The admission policy bulkhead-controller limits the patches, and allows create only as a dry run.
+- apiGroups: [bulkhead.dev]
+  resources: [podmoves]
+  verbs: [get, create, delete]
+- apiGroups: [bulkhead.dev]
+  resources: [podmoves/status]
+  verbs: [update]
 - apiGroups: [""]
   resources: [pods]
-  verbs: [patch]
+  verbs: [get, create, patch]
+- apiGroups: [apps]
+  resources: [replicasets, statefulsets]
+  verbs: [get]
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
@@ -1428,11 +1733,14 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [bulkhead.dev]
-  resources: [placementpolicies]
+  resources: [placementpolicies, podmoves]
   verbs: [get, list]
 - apiGroups: [""]
   resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
   verbs: [get, list]
+- apiGroups: [""]
+  resources: [resourcequotas, services]
+  verbs: [list]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   verbs: [list]
@@ -1447,10 +1755,13 @@ rules:
   verbs: [get, list]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [bulkhead-scheduler]
+  resourceNames: [bulkhead-scheduler, kube-scheduler]
   verbs: [get, list]
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]
+  verbs: [list]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
   verbs: [list]
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]
@@ -1464,6 +1775,22 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [get, list]
+
+---
+# Source: bulkhead/templates/reader.yaml
+# Whoever may view a namespace may see why its pods were moved.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead-view-podmoves
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [bulkhead.dev]
+  resources: [podmoves]
+  verbs: [get, list, watch]
 
 ---
 # Source: bulkhead/templates/rbac-controller.yaml
@@ -1773,7 +2100,8 @@ spec:
           timeoutSeconds: 15
           failureThreshold: 8
         readinessProbe:
-          httpGet: {path: /healthz, port: http}
+          httpGet: {path: /readyz, port: http}
+          periodSeconds: 5
           timeoutSeconds: 15
         resources:
           requests:
@@ -2190,6 +2518,80 @@ spec:
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
 
 ---
+# Source: bulkhead/templates/admission-controller.yaml
+# A namespace's administrator may have every right there. The controller acts on PodMoves, so no one else may write them.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bulkhead-podmoves
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [bulkhead.dev], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [podmoves, podmoves/status], scope: Namespaced}
+  matchConditions:
+  - name: not-the-controller
+    expression: request.userInfo.username != 'system:serviceaccount:bulkhead-system:bulkhead-controller'
+  validations:
+  - expression: request.operation == 'UPDATE' && object.spec == oldObject.spec && object.?status == oldObject.?status
+    reason: Forbidden
+    message: only bulkhead-controller may write a PodMove
+
+---
+# Source: bulkhead/templates/admission-controller.yaml
+# RBAC cannot say which fields a patch may change. This can: an image, say, is out of the controller's reach.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bulkhead-controller
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods], scope: Namespaced}
+  matchConditions:
+  - name: controller
+    expression: request.userInfo.username == 'system:serviceaccount:bulkhead-system:bulkhead-controller'
+  - name: not-a-dry-run-of-a-successor
+    expression: request.operation != 'CREATE' || !request.dryRun
+  variables:
+  - name: both
+    expression: "[object.metadata, oldObject.metadata]"
+  - name: otherLabels
+    expression: |-
+      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'bulkhead.dev/moving']), value))
+  - name: otherAnnotations
+    expression: |-
+      variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
+        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
+  - name: otherOwners
+    expression: |-
+      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, !(owner.kind in ['Deployment', 'ReplicaSet'])))
+  - name: hasController
+    expression: |-
+      variables.both.map(m, m.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))
+  validations:
+  - expression: >-
+      request.operation == 'UPDATE' && object.spec == oldObject.spec &&
+      object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([]) &&
+      variables.otherLabels[0] == variables.otherLabels[1] && variables.otherAnnotations[0] == variables.otherAnnotations[1] &&
+      variables.otherOwners[0] == variables.otherOwners[1] && (variables.hasController[0] || !variables.hasController[1])
+    reason: Forbidden
+    message: bulkhead-controller may change only the labels, annotations and owner reference of a move
+
+---
 # Source: bulkhead/templates/enforce.yaml
 # Objects to new pods that would get around their group, in namespaces that have the label bulkhead.dev/enforce.
 apiVersion: admissionregistration.k8s.io/v1
@@ -2317,47 +2719,30 @@ spec:
       variables.subject + 'it is neither stamped nor for Bulkhead: set spec.schedulerName to bulkhead, or label the namespace bulkhead.dev/admission=route'
 
 ---
-# Source: bulkhead/templates/rbac-controller.yaml
-# RBAC cannot say which fields a patch may change. This can: an image, say, is out of the controller's reach.
+# Source: bulkhead/templates/admission-controller.yaml
 apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead-podmoves
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  policyName: bulkhead-podmoves
+  validationActions: [Deny]
+
+---
+# Source: bulkhead/templates/admission-controller.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
     app.kubernetes.io/version: "0.2.0"
 spec:
-  failurePolicy: Fail
-  matchConstraints:
-    matchPolicy: Equivalent
-    objectSelector: {}
-    namespaceSelector: {}
-    resourceRules:
-    - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods], scope: Namespaced}
-  matchConditions:
-  - name: controller
-    expression: request.userInfo.username == 'system:serviceaccount:bulkhead-system:bulkhead-controller'
-  variables:
-  - name: both
-    expression: "[object.metadata, oldObject.metadata]"
-  - name: otherLabels
-    expression: |-
-      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'bulkhead.dev/moving']), value))
-  - name: otherAnnotations
-    expression: |-
-      variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
-        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
-  - name: otherOwners
-    expression: |-
-      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, owner.kind != 'Deployment' || owner.?controller.orValue(false)))
-  validations:
-  - expression: >-
-      request.operation == 'UPDATE' && object.spec == oldObject.spec &&
-      object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([]) &&
-      variables.otherLabels[0] == variables.otherLabels[1] && variables.otherAnnotations[0] == variables.otherAnnotations[1] &&
-      variables.otherOwners[0] == variables.otherOwners[1]
-    reason: Forbidden
-    message: bulkhead-controller may change only the labels, annotations and owner reference of a move
+  policyName: bulkhead-controller
+  validationActions: [Deny]
 
 ---
 # Source: bulkhead/templates/enforce.yaml
@@ -2396,16 +2781,3 @@ spec:
     objectSelector: {}
     namespaceSelector:
       matchLabels: {bulkhead.dev/enforce: warn}
-
----
-# Source: bulkhead/templates/rbac-controller.yaml
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: bulkhead-controller
-  labels:
-    app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
-spec:
-  policyName: bulkhead-controller
-  validationActions: [Deny]

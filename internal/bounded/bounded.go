@@ -29,3 +29,8 @@ func List(items []string) string {
 	}
 	return strings.Join(items, ", ")
 }
+
+// Clip cuts a text to at most so many bytes, and never in the middle of a character.
+func Clip(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}

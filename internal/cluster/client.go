@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 )
 
 // ReaderRole is the shipped ClusterRole that allows all that a Client reads.
@@ -29,6 +31,7 @@ type Client struct {
 	typed    kubernetes.Interface
 	dynamic  dynamic.Interface
 	metadata metadata.Interface
+	moves    podmove.Client
 	metrics  metricsclient.MetricsV1beta1Interface
 	// serverTime is from the last response. Leases last 15 s, and a workstation's clock can be off by more.
 	serverTime atomic.Pointer[time.Time]
@@ -55,6 +58,9 @@ func NewClient(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	if c.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if c.moves, err = podmove.NewClient(config); err != nil {
 		return nil, err
 	}
 	return c, nil

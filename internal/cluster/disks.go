@@ -70,7 +70,7 @@ func reach(volume *v1.PersistentVolume) (zones, nodes []string) {
 			for _, r := range term.MatchExpressions {
 				switch {
 				case r.Operator != v1.NodeSelectorOpIn:
-				case isZoneKey(r.Key):
+				case IsZoneKey(r.Key):
 					zones = append(zones, r.Values...)
 				case r.Key == v1.LabelHostname:
 					nodes = append(nodes, r.Values...)
@@ -81,7 +81,7 @@ func reach(volume *v1.PersistentVolume) (zones, nodes []string) {
 	return sets.List(sets.New(zones...).Delete("")), nodes
 }
 
-// isZoneKey is also true of the keys under which storage drivers repeat the zone.
-func isZoneKey(key string) bool {
+// IsZoneKey reports whether a node label holds the zone. Storage drivers repeat the zone under keys of their own.
+func IsZoneKey(key string) bool {
 	return strings.HasSuffix(key, "/zone")
 }

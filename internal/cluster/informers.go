@@ -1,113 +1,213 @@
 package cluster
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"maps"
 	"slices"
-	"time"
+	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/informers"
+	coordinationinformers "k8s.io/client-go/informers/coordination/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
-// Informers follow what a snapshot has, but for the policy, the lease and webhooks. Start them through the factory.
-type Informers struct {
-	informers.SharedInformerFactory
+// byOwner indexes pods and ReplicaSets by each of their owners, and PodMoves by their workload. Its keys are Ref.String().
+const byOwner = "owner"
 
-	all         []cache.SharedIndexInformer
-	cannotStamp bool
+// byNode indexes pods by spec.nodeName.
+const byNode = "node"
+
+// Sources are the clients from which Informers read.
+type Sources struct {
+	Typed   kubernetes.Interface
+	Dynamic dynamic.Interface
+	Moves   podmove.Client
 }
 
-// NewInformers asks the API server only what it serves.
-func NewInformers(client kubernetes.Interface) *Informers {
-	f := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(func(object any) (any, error) {
-		if typed, ok := object.(runtime.Object); ok {
-			shrink(typed)
-		}
-		return object, nil
-	}))
-	pods := f.InformerFor(&v1.Pod{}, func(client kubernetes.Interface, _ time.Duration) cache.SharedIndexInformer {
-		return coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{}, func(options *metav1.ListOptions) { options.FieldSelector = unfinished })
-	})
-	core, apps, storage := f.Core().V1(), f.Apps().V1(), f.Storage().V1()
-	return &Informers{SharedInformerFactory: f, cannotStamp: cannotStamp(client.Discovery()), all: []cache.SharedIndexInformer{
-		pods, core.Namespaces().Informer(), core.Nodes().Informer(), core.PersistentVolumeClaims().Informer(), core.PersistentVolumes().Informer(),
-		apps.DaemonSets().Informer(), apps.Deployments().Informer(), apps.ReplicaSets().Informer(), apps.StatefulSets().Informer(),
-		f.Policy().V1().PodDisruptionBudgets().Informer(), f.Scheduling().V1().PriorityClasses().Informer(), f.Node().V1().RuntimeClasses().Informer(),
+// Informers follow what a snapshot has, but for webhook configurations and Jobs.
+type Informers struct {
+	client      kubernetes.Interface
+	cannotStamp bool
+
+	policies, moves, pods, nodes, namespaces, replicaSets cache.SharedIndexInformer
+	// owners are the kinds of workload, by kind.
+	owners map[string]cache.SharedIndexInformer
+	// namespaced kinds matter only to the pods of their own namespace. Small kinds may matter to any pod, and are cheap to list.
+	namespaced, small []cache.SharedIndexInformer
+	// all has every informer but that of policies. PodMoves come before pods, so that a snapshot never has a move that
+	// has ended beside the pod as it was before the end.
+	all []cache.SharedIndexInformer
+
+	policy atomic.Pointer[StoredPolicy]
+}
+
+// NewInformers returns informers that do nothing until Run. It asks the API server which kinds it serves.
+func NewInformers(sources Sources) (*Informers, error) {
+	client := sources.Typed
+	factory := informers.NewSharedInformerFactory(client, 0)
+	core, apps, storage := factory.Core().V1(), factory.Apps().V1(), factory.Storage().V1()
+	withFields := func(selector string) func(*metav1.ListOptions) {
+		return func(options *metav1.ListOptions) { options.FieldSelector = selector }
+	}
+	i := &Informers{
+		client: client, cannotStamp: cannotStamp(client.Discovery()),
+		policies:    dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, v1alpha1.Resource, "", 0, cache.Indexers{}, nil).Informer(),
+		moves:       newMoveInformer(sources),
+		pods:        coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{}, withFields(unfinished)),
+		nodes:       core.Nodes().Informer(),
+		namespaces:  core.Namespaces().Informer(),
+		replicaSets: apps.ReplicaSets().Informer(),
+		owners:      map[string]cache.SharedIndexInformer{KindDeployment: apps.Deployments().Informer(), KindStatefulSet: apps.StatefulSets().Informer()},
+		namespaced: []cache.SharedIndexInformer{
+			factory.Policy().V1().PodDisruptionBudgets().Informer(), core.ResourceQuotas().Informer(), core.Services().Informer(), core.PersistentVolumeClaims().Informer(),
+		},
+		small: []cache.SharedIndexInformer{
+			factory.Networking().V1().NetworkPolicies().Informer(),
+			coordinationinformers.NewFilteredLeaseInformer(client, v1.NamespaceAll, 0, cache.Indexers{}, withFields("metadata.name="+LeaseName)),
+			coordinationinformers.NewFilteredLeaseInformer(client, metav1.NamespaceSystem, 0, cache.Indexers{}, withFields("metadata.name="+stockLeaseName)),
+		},
+	}
+	i.owners[KindReplicaSet] = i.replicaSets
+	i.all = slices.Concat([]cache.SharedIndexInformer{
+		i.moves, i.pods, i.nodes, i.namespaces, apps.DaemonSets().Informer(), core.PersistentVolumes().Informer(),
+		factory.Scheduling().V1().PriorityClasses().Informer(), factory.Node().V1().RuntimeClasses().Informer(),
 		storage.StorageClasses().Informer(), storage.CSIDrivers().Informer(), storage.CSINodes().Informer(),
 		storage.CSIStorageCapacities().Informer(), storage.VolumeAttachments().Informer(),
-	}}
+	}, i.namespaced, i.small, slices.Collect(maps.Values(i.owners)))
+
+	var errs []error
+	for _, informer := range i.all {
+		errs = append(errs, informer.SetTransform(shrinkCached))
+	}
+	for _, informer := range []cache.SharedIndexInformer{i.moves, i.pods, i.replicaSets} {
+		errs = append(errs, informer.AddIndexers(cache.Indexers{byOwner: ownerKeys}))
+	}
+	errs = append(errs, i.pods.AddIndexers(cache.Indexers{byNode: func(pod any) ([]string, error) { return []string{pod.(*v1.Pod).Spec.NodeName}, nil }}))
+	return i, errors.Join(errs...)
 }
 
-// OnChange calls react whenever something changes that a judgement may depend on. Heartbeats and restarts of containers do not.
-func (i *Informers) OnChange(react func()) error {
+func newMoveInformer(sources Sources) cache.SharedIndexInformer {
+	moves := sources.Moves(v1.NamespaceAll)
+	source := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return moves.List(ctx, options)
+		},
+		WatchFuncWithContext: moves.Watch,
+	}
+	return cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(source, sources.Typed), &podmove.PodMove{}, 0, cache.Indexers{byRunning: runningKeys})
+}
+
+func shrinkCached(object any) (any, error) {
+	if typed, ok := object.(runtime.Object); ok {
+		shrink(typed)
+	}
+	return object, nil
+}
+
+func ownerKeys(object any) ([]string, error) {
+	if m, ok := object.(*podmove.PodMove); ok {
+		return []string{WorkloadOfMove(m).String()}, nil
+	}
+	owned := object.(metav1.Object)
+	var keys []string
+	for _, owner := range owned.GetOwnerReferences() {
+		keys = append(keys, Ref{owner.Kind, owned.GetNamespace(), owner.Name}.String())
+	}
+	return keys, nil
+}
+
+// byRunning indexes the running PodMoves under their namespace, and all of them under "".
+const byRunning = "running"
+
+func runningKeys(object any) ([]string, error) {
+	if m := object.(*podmove.PodMove); m.IsRunning() {
+		return []string{m.Namespace, v1.NamespaceAll}, nil
+	}
+	return nil, nil
+}
+
+// Run starts the informers, which work until ctx ends.
+func (i *Informers) Run(ctx context.Context) {
+	go i.policies.RunWithContext(ctx)
 	for _, informer := range i.all {
-		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { react() },
-			DeleteFunc: func(any) { react() },
-			UpdateFunc: func(before, after any) {
-				if matters(before, after) {
-					react()
-				}
-			},
-		}); err != nil {
-			return err
-		}
+		go informer.RunWithContext(ctx)
+	}
+}
+
+// HasSynced reports whether every informer has read its first list.
+func (i *Informers) HasSynced() bool {
+	return i.policies.HasSynced() && !slices.ContainsFunc(i.all, func(informer cache.SharedIndexInformer) bool { return !informer.HasSynced() })
+}
+
+// StoredPolicy is the cluster's PlacementPolicy.
+type StoredPolicy struct {
+	// Object is nil if the cluster has no policy.
+	Object *unstructured.Unstructured
+	// Compiled is nil if there is no policy, or if Err says why it cannot be used.
+	Compiled *policy.Policy
+	Err      error
+}
+
+// Policy returns the cached policy. It compiles each version once.
+func (i *Informers) Policy() *StoredPolicy {
+	cached, _, _ := i.policies.GetStore().GetByKey(v1alpha1.PolicyName) // a store has no errors
+	object, _ := cached.(*unstructured.Unstructured)
+	if last := i.policy.Load(); last != nil && last.Object == object {
+		return last
+	}
+	stored := &StoredPolicy{Object: object}
+	if object != nil {
+		stored.Compiled, stored.Err = policy.CompileUnstructured(object)
+	}
+	i.policy.Store(stored)
+	return stored
+}
+
+// Pods returns the cached pods, in no order.
+func (i *Informers) Pods() []*v1.Pod {
+	return typed[*v1.Pod](i.pods.GetStore().List())
+}
+
+// Nodes returns the cached nodes, in no order.
+func (i *Informers) Nodes() []*v1.Node {
+	return typed[*v1.Node](i.nodes.GetStore().List())
+}
+
+// RunningMoves returns the running PodMoves of a namespace or, given "", of all namespaces.
+func (i *Informers) RunningMoves(namespace string) []*podmove.PodMove {
+	return typed[*podmove.PodMove](lookUp(i.moves, byRunning, namespace))
+}
+
+func typed[T metav1.Object](objects []any) []T {
+	all := make([]T, len(objects))
+	for n, object := range objects {
+		all[n] = object.(T)
+	}
+	return all
+}
+
+func lookUp(informer cache.SharedIndexInformer, index, key string) []any {
+	objects, _ := informer.GetIndexer().ByIndex(index, key) // it fails only for an index that does not exist
+	return objects
+}
+
+// byKey returns the object in a slice, which is empty if the informer does not have the object.
+func byKey(informer cache.SharedIndexInformer, namespace, name string) []any {
+	if object, exists, _ := informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String()); exists {
+		return []any{object}
 	}
 	return nil
-}
-
-func matters(before, after any) bool {
-	switch a := after.(type) {
-	case *v1.Pod:
-		b := before.(*v1.Pod)
-		return a.Generation != b.Generation || a.Spec.NodeName != b.Spec.NodeName || podutil.IsPodReady(a) != podutil.IsPodReady(b) ||
-			(LastVerdict(a) == "") != (LastVerdict(b) == "") || a.Status.NominatedNodeName != b.Status.NominatedNodeName || !sameMetadata(&a.ObjectMeta, &b.ObjectMeta)
-	case *v1.Node:
-		b := before.(*v1.Node)
-		return !maps.Equal(a.Labels, b.Labels) || !equality.Semantic.DeepEqual(a.Spec, b.Spec) || !equality.Semantic.DeepEqual(a.Status.Allocatable, b.Status.Allocatable)
-	case *storagev1.CSIStorageCapacity:
-		return false // only a volume that is yet to be made depends on it
-	}
-	return true
-}
-
-func sameMetadata(a, b *metav1.ObjectMeta) bool {
-	return a.UID == b.UID && a.DeletionTimestamp.Equal(b.DeletionTimestamp) && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) &&
-		equality.Semantic.DeepEqual(a.OwnerReferences, b.OwnerReferences)
-}
-
-// Snapshot returns what the informers hold now. It shares their objects.
-func (i *Informers) Snapshot(p *policy.Policy, now time.Time) *Snapshot {
-	s := &Snapshot{Now: now, Policy: p, Pinned: sets.New[types.UID](), CannotStamp: i.cannotStamp}
-	for _, informer := range i.all {
-		objects := informer.GetStore().List()
-		slices.SortFunc(objects, func(a, b any) int {
-			x, y := a.(metav1.Object), b.(metav1.Object)
-			return cmp.Or(cmp.Compare(x.GetNamespace(), y.GetNamespace()), cmp.Compare(x.GetName(), y.GetName()))
-		})
-		for _, object := range objects {
-			s.add(object.(runtime.Object))
-		}
-	}
-	return s.Index()
-}
-
-// Pods returns those that they hold now.
-func (i *Informers) Pods() []*v1.Pod {
-	pods, _ := i.Core().V1().Pods().Lister().List(labels.Everything()) // a store has no errors
-	return pods
 }

@@ -3,13 +3,19 @@ package cluster
 import (
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 // LeaseName is the scheduler's lease, in whichever namespace it is installed.
 const LeaseName = "bulkhead-scheduler"
 
-// Scheduler is what the lease says of Bulkhead.
+// stockLeaseName is default-scheduler's lease, in kube-system.
+const stockLeaseName = "kube-scheduler"
+
+// Scheduler is what its lease says of a scheduler.
 type Scheduler struct {
 	// Running is true while a replica holds the lease and keeps renewing it.
 	Running bool `json:"running"`
@@ -19,10 +25,32 @@ type Scheduler struct {
 	Renewed time.Time `json:"renewed,omitzero"`
 }
 
-// Scheduler reports on a lease that is held or else, since an uninstall leaves its lease behind, on the latest.
+// Scheduler reports on Bulkhead's scheduler.
 func (s *Snapshot) Scheduler() Scheduler {
+	return s.leader(LeaseName)
+}
+
+// SchedulerOf reports on the scheduler that the pod names. A default-scheduler that shows no lease counts as running,
+// since some distributions run it without one. So does Bulkhead in a preview, before it is installed.
+func (s *Snapshot) SchedulerOf(pod *v1.Pod) Scheduler {
+	if s.Preview {
+		return Scheduler{Running: true}
+	}
+	if pod.Spec.SchedulerName == v1alpha1.SchedulerName {
+		return s.Scheduler()
+	}
+	stock := s.leader(stockLeaseName)
+	stock.Running = stock.Running || stock.Lease == ""
+	return stock
+}
+
+// leader reports on a lease of that name that is held or else, since an uninstall leaves its lease behind, on the latest.
+func (s *Snapshot) leader(name string) Scheduler {
 	var latest Scheduler
 	for _, lease := range s.Leases {
+		if lease.Name != name {
+			continue
+		}
 		found := Scheduler{Lease: lease.Namespace + "/" + lease.Name, Holder: ptr.Deref(lease.Spec.HolderIdentity, "")}
 		if lease.Spec.RenewTime != nil {
 			found.Renewed = lease.Spec.RenewTime.UTC()

@@ -44,6 +44,7 @@ func (c *Client) Load(ctx context.Context, options Options) (*Snapshot, error) {
 			return nil, l.err
 		}
 		list(ctx, l, "leases", "metadata.name="+LeaseName, c.typed.CoordinationV1().Leases("").List)
+		list(ctx, l, "leases", "metadata.name="+stockLeaseName, optional(c.typed.CoordinationV1().Leases(metav1.NamespaceSystem).List))
 	}
 	s.Now = c.now()
 	core := c.typed.CoreV1()
@@ -113,15 +114,25 @@ func (l *loader) workloads(ctx context.Context) {
 	list(ctx, l, "statefulsets", "", api.AppsV1().StatefulSets("").List)
 	list(ctx, l, "jobs", "", api.BatchV1().Jobs("").List)
 	if l.snapshot.Policy.Rebalances() {
-		list(ctx, l, "poddisruptionbudgets", "", api.PolicyV1().PodDisruptionBudgets("").List)
+		l.moveInputs(ctx)
 	}
+}
+
+// moveInputs reads what decides whether a pod may move. A role or a cluster from an earlier release lacks the optional kinds.
+func (l *loader) moveInputs(ctx context.Context) {
+	api := l.client.typed
+	list(ctx, l, "poddisruptionbudgets", "", api.PolicyV1().PodDisruptionBudgets("").List)
+	list(ctx, l, "resourcequotas", "", optional(api.CoreV1().ResourceQuotas("").List))
+	list(ctx, l, "services", "", optional(api.CoreV1().Services("").List))
+	list(ctx, l, "networkpolicies", "", optional(api.NetworkingV1().NetworkPolicies("").List))
+	list(ctx, l, "podmoves", "", optional(l.client.moves("").List))
 }
 
 // admission reads what only sharpens advice, and so does without what the user may not list.
 func (l *loader) admission(ctx context.Context) {
 	api := l.client.typed
-	list(ctx, l, "mutatingwebhookconfigurations", "", ifAllowed(api.AdmissionregistrationV1().MutatingWebhookConfigurations().List))
-	list(ctx, l, "validatingwebhookconfigurations", "", ifAllowed(api.AdmissionregistrationV1().ValidatingWebhookConfigurations().List))
+	list(ctx, l, "mutatingwebhookconfigurations", "", optional(api.AdmissionregistrationV1().MutatingWebhookConfigurations().List))
+	list(ctx, l, "validatingwebhookconfigurations", "", optional(api.AdmissionregistrationV1().ValidatingWebhookConfigurations().List))
 	l.snapshot.CannotStamp = cannotStamp(api.Discovery())
 }
 
@@ -130,10 +141,11 @@ func cannotStamp(server discovery.ServerResourcesInterface) bool {
 	return err == nil && !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == "MutatingAdmissionPolicy" })
 }
 
-func ifAllowed[L any](read func(context.Context, metav1.ListOptions) (*L, error)) func(context.Context, metav1.ListOptions) (*L, error) {
+// optional gives an empty list for a kind that the user may not list, or that the cluster does not serve.
+func optional[L any](read func(context.Context, metav1.ListOptions) (*L, error)) func(context.Context, metav1.ListOptions) (*L, error) {
 	return func(ctx context.Context, options metav1.ListOptions) (*L, error) {
 		page, err := read(ctx, options)
-		if apierrors.IsForbidden(err) {
+		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 			return new(L), nil
 		}
 		return page, err

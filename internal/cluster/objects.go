@@ -10,10 +10,12 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/trim"
 )
 
@@ -37,6 +39,14 @@ func (s *Snapshot) add(object runtime.Object) {
 		s.Controllers = append(s.Controllers, o.(metav1.Object))
 	case *policyv1.PodDisruptionBudget:
 		s.Budgets = append(s.Budgets, o)
+	case *v1.ResourceQuota:
+		s.Quotas = append(s.Quotas, o)
+	case *v1.Service:
+		s.Services = append(s.Services, o)
+	case *networkingv1.NetworkPolicy:
+		s.NetworkPolicies = append(s.NetworkPolicies, o)
+	case *podmove.PodMove:
+		s.Moves = append(s.Moves, o)
 	case *admissionv1.MutatingWebhookConfiguration:
 		for _, webhook := range o.Webhooks {
 			s.addWebhook(webhook.ClientConfig, webhook.Rules)
@@ -63,6 +73,8 @@ func shrink(object runtime.Object) {
 		trim.Status(&o.Status)
 	case *v1.Node:
 		o.Status.Images = nil
+	case *v1.Service:
+		o.Spec, o.Status = v1.ServiceSpec{Selector: o.Spec.Selector}, v1.ServiceStatus{}
 	case *appsv1.Deployment:
 		trim.Spec(&o.Spec.Template.Spec)
 	case *appsv1.ReplicaSet:

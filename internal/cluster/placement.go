@@ -64,3 +64,11 @@ func Selects(pod *v1.Pod, node *v1.Node) bool {
 	match, err := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
 	return match && err == nil
 }
+
+// ValuesOrAny returns the values that a rule lists for a node label, or some value if the label only has to exist.
+func ValuesOrAny(values []string) []string {
+	if len(values) == 0 {
+		return []string{"true"}
+	}
+	return values
+}

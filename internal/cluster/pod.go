@@ -32,9 +32,19 @@ func IsMovable(pod *v1.Pod) bool {
 	return pod.DeletionTimestamp == nil && !policy.IsAgent(pod) && !IsMirror(pod)
 }
 
-// IsMoving reports whether the controller is starting a successor for the pod, or taking that back.
+// IsMoving reports whether the pod has the label of a StartFirst move. Whoever can edit the pod can set that label.
 func IsMoving(pod *v1.Pod) bool {
 	return pod.Labels[v1alpha1.MovingLabel] != ""
+}
+
+// IsTerminating reports whether the pod is being deleted.
+func IsTerminating(pod *v1.Pod) bool {
+	return pod.DeletionTimestamp != nil
+}
+
+// IsEnrolled reports whether a stamp or Bulkhead's scheduler keeps the pod in its group.
+func IsEnrolled(pod *v1.Pod) bool {
+	return IsStamped(pod) || pod.Spec.SchedulerName == v1alpha1.SchedulerName
 }
 
 // IsPending reports whether the pod waits for a node.
@@ -69,6 +79,22 @@ func RequiredTerms(pod *v1.Pod) []v1.NodeSelectorTerm {
 		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	}
 	return nil
+}
+
+// HasAntiAffinity reports whether the pod has required pod anti-affinity.
+func HasAntiAffinity(pod *v1.Pod) bool {
+	a := pod.Spec.Affinity
+	return a != nil && a.PodAntiAffinity != nil && len(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
+}
+
+// HasHardSpread reports whether the pod has a required rule about other pods: affinity, anti-affinity or spread.
+func HasHardSpread(pod *v1.Pod) bool {
+	for _, mode := range policy.AffinityTerms(pod) {
+		if mode == v1alpha1.SpreadRequired {
+			return true
+		}
+	}
+	return slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c v1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == v1.DoNotSchedule })
 }
 
 // Request is in the scheduler's units: millicores for CPU, and whole units otherwise.

@@ -1,4 +1,4 @@
-// Package cluster is a cluster as read, from lists or from informers, and a simulator over it. It never writes to one.
+// Package cluster is a cluster as read, from lists or from informers. It never writes to a cluster.
 package cluster
 
 import (
@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -43,6 +45,11 @@ type Snapshot struct {
 	// Controllers are the Deployments, ReplicaSets, StatefulSets and Jobs.
 	Controllers []metav1.Object
 	Budgets     []*policyv1.PodDisruptionBudget
+	Quotas      []*v1.ResourceQuota
+	// Services and NetworkPolicies are read for their selectors.
+	Services        []*v1.Service
+	NetworkPolicies []*networkingv1.NetworkPolicy
+	Moves           []*podmove.PodMove
 	// Others are what only the scheduler's plugins read: priority and runtime classes, and storage.
 	Others []runtime.Object
 	// WebhookNamespaces have the server of an admission webhook that sees new pods.
@@ -54,9 +61,12 @@ type Snapshot struct {
 	Usage  *usage.Readings
 	Sample *usage.Sample
 	// Recommendations are the VerticalPodAutoscalers', by container.
-	Recommendations map[Workload][]Recommendation
+	Recommendations map[Ref][]Recommendation
 
-	workloads  map[Workload]metav1.Object
+	owners     map[Ref]metav1.Object
+	movesOf    map[Ref][]*podmove.PodMove
+	selectors  func() map[string][]selector
+	podsIn     func() map[string][]*v1.Pod
 	claims     map[types.NamespacedName]*v1.PersistentVolumeClaim
 	volumes    map[string]*v1.PersistentVolume
 	needed     func() sets.Set[string]
@@ -83,8 +93,10 @@ func (s *Snapshot) Index() *Snapshot {
 	for _, pod := range s.Pods {
 		s.podsOn[pod.Spec.NodeName] = append(s.podsOn[pod.Spec.NodeName], pod)
 	}
-	s.indexWorkloads()
+	s.indexOwners()
 	s.indexVolumes()
+	s.podsIn = sync.OnceValue(s.podsByNamespace)
+	s.selectors = sync.OnceValue(s.selectorsByKey)
 	s.needed = sync.OnceValue(s.neededToStart)
 	return s
 }
@@ -110,6 +122,19 @@ func (s *Snapshot) Node(name string) *v1.Node {
 // PodsOn returns the pods bound to a node.
 func (s *Snapshot) PodsOn(node string) []*v1.Pod {
 	return s.podsOn[node]
+}
+
+// PodsIn returns the pods of a namespace.
+func (s *Snapshot) PodsIn(namespace string) []*v1.Pod {
+	return s.podsIn()[namespace]
+}
+
+func (s *Snapshot) podsByNamespace() map[string][]*v1.Pod {
+	pods := map[string][]*v1.Pod{}
+	for _, pod := range s.Pods {
+		pods[pod.Namespace] = append(pods[pod.Namespace], pod)
+	}
+	return pods
 }
 
 // NodesOf returns the nodes that a pod of the group has at home: all of them for a pod of no group.

@@ -33,7 +33,8 @@ func (s *Snapshot) neededToStart() sets.Set[string] {
 	return needed
 }
 
-func isBulkhead(pod *v1.Pod) bool {
+// IsBulkhead reports whether the pod is a replica of Bulkhead's scheduler or controller.
+func IsBulkhead(pod *v1.Pod) bool {
 	return pod.Labels[nameLabel] == "bulkhead" || pod.Labels[nameLabel] == "bulkhead-controller"
 }
 

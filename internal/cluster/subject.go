@@ -53,13 +53,14 @@ func ParseKind(text string) (Kind, error) {
 
 // Subject is a pod or workload that a user has named.
 type Subject struct {
-	Workload
+	Ref
 	// Pod is set if the subject is one. It may have finished, and then is in no snapshot.
 	Pod *v1.Pod
 	// Failure is why the controller cannot create pods, if it says so.
 	Failure string
 
-	owners sets.Set[types.UID]
+	// Controllers has the subject's UID and, for a CronJob, those of its Jobs.
+	Controllers sets.Set[types.UID]
 }
 
 // Subject looks up a pod or workload.
@@ -70,7 +71,7 @@ func (c *Client) Subject(ctx context.Context, kind Kind, namespace, name string)
 	} else if err != nil {
 		return nil, c.explain(err, "get", kind.resource.Resource)
 	}
-	subject := &Subject{Workload: Workload{kind.Name, namespace, name}, owners: sets.New(object.GetUID())}
+	subject := &Subject{Ref: Ref{kind.Name, namespace, name}, Controllers: sets.New(object.GetUID())}
 	switch kind.Name {
 	case KindPod:
 		subject.Pod = &v1.Pod{}
@@ -90,7 +91,7 @@ func (c *Client) addJobs(ctx context.Context, subject *Subject, cronJob metav1.O
 	}
 	for i := range jobs.Items {
 		if metav1.IsControlledBy(&jobs.Items[i], cronJob) {
-			subject.owners.Insert(jobs.Items[i].UID)
+			subject.Controllers.Insert(jobs.Items[i].UID)
 		}
 	}
 	return nil
@@ -111,27 +112,6 @@ func replicaFailure(object *unstructured.Unstructured) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-// PodsOf returns the subject's pods. A workload's finished pods are left out.
-func (s *Snapshot) PodsOf(subject *Subject) []*v1.Pod {
-	var pods []*v1.Pod
-	for _, pod := range s.Pods {
-		if pod.Namespace != subject.Namespace {
-			continue
-		}
-		owner := metav1.GetControllerOfNoCopy(pod)
-		switch {
-		case subject.Pod != nil && pod.Name == subject.Name:
-			return []*v1.Pod{pod}
-		case subject.Pod == nil && owner != nil && (subject.owners.Has(owner.UID) || subject.Kind == KindDeployment && WorkloadOf(pod) == subject.Workload):
-			pods = append(pods, pod)
-		}
-	}
-	if subject.Pod != nil {
-		return []*v1.Pod{subject.Pod}
-	}
-	return pods
 }
 
 // Names lists the objects of a kind in a namespace.

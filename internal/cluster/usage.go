@@ -29,7 +29,7 @@ func (c *Client) readUsage(ctx context.Context, s *Snapshot) {
 	if err != nil {
 		return
 	}
-	s.Recommendations = map[Workload][]Recommendation{}
+	s.Recommendations = map[Ref][]Recommendation{}
 	for _, item := range list.Items {
 		var vpa struct {
 			Spec struct {
@@ -42,7 +42,7 @@ func (c *Client) readUsage(ctx context.Context, s *Snapshot) {
 			} `json:"status"`
 		}
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &vpa) == nil {
-			w := Workload{vpa.Spec.TargetRef.Kind, item.GetNamespace(), vpa.Spec.TargetRef.Name}
+			w := Ref{vpa.Spec.TargetRef.Kind, item.GetNamespace(), vpa.Spec.TargetRef.Name}
 			s.Recommendations[w] = append(s.Recommendations[w], vpa.Status.Recommendation.Containers...)
 		}
 	}

@@ -12,14 +12,20 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/server/healthz"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	baseconfig "k8s.io/component-base/config"
+	leaderoptions "k8s.io/component-base/config/options"
+	configvalidation "k8s.io/component-base/config/validation"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
 )
@@ -28,19 +34,28 @@ import (
 const Name = "bulkhead-controller"
 
 type options struct {
-	kubeconfig, address, leaseNamespace string
-	moves, leaderElect                  bool
+	kubeconfig, address string
+	moves               bool
+	election            baseconfig.LeaderElectionConfiguration
 }
 
 // NewCommand returns the program.
 func NewCommand() *cobra.Command {
-	var o options
+	o := options{election: baseconfig.LeaderElectionConfiguration{
+		LeaderElect: true, ResourceLock: resourcelock.LeasesResourceLock, ResourceName: Name, ResourceNamespace: "bulkhead-system",
+		LeaseDuration: metav1.Duration{Duration: 15 * time.Second},
+		RenewDeadline: metav1.Duration{Duration: 10 * time.Second},
+		RetryPeriod:   metav1.Duration{Duration: 2 * time.Second},
+	}}
 	command := &cobra.Command{
 		Use:     Name,
-		Short:   "Report how far the cluster is from its PlacementPolicy, and move pods where that asks for it",
+		Short:   "Report how far the cluster is from its PlacementPolicy, and move pods where the policy asks for it",
 		Version: version.String(),
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if err := configvalidation.ValidateLeaderElectionConfiguration(&o.election, field.NewPath("leader-elect")).ToAggregate(); err != nil {
+				return err
+			}
 			klog.EnableContextualLogging(true) // or each simulated scheduler would write to our log
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
@@ -49,12 +64,11 @@ func NewCommand() *cobra.Command {
 	}
 	command.SetVersionTemplate("{{.Version}}\n")
 	flags := command.Flags()
-	flags.Bool("version", false, "Print the version") // in place of the global one of Kubernetes' libraries
+	flags.Bool("version", false, "Print the version") // in place of the global flag of Kubernetes' libraries
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "The `file` with which to reach the cluster, if not from a pod in it")
-	flags.StringVar(&o.address, "bind-address", ":8080", "Where to serve /metrics and /healthz, over HTTP")
-	flags.BoolVar(&o.moves, "moves", true, "Move and annotate pods where the policy asks for it. Without this it only reports")
-	flags.BoolVar(&o.leaderElect, "leader-elect", true, "Work only while holding the lease "+Name)
-	flags.StringVar(&o.leaseNamespace, "leader-elect-resource-namespace", "bulkhead-system", "The `namespace` of that lease")
+	flags.StringVar(&o.address, "bind-address", ":8080", "Where to serve /metrics, /healthz and /readyz, over HTTP")
+	flags.BoolVar(&o.moves, "moves", true, "Move and annotate pods where the policy asks for it. Without this the controller only reports")
+	leaderoptions.BindLeaderElectionFlags(&o.election, flags)
 	return command
 }
 
@@ -63,29 +77,29 @@ func (o *options) run(signalled context.Context) error {
 	if err != nil {
 		return fmt.Errorf("no way to reach a cluster; give --kubeconfig FILE: %w", err)
 	}
-	config.QPS, config.Burst, config.ContentType = 50, 100, runtime.ContentTypeProtobuf
-	metrics := newMetrics()
+	apis, err := newClients(config)
+	if err != nil {
+		return err
+	}
+	c, err := newController(apis, clock.RealClock{}, o.moves)
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(signalled, "tcp", o.address)
 	if err != nil {
 		return err
 	}
-	routes := http.NewServeMux()
-	routes.Handle("/metrics", metrics.handler())
-	routes.HandleFunc("/healthz", func(http.ResponseWriter, *http.Request) {})
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	ctx, fail := context.WithCancelCause(signalled)
 	defer fail(nil)
+	server := &http.Server{Handler: c.routes(), ReadHeaderTimeout: 10 * time.Second}
 	go func() { fail(server.Serve(listener)) }()
 
-	// A standby keeps no caches, so a new leader starts from the cluster as it is.
-	lead := func(ctx context.Context) {
-		metrics.leader.Set(1)
-		fail(run(ctx, config, metrics, o.moves))
-	}
-	if !o.leaderElect {
-		lead(ctx)
-	} else if err := o.elect(ctx, config, lead); err != nil {
-		return err
+	// A standby keeps its caches too, so that it is ready to take over.
+	c.informers.Run(ctx)
+	if cache.WaitForNamedCacheSyncWithContext(ctx, c.informers.HasSynced) {
+		if err := o.whileLeading(ctx, config, func(ctx context.Context) { fail(c.lead(ctx)) }); err != nil {
+			return err
+		}
 	}
 	if signalled.Err() != nil {
 		return nil
@@ -96,24 +110,40 @@ func (o *options) run(signalled context.Context) error {
 	return errors.New("lost the lease")
 }
 
-func (o *options) elect(ctx context.Context, config *rest.Config, lead func(context.Context)) error {
-	const lease, renewal = 15 * time.Second, 10 * time.Second
+func (c *controller) routes() http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("/metrics", c.metrics.handler())
+	healthz.InstallHandler(routes)
+	healthz.InstallReadyzHandler(routes, healthz.NamedCheck("informer-sync", func(*http.Request) error {
+		if !c.informers.HasSynced() {
+			return errors.New("the caches have not synced: the log names a missing CRD or permission")
+		}
+		return nil
+	}))
+	return routes
+}
+
+// whileLeading calls lead once this replica has the lease, and returns when ctx ends or the lease is lost.
+func (o *options) whileLeading(ctx context.Context, config *rest.Config, lead func(context.Context)) error {
+	if !o.election.LeaderElect {
+		lead(ctx)
+		return nil
+	}
 	host, _ := os.Hostname() // only a help to whoever reads the lease
-	config = rest.CopyConfig(config)
-	config.Timeout = renewal / 2
-	client, err := kubernetes.NewForConfig(config)
+	identity := resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())}
+	lock, err := resourcelock.NewFromKubeconfig(o.election.ResourceLock, o.election.ResourceNamespace, o.election.ResourceName, identity, config, o.election.RenewDeadline.Duration)
 	if err != nil {
 		return err
 	}
-	lock, err := resourcelock.New(resourcelock.LeasesResourceLock, o.leaseNamespace, Name, nil, client.CoordinationV1(),
-		resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())})
-	if err != nil {
-		return err
-	}
-	// Each write is on condition that its pod is unchanged, so one that outlives the lease does no harm.
-	leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
-		Lock: lock, Name: Name, LeaseDuration: lease, RenewDeadline: renewal, RetryPeriod: 2 * time.Second, ReleaseOnCancel: true,
+	// Each write is on condition that its object is unchanged, so a write that outlives the lease does no harm.
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: lock, Name: Name, ReleaseOnCancel: true,
+		LeaseDuration: o.election.LeaseDuration.Duration, RenewDeadline: o.election.RenewDeadline.Duration, RetryPeriod: o.election.RetryPeriod.Duration,
 		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: lead, OnStoppedLeading: func() {}},
 	})
+	if err != nil {
+		return err
+	}
+	elector.Run(ctx)
 	return nil
 }

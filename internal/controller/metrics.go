@@ -8,11 +8,20 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 const metricPrefix = "bulkhead_controller_"
+
+// outcome is a value of the label of that name.
+type outcome string
+
+const (
+	completed   outcome = "Completed"
+	failed      outcome = "Failed"
+	interrupted outcome = "Interrupted"
+)
 
 type groupGauge struct {
 	desc  *prometheus.Desc
@@ -62,7 +71,7 @@ func (m *metrics) report(groups []v1alpha1.GroupStatus) {
 	m.groups.Store(&groups)
 	// A counter that appears with its first move shows no increase.
 	for _, group := range groups {
-		for _, reason := range plan.MoveReasons {
+		for _, reason := range move.Reasons() {
 			for _, outcome := range []outcome{completed, failed, interrupted} {
 				m.moves.WithLabelValues(string(group.Name), string(reason), string(outcome))
 			}

@@ -3,188 +3,195 @@ package controller
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
+	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/events"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
-// costsPerPass keeps the first annotation of a large cluster from holding up moves.
-const costsPerPass = 100
+// writeTimeout outlasts the default timeout of an admission webhook, so that the API server's own message is kept.
+const writeTimeout = 15 * time.Second
 
-// mover is the part of a pass that writes to pods.
+// mover takes running PodMoves through their steps. Its queue's items are workloads.
 type mover struct {
-	client   kubernetes.Interface
-	recorder events.EventRecorder
-	metrics  *metrics
-	passAt   func(time.Time)
-
-	// outdated has, for each pod that it has written to, the version that the write replaced.
-	outdated map[types.UID]string
-	timer    plan.Timer
-	// refused has why each present fault was last said not to be mended.
-	refused map[faultKey]plan.Hindrance
-	// resting has the workloads for which the API server has refused a write, and until when they are left alone.
-	resting map[cluster.Workload]time.Time
-	// underWay has the pods that were moving in the last pass, so that it can count those that others remove.
-	underWay  map[types.UID]*v1.Pod
-	evictions []*eviction
+	*controller
+	queue workqueue.TypedRateLimitingInterface[cluster.Ref]
 }
 
-type faultKey struct {
-	workload cluster.Workload
-	reason   v1alpha1.MoveReason
+func newMover(c *controller) *mover {
+	return &mover{controller: c, queue: newQueue[cluster.Ref](c.clock)}
 }
 
-func newMover(client kubernetes.Interface, recorder events.EventRecorder, metrics *metrics, passAt func(time.Time)) *mover {
-	return &mover{client: client, recorder: recorder, metrics: metrics, passAt: passAt, outdated: map[types.UID]string{}, resting: map[cluster.Workload]time.Time{}}
-}
-
-// pass returns how long the planner has taken.
-func (m *mover) pass(ctx context.Context, s *cluster.Snapshot, survey *plan.Survey) (time.Duration, error) {
-	if m.isBehind(s) {
-		return 0, nil // the write that it has yet to see brings the next pass
+// noteChange queues the workloads whose moves a changed object may affect.
+func (m *mover) noteChange(object metav1.Object) {
+	for _, running := range m.informers.RunningMoves(object.GetNamespace()) {
+		m.enqueue(cluster.WorkloadOfMove(running))
 	}
-	maps.DeleteFunc(m.resting, func(_ cluster.Workload, until time.Time) bool { return !s.Now.Before(until) })
-	defer m.wakeAfterRests(s)
-	m.noteEnded(s, survey.Moving)
+	switch o := object.(type) {
+	case *podmove.PodMove:
+		m.enqueue(cluster.WorkloadOfMove(o)) // if it was deleted, its pod needs another
+	case *v1.Pod:
+		if move.IsMarked(o) {
+			m.enqueue(workload.Of(m.informers.OwnerSnapshot(o), o))
+		}
+	}
+}
+
+// enqueue leaves a workload whose last write failed to its retry, so that a busy namespace cannot defeat the rate limit.
+func (m *mover) enqueue(ref cluster.Ref) {
+	if m.queue.NumRequeues(ref) == 0 {
+		m.queue.Add(ref)
+	}
+}
+
+// run gives each workload a goroutine of its own. With a fixed number of workers, one namespace's dead webhook could occupy them all.
+func (m *mover) run(ctx context.Context) {
+	context.AfterFunc(ctx, m.queue.ShutDown)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	for {
+		ref, stopped := m.queue.Get()
+		if stopped {
+			return
+		}
+		workers.Go(func() {
+			defer m.queue.Done(ref)
+			err := m.reconcile(ctx, ref)
+			if err == nil || ctx.Err() != nil {
+				m.queue.Forget(ref)
+				return
+			}
+			if !isOutdated(err) {
+				klog.FromContext(ctx).Error(err, "A step of a move has failed; trying again", "workload", ref)
+			}
+			m.queue.AddRateLimited(ref)
+		})
+	}
+}
+
+func (m *mover) reconcile(ctx context.Context, ref cluster.Ref) error {
+	s := m.informers.WorkloadSnapshot(ref, m.clock.Now())
 	var errs []error
-	slots := s.Policy.MaxMoves() - len(survey.Moving)
-	for _, pod := range survey.Moving {
-		isPlaced, err := m.advance(ctx, s, pod)
-		if errs = append(errs, err); !isPlaced {
-			slots = 0
+	for _, record := range s.MovesOf(ref) {
+		if record.IsRunning() {
+			errs = append(errs, m.advance(ctx, s, record))
 		}
 	}
-	arePlaced, err := m.followEvictions(ctx, s, survey)
-	if errs, slots = append(errs, err), slots-len(m.evictions); !arePlaced {
-		slots = 0
+	if records, unmark := move.Recover(s, ref); len(records)+len(unmark) > 0 {
+		errs = append(errs, m.recover(ctx, s, ref))
 	}
+	return errors.Join(errs...)
+}
 
-	began := time.Now()
-	round, err := m.nextRound(ctx, s, slots)
-	planning := time.Since(began)
+// advance takes a move's next step. The cache shows whether there is anything to do, and live pods decide what.
+func (m *mover) advance(ctx context.Context, cached *cluster.Snapshot, record *podmove.PodMove) error {
+	ref := cluster.WorkloadOfMove(record)
+	if step := move.Next(cached, record); !hasEffect(record, step) {
+		addAt(m.queue, m.clock, ref, step.Again)
+		return nil
+	}
+	s, err := m.liveSnapshot(ctx, ref, move.OwnerOf(cached, record), record.Spec.Reason)
 	if err != nil {
-		return planning, errors.Join(append(errs, err)...)
-	}
-	for _, step := range round.Steps {
-		m.timer.Began(s.Now, step)
-		errs = append(errs, m.begin(ctx, s, step))
-	}
-	m.reportRefusals(s, round.Refusals)
-	errs = append(errs, m.writeCosts(ctx, s, survey.Costs))
-	for i, err := range errs {
-		// A change that does not matter brings no pass, yet fails a write.
-		if apierrors.IsConflict(err) {
-			m.passAt(s.Now.Add(minRest))
-		}
-		errs[i] = ignoreOutdated(err)
-	}
-	return planning, errors.Join(errs...)
-}
-
-// isBehind reports whether the snapshot lacks one of the mover's own writes. It would then count too few moves.
-func (m *mover) isBehind(s *cluster.Snapshot) bool {
-	if len(m.outdated) > 0 && slices.ContainsFunc(s.Pods, func(pod *v1.Pod) bool { return m.outdated[pod.UID] == pod.ResourceVersion }) {
-		return true
-	}
-	clear(m.outdated)
-	return false
-}
-
-func (m *mover) nextRound(ctx context.Context, s *cluster.Snapshot, slots int) (*plan.Round, error) {
-	m.timer.BeginRound(s.Now)
-	refused := m.refused
-	m.refused = map[faultKey]plan.Hindrance{}
-	if !s.Policy.Rebalances() {
-		return &plan.Round{}, nil
-	}
-	return plan.NextRound(ctx, s, slots, func(fault plan.Fault) bool {
-		key := faultKey{fault.Workload, fault.Reason}
-		m.refused[key] = refused[key]
-		isDue, again := m.timer.Due(s, fault)
-		if !isDue && !again.IsZero() {
-			m.passAt(again)
-		}
-		return isDue && m.resting[fault.Workload].IsZero() && !slices.ContainsFunc(m.evictions, func(e *eviction) bool { return e.step.Workload == fault.Workload })
-	})
-}
-
-// reportRefusals says each once. One that passes by itself is not worth an Event.
-func (m *mover) reportRefusals(s *cluster.Snapshot, refusals []plan.Refusal) {
-	for _, r := range refusals {
-		key := faultKey{r.Workload, r.Reason}
-		if r.Hindrance != plan.BackedOff && r.Hindrance != plan.Unsettled && m.refused[key] != r.Hindrance {
-			m.refused[key] = r.Hindrance
-			m.event(s, r.Pod, v1.EventTypeWarning, "MoveRefused", string(r.Hindrance), explain.Refused(r))
-		}
-	}
-}
-
-// event is on the pod's workload. Events that have the same pod, reason and action are counted as one.
-func (m *mover) event(s *cluster.Snapshot, pod *v1.Pod, kind, reason, action, note string) {
-	w := cluster.WorkloadOf(pod)
-	about := &v1.ObjectReference{APIVersion: "v1", Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, UID: pod.UID}
-	if object := s.Object(w); object != nil {
-		about.APIVersion, about.UID = "apps/v1", object.GetUID()
-	} else if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		about.APIVersion, about.UID = owner.APIVersion, owner.UID
-	}
-	m.recorder.Eventf(about, &v1.ObjectReference{APIVersion: "v1", Kind: cluster.KindPod, Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}, kind, reason, action, "%.1000s", note)
-}
-
-// rest leaves a workload alone for which the API server has refused a write, as an admission policy may.
-func (m *mover) rest(s *cluster.Snapshot, pod *v1.Pod, err error) error {
-	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
 		return err
 	}
-	m.restFor(s, pod, firstBackoff, err)
-	return nil
-}
-
-func (m *mover) restFor(s *cluster.Snapshot, pod *v1.Pod, span time.Duration, refusal error) {
-	m.resting[cluster.WorkloadOf(pod)] = s.Now.Add(span)
-	m.event(s, pod, v1.EventTypeWarning, "MoveRefused", "Write", "The API server refuses a write to pod "+pod.Name+": "+refusal.Error())
-}
-
-// wakeAfterRests asks for a pass at the end of each. The queue keeps only the earliest wish, so every pass must ask again.
-func (m *mover) wakeAfterRests(s *cluster.Snapshot) {
-	for _, until := range m.resting {
-		m.passAt(until)
+	step := move.Next(s, record)
+	addAt(m.queue, m.clock, ref, step.Again)
+	if !hasEffect(record, step) {
+		return nil
 	}
-	for _, pod := range s.Pods {
-		if until := plan.BackoffOf(pod).Until; until.After(s.Now) {
-			m.passAt(until)
+	record, err = m.take(ctx, s, record, step)
+	if !isRefusal(err) || record == nil {
+		return err
+	}
+
+	moveLogger(ctx, record).Info("The API server refused a step", "action", step.Action, "err", err)
+	instead := move.AfterRefusal(s, record, step, move.Refusal{Message: bounded.Clip(err.Error(), maxNote), OfSuccessor: errors.Is(err, errSuccessorRefused)})
+	if hasEffect(record, instead) {
+		if _, insteadErr := m.take(ctx, s, record, instead); insteadErr != nil || instead.Status.EndTime != nil {
+			return insteadErr
 		}
 	}
+	return err
 }
 
-func (m *mover) writeCosts(ctx context.Context, s *cluster.Snapshot, costs []plan.Cost) error {
-	writes := 0
-	for _, cost := range costs {
-		if _, isResting := m.resting[cluster.WorkloadOf(cost.Pod)]; isResting || m.outdated[cost.Pod.UID] != "" {
-			continue
-		}
-		if writes++; writes > costsPerPass {
-			m.passAt(s.Now)
-			return nil
-		}
-		if err := m.rest(s, cost.Pod, m.patch(ctx, cost.Pod, edit{Annotations: costEdit(cost.Value)})); apierrors.IsConflict(err) {
-			m.passAt(s.Now.Add(minRest))
-		} else if ignoreOutdated(err) != nil {
+func hasEffect(record *podmove.PodMove, step move.Step) bool {
+	return step.Action != "" || !equality.Semantic.DeepEqual(record.Status, step.Status)
+}
+
+func (m *mover) liveSnapshot(ctx context.Context, ref cluster.Ref, owner workload.Owner, reason v1alpha1.MoveReason) (*cluster.Snapshot, error) {
+	selector := labels.Everything()
+	if parsed, err := metav1.LabelSelectorAsSelector(owner.Selector); err == nil && owner.Selector != nil {
+		selector = parsed
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	s, err := m.informers.LiveWorkloadSnapshot(ctx, ref, selector, m.clock.Now())
+	if err == nil && reason == v1alpha1.MoveLoad {
+		s = m.informers.WithNeighbours(s, m.readings.Current())
+	}
+	return s, err
+}
+
+// take stores a step's status, and then takes its action. It returns the stored PodMove, or nil if the status could not be stored.
+func (m *mover) take(ctx context.Context, s *cluster.Snapshot, record *podmove.PodMove, step move.Step) (*podmove.PodMove, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	next := record.DeepCopy()
+	next.Status = step.Status
+	next.Status.Message = explain.MoveMessage(next)
+	stored, err := m.Moves(next.Namespace).UpdateStatus(ctx, next, metav1.UpdateOptions{})
+	if err != nil {
+		return nil, err
+	}
+	m.reportStatus(ctx, record, stored)
+	if step.Action == "" {
+		return stored, nil
+	}
+	if err := m.act(ctx, s, stored, step); err != nil {
+		return stored, err
+	}
+	moveLogger(ctx, stored).Info("Took a step", "action", step.Action, "on", klog.KObj(step.Pod))
+	if step.Action == move.Detach || step.Action == move.DryRunAndEvict {
+		m.recordForMove(stored, v1.EventTypeNormal, eventMoving, string(stored.Spec.Reason), explain.MoveStarted(stored))
+	}
+	return stored, nil
+}
+
+// recover deals with pods that have the marks of a move and no running PodMove.
+func (m *mover) recover(ctx context.Context, s *cluster.Snapshot, ref cluster.Ref) error {
+	records, unmark := move.Recover(s, ref)
+	if len(records) > 0 {
+		// A move that has just been undone has ended before the cache shows its pod back in the ReplicaSet.
+		live, err := m.liveSnapshot(ctx, ref, move.OwnerOf(s, records[0]), "")
+		if err != nil {
 			return err
 		}
+		records, unmark = move.Recover(live, ref)
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	var errs []error
+	for _, record := range records {
+		moveLogger(ctx, record).Info("Recovering a move that has no PodMove")
+		_, err := m.Moves(record.Namespace).Create(ctx, record, metav1.CreateOptions{})
+		errs = append(errs, err)
+	}
+	for _, pod := range unmark {
+		klog.FromContext(ctx).Info("Removing the marks of a move from a pod that is not being moved", "pod", klog.KObj(pod))
+		errs = append(errs, patchPod(ctx, m.Typed, pod, unmarkPatch(pod)))
+	}
+	return errors.Join(errs...)
 }

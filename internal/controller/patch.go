@@ -3,61 +3,116 @@ package controller
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
-// edit is a merge patch of a pod's metadata. A nil value removes its key. The chart's admission policy lists the keys.
-type edit struct {
+// metadataPatch is a merge patch of a pod's metadata. A nil value removes its key. The chart's admission policy lists
+// the keys that the controller may change.
+type metadataPatch struct {
 	ResourceVersion string                   `json:"resourceVersion"`
 	Labels          map[string]*string       `json:"labels,omitempty"`
 	Annotations     map[string]*string       `json:"annotations,omitempty"`
 	OwnerReferences *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
 }
 
-func asJSON[T any](value T) *string {
-	data, _ := json.Marshal(value) // these are plain structs
-	return new(string(data))
+// patchPod fails with a conflict unless the pod is still as given.
+func patchPod(ctx context.Context, client kubernetes.Interface, pod *v1.Pod, patch metadataPatch) error {
+	patch.ResourceVersion = pod.ResourceVersion
+	body := asJSON(struct {
+		Metadata metadataPatch `json:"metadata"`
+	}{patch})
+	patched, err := client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, []byte(body), metav1.PatchOptions{})
+	if err == nil && !(isApplied(patch.Labels, patched.Labels) && isApplied(patch.Annotations, patched.Annotations)) {
+		return apierrors.NewBadRequest("an admission mutation takes the change back")
+	}
+	return err
 }
 
-// costEdit has the annotations for a deletion cost. 0 is to have none.
-func costEdit(cost int) map[string]*string {
+func isApplied(changes map[string]*string, result map[string]string) bool {
+	for key, want := range changes {
+		if got, isSet := result[key]; isSet != (want != nil) || isSet && got != *want {
+			return false
+		}
+	}
+	return true
+}
+
+func asJSON[T any](value T) string {
+	data, _ := json.Marshal(value) // these are plain structs
+	return string(data)
+}
+
+// detachPatch takes the hash label off the pod, and makes the workload its controller in place of the ReplicaSet.
+// A pod that always has a controller cannot be adopted by a DaemonSet, and kubectl drain does not refuse it.
+// To raise replicas instead would fight the HorizontalPodAutoscaler and GitOps.
+func detachPatch(pod *v1.Pod, m *podmove.PodMove) metadataPatch {
+	owner := m.Spec.Owner
+	return metadataPatch{
+		Labels:          map[string]*string{m.Spec.ReplicaSet.HashLabel: nil, v1alpha1.MovingLabel: new(string(m.Spec.Reason))},
+		OwnerReferences: withController(pod, m, metav1.OwnerReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: new(true)}),
+	}
+}
+
+// reattachPatch is the reverse of detachPatch.
+func reattachPatch(pod *v1.Pod, m *podmove.PodMove) metadataPatch {
+	set := m.Spec.ReplicaSet
+	reference := metav1.NewControllerRef(&metav1.ObjectMeta{Name: set.Name, UID: set.UID}, appsv1.SchemeGroupVersion.WithKind(cluster.KindReplicaSet))
+	return metadataPatch{
+		Labels:          map[string]*string{set.HashLabel: &set.Hash, v1alpha1.MovingLabel: nil},
+		Annotations:     map[string]*string{move.OlderStateAnnotation: nil},
+		OwnerReferences: withController(pod, m, *reference),
+	}
+}
+
+// withController returns the pod's owners, with the given controller in place of the move's workload and ReplicaSet.
+func withController(pod *v1.Pod, m *podmove.PodMove, controller metav1.OwnerReference) *[]metav1.OwnerReference {
+	others := seq.Filter(pod.OwnerReferences, func(owner metav1.OwnerReference) bool {
+		return owner.UID != m.Spec.Owner.UID && owner.UID != m.Spec.ReplicaSet.UID
+	})
+	return new(append([]metav1.OwnerReference{controller}, others...))
+}
+
+// unmarkPatch takes the marks of a move off a pod that is not being moved. Release 0.2 also left the Deployment as a
+// second owner until it had finished an undo.
+func unmarkPatch(pod *v1.Pod) metadataPatch {
+	owners := slices.DeleteFunc(slices.Clone(pod.OwnerReferences), func(owner metav1.OwnerReference) bool {
+		return owner.Kind == cluster.KindDeployment && !ptr.Deref(owner.Controller, false) && metav1.GetControllerOfNoCopy(pod) != nil
+	})
+	return metadataPatch{
+		Labels:          map[string]*string{v1alpha1.MovingLabel: nil},
+		Annotations:     map[string]*string{move.OlderStateAnnotation: nil},
+		OwnerReferences: &owners,
+	}
+}
+
+// costPatch sets a deletion cost. 0 removes it.
+func costPatch(cost int) metadataPatch {
 	var value *string
 	if cost != 0 {
 		value = new(strconv.Itoa(cost))
 	}
-	return map[string]*string{v1.PodDeletionCost: value, plan.CostAnnotation: value}
+	return metadataPatch{Annotations: map[string]*string{v1.PodDeletionCost: value, move.CostAnnotation: value}}
 }
 
-// patch fails unless the pod is still as the snapshot has it, and so does evict. That makes it safe to act on a cache.
-func (m *mover) patch(ctx context.Context, pod *v1.Pod, e edit) error {
-	e.ResourceVersion = pod.ResourceVersion
-	patched, err := m.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, []byte(*asJSON(map[string]edit{"metadata": e})), metav1.PatchOptions{})
-	if err == nil && patched.ResourceVersion == pod.ResourceVersion {
-		return apierrors.NewBadRequest("an admission mutation takes the change back")
+// withBackoff adds a back-off, if there is one, to a patch that has annotations.
+func (p metadataPatch) withBackoff(backoff *move.Backoff) metadataPatch {
+	if backoff != nil {
+		p.Annotations[move.BackoffAnnotation] = new(asJSON(backoff))
 	}
-	return m.wrote(pod, err)
-}
-
-func (m *mover) evict(ctx context.Context, pod *v1.Pod) error {
-	return m.wrote(pod, m.client.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
-		MaxRetries(0). // a budget's refusal asks for a retry, for which the whole pass would wait
-		Body(&policyv1.Eviction{
-			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-			DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}},
-		}).Do(ctx).Error())
-}
-
-func (m *mover) wrote(pod *v1.Pod, err error) error {
-	if err == nil {
-		m.outdated[pod.UID] = pod.ResourceVersion
-	}
-	return err
+	return p
 }

@@ -3,17 +3,18 @@ package explain
 import (
 	"fmt"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
 
 // Finding is one problem of one workload, group or rule.
 type Finding struct {
-	Check plan.Check `json:"check"`
+	Check audit.Check `json:"check"`
 	// Note marks what is worth knowing but no fault.
-	Note     bool             `json:"note"`
-	Workload cluster.Workload `json:"workload,omitzero"`
-	Group    string           `json:"group,omitempty"`
+	Note     bool        `json:"note"`
+	Workload cluster.Ref `json:"workload,omitzero"`
+	Group    string      `json:"group,omitempty"`
 	// Rule is a path in the policy.
 	Rule    string        `json:"rule,omitempty"`
 	Cause   cluster.Cause `json:"cause,omitempty"`
@@ -46,18 +47,18 @@ func (r *Report) Faults() int {
 	return faults
 }
 
-// Audit words a report.
-func Audit(s *cluster.Snapshot, report *plan.Report) *Report {
+// Audit returns the output for what an audit has found.
+func Audit(s *cluster.Snapshot, report *audit.Report) *Report {
 	return &Report{Preview: s.Preview, Nodes: len(s.Nodes), Pods: len(s.Pods), Findings: findings(s, report.Findings), Limits: limits(report.Limits)}
 }
 
-func findings(s *cluster.Snapshot, all []plan.Finding) []Finding {
+func findings(s *cluster.Snapshot, all []audit.Finding) []Finding {
 	worded := []Finding{}
 	for i := range all {
 		f := &all[i]
 		out := Finding{Check: f.Check, Note: f.Note, Workload: f.Workload, Group: groupName(f.Group), Rule: f.Rule, Pods: Names(f.Pods), Nodes: f.Nodes}
-		if astray, ok := f.Fact.(plan.Astray); ok {
-			out.Cause = astray.Cause
+		if outOfPlace, ok := f.Fact.(audit.OutOfPlace); ok {
+			out.Cause = outOfPlace.Cause
 		}
 		out.Problem, out.Fix = finding(s, f)
 		worded = append(worded, out)
@@ -65,33 +66,33 @@ func findings(s *cluster.Snapshot, all []plan.Finding) []Finding {
 	return worded
 }
 
-// Headings has one for each check.
-var Headings = map[plan.Check]string{
-	plan.NoPolicy:       "Policy",
-	plan.Typo:           "Names that look mistyped",
-	plan.Pending:        "Pending pods",
-	plan.Misplaced:      "Pods on the wrong group",
-	plan.NoRoom:         "Pods that would not fit in their group",
-	plan.Zones:          "Groups that lack the zones that they require",
-	plan.Restart:        "Pods that would not come back from a restart",
-	plan.Rollout:        "Rollouts that would deadlock",
-	plan.Spread:         "Replicas too close together",
-	plan.Peers:          "Replicas that are not spread",
-	plan.AgentMissing:   "Nodes without their agent",
-	plan.AgentResources: "Agents without requests or a memory limit",
-	plan.Requests:       "Requests far from real use",
-	plan.Untainted:      "Dedicated nodes without a taint",
-	plan.UnusedRule:     "Rules that match nothing",
-	plan.NodeLoss:       "After losing a node",
-	plan.ZoneLoss:       "After losing a zone",
-	plan.DNS:            "Cluster DNS",
+// Headings has the heading of each check.
+var Headings = map[audit.Check]string{
+	audit.NoPolicy:       "Policy",
+	audit.Typo:           "Names that look mistyped",
+	audit.Pending:        "Pending pods",
+	audit.Misplaced:      "Pods on the wrong group",
+	audit.NoRoom:         "Pods that would not fit in their group",
+	audit.Zones:          "Groups that lack the zones that they require",
+	audit.Restart:        "Pods that would not come back from a restart",
+	audit.Rollout:        "Rollouts that would deadlock",
+	audit.Spread:         "Replicas too close together",
+	audit.Peers:          "Replicas that are not spread",
+	audit.AgentMissing:   "Nodes without their agent",
+	audit.AgentResources: "Agents without requests or a memory limit",
+	audit.Requests:       "Requests far from real use",
+	audit.Untainted:      "Dedicated nodes without a taint",
+	audit.UnusedRule:     "Rules that match nothing",
+	audit.NodeLoss:       "After losing a node",
+	audit.ZoneLoss:       "After losing a zone",
+	audit.DNS:            "Cluster DNS",
 }
 
 // Stage says what is being simulated.
-func Stage(stage plan.Stage) string {
-	text := map[plan.Task]string{
-		plan.Moving: "moving pods", plan.Restarting: "restarting workloads", plan.LosingNode: "losing a node", plan.LosingZone: "losing a zone",
-		plan.Spreading: "checking spread", plan.Diagnosing: "checking Pending pods", plan.Trimming: "trying fewer nodes",
+func Stage(stage simulate.Stage) string {
+	text := map[simulate.Task]string{
+		simulate.Moving: "moving pods", simulate.Restarting: "restarting workloads", simulate.LosingNode: "losing a node", simulate.LosingZone: "losing a zone",
+		simulate.Spreading: "checking spread", simulate.Diagnosing: "checking Pending pods", simulate.Trimming: "trying fewer nodes",
 	}[stage.Task]
 	if stage.Group != nil {
 		text += " in " + stage.Group.Name
@@ -99,25 +100,25 @@ func Stage(stage plan.Stage) string {
 	return text
 }
 
-// limits each complete "Because of the cluster's size,".
-func limits(all []plan.Limit) []string {
+// limits returns a text for each limit. Each text completes "Because of the cluster's size,".
+func limits(all []simulate.Limit) []string {
 	var texts []string
 	for _, l := range all {
 		var text string
 		switch l.Task {
-		case plan.Moving:
+		case simulate.Moving:
 			text = fmt.Sprintf("all moves but %d were simulated once and together, by first fit and without zone spread or pod affinity; the count of nodes is an estimate", l.Done)
-		case plan.Restarting:
+		case simulate.Restarting:
 			text = "the next restart was simulated for only " + Count(l.Done, "workload")
-		case plan.Trimming:
+		case simulate.Trimming:
 			text = "the search was cut short, so the count of nodes is an estimate"
-		case plan.LosingNode:
+		case simulate.LosingNode:
 			text = fmt.Sprintf("node losses in %s were simulated for its %s", l.Group, Count(l.Done, "fullest node"))
-		case plan.LosingZone:
+		case simulate.LosingZone:
 			text = fmt.Sprintf("zone losses in %s were simulated without spread and pod affinity", l.Group)
-		case plan.Spreading:
+		case simulate.Spreading:
 			text = "spread findings were simulated without spread and pod affinity"
-		case plan.Diagnosing:
+		case simulate.Diagnosing:
 			text = fmt.Sprintf("only %s with Pending pods had a diagnosis", Count(l.Done, "workload"))
 		}
 		texts = append(texts, text)

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 )
 
 // BenchmarkAudit audits 5,000 half-full nodes and 50,000 pods, without an API server. In the preview every pod changes group.
@@ -34,7 +34,7 @@ func BenchmarkAudit(b *testing.B) {
 			snapshot := c.Index()
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := plan.Audit(b.Context(), snapshot, nil); err != nil {
+				if _, err := audit.Run(b.Context(), snapshot, nil); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -26,7 +26,7 @@ type auditStory struct {
 
 func run(t *testing.T, c *fixture) *Report {
 	t.Helper()
-	report, err := plan.Audit(t.Context(), c.Index(), nil)
+	report, err := audit.Run(t.Context(), c.Index(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func run(t *testing.T, c *fixture) *Report {
 }
 
 // tell compares the findings of the given checks.
-func tell(t *testing.T, stories map[string]auditStory, checks ...plan.Check) {
+func tell(t *testing.T, stories map[string]auditStory, checks ...audit.Check) {
 	t.Helper()
 	for name, s := range stories {
 		t.Run(name, func(t *testing.T) {
@@ -140,7 +140,7 @@ func TestMisplaced(t *testing.T) {
 			pod.Name, pod.Annotations = "proxy-app-a", map[string]string{v1.MirrorPodAnnotationKey: "hash"}
 		}), want: "proxy (note) 2 pods on app-a (app, not infra): a kubelet runs static pods where their files are"},
 		"agents": {build: astray(func(_ *fixture, pod *v1.Pod) { clustertest.Own(pod, cluster.KindDaemonSet, "logs") })},
-	}, plan.Misplaced)
+	}, audit.Misplaced)
 }
 
 func TestSpread(t *testing.T) {
@@ -191,7 +191,7 @@ func TestSpread(t *testing.T) {
 		}, want: `
 			web replicas are 2 in a, 0 in b, against spread.zones: Required
 			fix: 'kubectl -n shop delete pod web-1'; its successor fits on app-b`},
-	}, plan.Spread)
+	}, audit.Spread)
 }
 
 func TestAgents(t *testing.T) {
@@ -224,7 +224,7 @@ func TestAgents(t *testing.T) {
 		}, want: `
 			logs container main has no cpu request, no memory request, no memory limit
 			fix: set resources in the template: requests are the room kept for an agent, and a memory limit protects its node`},
-	}, plan.AgentMissing, plan.AgentResources)
+	}, audit.AgentMissing, audit.AgentResources)
 }
 
 func TestPolicy(t *testing.T) {
@@ -254,7 +254,7 @@ func TestPolicy(t *testing.T) {
 			fix: reorder the groups, or remove the rule
 			spec.groups[1].pods[0] namespaces ops matches only pods that are exempt or in an earlier group
 			fix: reorder the groups, or remove the rule`},
-	}, plan.NoPolicy, plan.Untainted, plan.UnusedRule)
+	}, audit.NoPolicy, audit.Untainted, audit.UnusedRule)
 }
 
 func TestDNS(t *testing.T) {
@@ -280,5 +280,5 @@ func TestDNS(t *testing.T) {
 			coredns every replica is on n0
 			fix: run two or more, with spread.nodes: Required in their group, and restart them`},
 		"the only node": {build: with(1, "1", "n0", "n0")},
-	}, plan.DNS)
+	}, audit.DNS)
 }

@@ -8,8 +8,10 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -29,28 +31,28 @@ func wouldNotFit(group *policy.Group, pods int, atRestart bool, reason string) s
 	return fmt.Sprintf("%s would not fit in %s: %s", Count(pods, "pod"), group, reason)
 }
 
-// stalled is about pods that no added node would help.
-func stalled(s *cluster.Snapshot, group *policy.Group, pods int, atRestart bool, stall *plan.Stall) (problem, fix string) {
-	problem = wouldNotFit(group, pods, atRestart, reasonText(stall.Reason, stall.Disks))
-	namespace := stall.Pod.Namespace
+// stranded is about pods that no added node would help.
+func stranded(s *cluster.Snapshot, group *policy.Group, pods int, atRestart bool, unschedulable *capacity.UnschedulablePod) (problem, fix string) {
+	problem = wouldNotFit(group, pods, atRestart, reasonText(unschedulable.Reason, unschedulable.Disks))
+	namespace := unschedulable.Pod.Namespace
 	switch {
-	case policy.IsPinned(stall.Pod):
+	case policy.IsPinned(unschedulable.Pod):
 		return problem, "it is pinned: set pinnedPods: Anywhere on " + group.Name
-	case stall.HasNoNodes:
+	case unschedulable.HasNoNodes:
 		return problem, "give " + group.Name + " nodes before moving pods there; `kubectl bulkhead plan --node-size cpu=4,memory=16Gi` says how many"
-	case stall.RoutingHelps && s.MayRoute(namespace):
+	case unschedulable.RoutingHelps && s.MayRoute(namespace):
 		return problem, "default-scheduler holds it to the stamp's zone spread, which Bulkhead lifts for a disk: " + label(s, namespace, v1alpha1.AdmissionRoute)
-	case stall.RoutingHelps:
+	case unschedulable.RoutingHelps:
 		return problem, "default-scheduler holds it to the stamp's zone spread: give it zones: Preferred under spread.overrides"
-	case slices.ContainsFunc(stall.Disks, func(disk cluster.Disk) bool { return len(disk.Nodes) > 0 }):
+	case slices.ContainsFunc(unschedulable.Disks, func(disk cluster.Disk) bool { return len(disk.Nodes) > 0 }):
 		return problem, "a local disk cannot follow its pod: move the data, or list the pods under spec.exempt"
 	}
 	return problem, "more nodes like those of " + group.Name + " would not help: add another kind, or change the pod's requests, rules or group"
 }
 
-func shortage(f *plan.Finding, short plan.Shortage) (problem, fix string) {
-	problem = wouldNotFit(f.Group, len(short.Pods), f.Check == plan.Restart, reasonText(short.Reason, short.Disks))
-	if fix = addNodes(f.Group, short.Models); f.Check != plan.Restart {
+func shortage(f *audit.Finding, short audit.Shortage) (problem, fix string) {
+	problem = wouldNotFit(f.Group, len(short.Pods), f.Check == audit.Restart, reasonText(short.Reason, short.Disks))
+	if fix = addNodes(f.Group, short.Models); f.Check != audit.Restart {
 		fix += " before moving pods there"
 	}
 	return problem, fix
@@ -68,14 +70,14 @@ func addNodes(group *policy.Group, models []*v1.Node) string {
 	}
 }
 
-func loss(f *plan.Finding, l plan.Loss) (problem, fix string) {
+func loss(s *cluster.Snapshot, f *audit.Finding, l audit.Loss) (problem, fix string) {
 	noun := ""
-	if f.Check == plan.ZoneLoss {
+	if f.Check == audit.ZoneLoss {
 		noun = "zone "
 	}
 	var workloads, others []string
 	for _, pod := range l.Pods {
-		workloads = append(workloads, cluster.WorkloadOf(pod).String())
+		workloads = append(workloads, workload.Of(s, pod).String())
 	}
 	slices.Sort(workloads)
 	for _, name := range l.Others {
@@ -94,7 +96,7 @@ func loss(f *plan.Finding, l plan.Loss) (problem, fix string) {
 	return problem, addNodes(f.Group, l.Models)
 }
 
-func stuckRollout(f *plan.Finding, stuck plan.StuckRollout) (problem, fix string) {
+func stuckRollout(f *audit.Finding, stuck audit.StuckRollout) (problem, fix string) {
 	problem = fmt.Sprintf("its next rollout would deadlock: no %s node takes a new pod (%s), and no old one goes until it runs", f.Group, reasonText(stuck.Reason, nil))
 	if fix = "add a node to " + f.Group.Name; stuck.MaxUnavailable > 0 {
 		fix = fmt.Sprintf("set spec.strategy.rollingUpdate.maxUnavailable to %d, or %s", stuck.MaxUnavailable, fix)

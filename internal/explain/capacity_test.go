@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 )
 
 func TestLosses(t *testing.T) {
@@ -51,7 +51,7 @@ func TestLosses(t *testing.T) {
 			without infra-a, 1 pod of ops statefulset/loki would not fit (node(s) didn't match pod topology spread constraints); likewise without infra-b
 			fix: add 1 node like infra-a to infra in zone a
 			(note) without zone a, 1 pod of ops statefulset/loki would not fit (node(s) didn't match pod topology spread constraints); likewise without zone b; their spread, affinity or volumes allow no other place, so more nodes in the present zones would not help`},
-	}, plan.NodeLoss, plan.ZoneLoss)
+	}, audit.NodeLoss, audit.ZoneLoss)
 }
 
 func TestPreview(t *testing.T) {
@@ -86,7 +86,7 @@ func TestPreview(t *testing.T) {
 		}, want: `
 			ssd 1 pod would not fit in app: node(s) didn't match Pod's node affinity/selector
 			fix: more nodes like those of app would not help: add another kind, or change the pod's requests, rules or group`},
-	}, plan.NoRoom)
+	}, audit.NoRoom)
 }
 
 // A cluster too large for every plugin on every pod is still found wanting, and the report says what was left out.
@@ -101,7 +101,7 @@ func TestLargeCluster(t *testing.T) {
 	if diff := cmp.Diff(want, report.Limits); diff != "" {
 		t.Errorf("limits (-want +got):\n%s", diff)
 	}
-	i := slices.IndexFunc(report.Findings, func(f Finding) bool { return f.Check == plan.ZoneLoss })
+	i := slices.IndexFunc(report.Findings, func(f Finding) bool { return f.Check == audit.ZoneLoss })
 	const problem = "without zone a, 750 pods of shop statefulset/web would not fit (Insufficient cpu); likewise without zone b"
 	if i < 0 || report.Findings[i].Problem != problem {
 		t.Errorf("no finding %q in %+v", problem, report.Findings)

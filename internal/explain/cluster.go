@@ -9,10 +9,11 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
-// Scheduler completes "Bulkhead is".
+// Scheduler says whether the scheduler runs. The text completes "Bulkhead is".
 func Scheduler(s cluster.Scheduler) string {
 	switch {
 	case s.Running:
@@ -26,13 +27,13 @@ func Scheduler(s cluster.Scheduler) string {
 	}
 }
 
-// rollout is a command of kubectl rollout. The API server accepts any text as the name of an owner.
-func rollout(verb string, w cluster.Workload) string {
+// rollout returns a kubectl rollout command. It quotes the name, since the API server accepts any text as the name of an owner.
+func rollout(verb string, w cluster.Ref) string {
 	return fmt.Sprintf("kubectl -n %s rollout %s %s", w.Namespace, verb, shellescape.Quote(strings.ToLower(w.Kind)+"/"+w.Name))
 }
 
 // recreate says how to have the workload's pods made anew.
-func recreate(w cluster.Workload) string {
+func recreate(w cluster.Ref) string {
 	switch w.Kind {
 	case cluster.KindDeployment, cluster.KindStatefulSet, cluster.KindDaemonSet:
 		return "`" + rollout("restart", w) + "`"
@@ -47,7 +48,7 @@ func labelCommand(mode string, namespaces ...string) string {
 	return fmt.Sprintf("kubectl label --overwrite namespace %s %s=%s", strings.Join(namespaces, " "), v1alpha1.AdmissionLabel, mode)
 }
 
-// label is the command that has a namespace's new pods stamped, and routed if that is asked for and safe.
+// label returns the command that has a namespace's new pods stamped, and routed if that is asked for and safe.
 func label(s *cluster.Snapshot, namespace, mode string) string {
 	if !s.MayRoute(namespace) {
 		mode = v1alpha1.AdmissionStamp
@@ -55,10 +56,10 @@ func label(s *cluster.Snapshot, namespace, mode string) string {
 	return "`" + labelCommand(mode, namespace) + "`"
 }
 
-// story says how a pod with a cause got where it is, and what brings its workload home.
-func story(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
-	workload, home := cluster.WorkloadOf(pod), s.Home(pod)
-	again := recreate(workload)
+// explainCause says how a pod with a cause got where it is, and what brings its workload home.
+func explainCause(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
+	owner, home := workload.Of(s, pod), s.Home(pod)
+	again := recreate(owner)
 	switch s.Cause(pod) {
 	case cluster.Mirror:
 		return "a kubelet runs static pods where their files are", ""
@@ -68,7 +69,7 @@ func story(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
 		return fmt.Sprintf("the node's labels no longer match the stamp for %s, so a kubelet restart would fail the pod", pod.Annotations[v1alpha1.StampAnnotation]),
 			"restore the node's labels, or " + again
 	case cluster.Overflow:
-		if workload.Kind == cluster.KindDeployment { // a restart surges, and so could fill home and overflow again
+		if owner.Kind == cluster.KindDeployment { // a restart surges, and so could fill home and overflow again
 			again = "delete the pods that overflowed, so that their controller recreates them"
 		}
 		return fmt.Sprintf("overflow, when %s was full", home), fmt.Sprintf("once %s has room, %s", home, again)

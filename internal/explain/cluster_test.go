@@ -32,7 +32,7 @@ func TestScheduler(t *testing.T) {
 
 func TestAnOwnersNameStaysOneWordOfACommand(t *testing.T) {
 	const want = "`kubectl -n shop rollout restart 'statefulset/web; echo'`"
-	if got := recreate(cluster.Workload{Kind: cluster.KindStatefulSet, Namespace: "shop", Name: "web; echo"}); got != want {
+	if got := recreate(cluster.Ref{Kind: cluster.KindStatefulSet, Namespace: "shop", Name: "web; echo"}); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

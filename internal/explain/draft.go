@@ -8,13 +8,13 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/draft"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // Policy returns a draft that has an infra pool as commented YAML.
-func Policy(d *plan.Draft, rebalance bool) string {
+func Policy(d *draft.Draft, rebalance bool) string {
 	var out strings.Builder
 	write := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
 	write("# A first policy for this cluster. Edit it, and then see what it takes: kubectl bulkhead plan --policy FILE")
@@ -87,7 +87,7 @@ func nodeRuleText(rule policy.NodeRule) string {
 	return fmt.Sprintf("{label: %s, values: %s}", scalar(rule.Label), list(rule.Values))
 }
 
-func poolText(pool *plan.Pool) string {
+func poolText(pool *draft.Pool) string {
 	if len(pool.Nodes) == 0 {
 		return "No node has this label yet. To size the pool: kubectl bulkhead plan --policy FILE --node-size cpu=4,memory=16Gi"
 	}
@@ -99,7 +99,7 @@ func poolText(pool *plan.Pool) string {
 }
 
 // Candidate is a pool, as the flag that would choose it.
-func Candidate(pool *plan.Pool) string {
+func Candidate(pool *draft.Pool) string {
 	text := "--infra " + strings.TrimSuffix(pool.Rule.Label+"="+strings.Join(pool.Rule.Values, ","), "=") + "  (" + poolText(pool)
 	if reserving := pool.Taints(); len(reserving) > 0 {
 		text += "; tainted " + taints.Names(reserving)

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/draft"
 	"github.com/bulkhead-scheduler/bulkhead/internal/policyfile"
 )
 
@@ -51,7 +51,7 @@ func TestDrafts(t *testing.T) {
 		for i, node := range test.nodes {
 			c.AddNode(string(rune('a'+i)), "2", strings.Fields(node)...)
 		}
-		draft := plan.NewDraft(c.Index(), nil)
+		draft := draft.New(c.Index(), nil)
 		if (draft.Infra == nil) != (test.want == nil) {
 			t.Errorf("%s: the pool is %v", name, draft.Infra)
 		}

@@ -9,68 +9,69 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
-func finding(s *cluster.Snapshot, f *plan.Finding) (problem, fix string) {
+func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 	switch fact := f.Fact.(type) {
-	case plan.MissingPolicy:
+	case audit.MissingPolicy:
 		return "there is no PlacementPolicy, so nothing is separated", "write one with `kubectl bulkhead init`, and see what it takes with `kubectl bulkhead plan --policy FILE`"
-	case plan.Mistyped:
+	case audit.Mistyped:
 		return mistyped(fact), ""
-	case plan.Waiting:
+	case audit.Waiting:
 		return waiting(s, f.Pods, fact.Diagnosis)
-	case plan.Astray:
-		return astray(s, f)
-	case plan.Stall:
-		return stalled(s, f.Group, len(f.Pods), f.Check == plan.Restart, &fact)
-	case plan.Shortage:
+	case audit.OutOfPlace:
+		return outOfPlace(s, f)
+	case audit.Stranded:
+		return stranded(s, f.Group, len(f.Pods), f.Check == audit.Restart, fact.UnschedulablePod)
+	case audit.Shortage:
 		return shortage(f, fact)
-	case plan.Loss:
-		return loss(f, fact)
-	case plan.StuckRollout:
+	case audit.Loss:
+		return loss(s, f, fact)
+	case audit.StuckRollout:
 		return stuckRollout(f, fact)
-	case plan.UnzonedNodes:
+	case audit.UnzonedNodes:
 		return fmt.Sprintf("spread.zones is Required, so no spread pod can use a node without the label %s: %s", v1.LabelTopologyZone, Some(f.Nodes)),
 			"label the nodes, or set spread.zones: Preferred"
-	case plan.TooFewZones:
+	case audit.TooFewZones:
 		return fmt.Sprintf("it has %s (%s) and minZones is %d, so no workload can run more than %s",
 				Count(len(fact.Zones), "zone"), strings.Join(fact.Zones, ", "), fact.MinZones, Count(len(fact.Zones), "replica")),
 			fmt.Sprintf("give %s nodes in %d zones, or lower minZones", f.Group, fact.MinZones)
-	case plan.Crowd:
+	case audit.Crowd:
 		return crowd(s, f, fact)
-	case plan.Strangers:
+	case audit.Strangers:
 		return "its pods differ in the label " + Some(fact.Labels) + ", so they are not one another's peers",
 			fmt.Sprintf("add to the spread of %s: ignoreLabels: [%s]", f.Group, strings.Join(fact.Labels, ", "))
-	case plan.MissedNodes:
+	case audit.MissedNodes:
 		return missedNodes(f, fact)
-	case plan.UnsizedAgent:
+	case audit.UnsizedAgent:
 		return unsizedAgent(fact)
-	case plan.WrongRequests:
+	case audit.WrongRequests:
 		return wrongRequests(fact.Requests)
-	case plan.Overfill:
+	case audit.Overfill:
 		return overfill(f, fact)
-	case plan.OpenNodes:
+	case audit.OpenNodes:
 		return openNodes(f, fact)
-	case plan.IdleRule:
+	case audit.IdleRule:
 		return idleRule(fact)
-	case plan.TooLittleDNS:
+	case audit.TooLittleDNS:
 		return tooLittleDNS(s, f, fact)
-	case plan.DNSOnOneNode:
+	case audit.DNSOnOneNode:
 		return "every replica is on " + f.Nodes[0], "run two or more, with spread.nodes: Required in their group, and restart them"
 	}
 	panic(fmt.Sprintf("no words for %T", f.Fact))
 }
 
-func mistyped(typo plan.Mistyped) string {
-	lack := map[plan.Noun]string{
-		plan.NamespaceName: "no namespace", plan.NamespaceLabel: "no namespace has the label", plan.NodeLabel: "no node has the label",
-		plan.PodLabel: "no pod has the label", plan.TaintName: "none of its nodes has the taint", plan.OwnLabel: "Bulkhead ignores the label",
-		plan.CheckName: plan.SkipAnnotation + " names no check",
+func mistyped(typo audit.Mistyped) string {
+	lack := map[audit.Noun]string{
+		audit.NamespaceName: "no namespace", audit.NamespaceLabel: "no namespace has the label", audit.NodeLabel: "no node has the label",
+		audit.PodLabel: "no pod has the label", audit.TaintName: "none of its nodes has the taint", audit.OwnLabel: "Bulkhead ignores the label",
+		audit.CheckName: audit.SkipAnnotation + " names no check",
 	}[typo.Noun]
 	if typo.Near == "" {
 		return fmt.Sprintf("%s `%s`", lack, typo.Given)
@@ -79,7 +80,7 @@ func mistyped(typo plan.Mistyped) string {
 }
 
 // waiting is the short form of why.
-func waiting(s *cluster.Snapshot, pods []*v1.Pod, d *plan.Diagnosis) (problem, fix string) {
+func waiting(s *cluster.Snapshot, pods []*v1.Pod, d *diagnose.Diagnosis) (problem, fix string) {
 	problem = Count(len(pods), "pod") + " Pending"
 	if d == nil {
 		return problem + ": " + cmp.Or(cluster.LastVerdict(pods[0]), "no scheduler has reported"), "ask `kubectl bulkhead why`"
@@ -97,16 +98,16 @@ func waiting(s *cluster.Snapshot, pods []*v1.Pod, d *plan.Diagnosis) (problem, f
 	return problem + ": " + strings.Join(reasons, "; "), strings.Join(append(e.Steps, e.Options[:min(len(e.Options), 1)]...), ", and ")
 }
 
-func astray(s *cluster.Snapshot, f *plan.Finding) (problem, fix string) {
+func outOfPlace(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 	where := fmt.Sprintf("%s on %s", Count(len(f.Pods), "pod"), Some(f.Nodes))
 	if host := s.Host(f.Pods[0]); f.Group != nil && host != f.Group {
 		where += fmt.Sprintf(" (%s, not %s)", host, f.Group)
 	}
-	how, fix := story(s, f.Pods[0])
+	how, fix := explainCause(s, f.Pods[0])
 	return where + ": " + how, fix
 }
 
-func crowd(s *cluster.Snapshot, f *plan.Finding, c plan.Crowd) (problem, fix string) {
+func crowd(s *cluster.Snapshot, f *audit.Finding, c audit.Crowd) (problem, fix string) {
 	pod, lack := f.Pods[len(f.Pods)-1], "add a node to "+f.Group.Name
 	problem = fmt.Sprintf("%d of %d replicas share %s, against spread.nodes: %s", len(f.Pods), c.Peers, pod.Spec.NodeName, c.Mode)
 	if c.PerZone != nil {
@@ -131,7 +132,7 @@ func crowd(s *cluster.Snapshot, f *plan.Finding, c plan.Crowd) (problem, fix str
 	return problem, fix
 }
 
-func missedNodes(f *plan.Finding, missed plan.MissedNodes) (problem, fix string) {
+func missedNodes(f *audit.Finding, missed audit.MissedNodes) (problem, fix string) {
 	format := "misses %s: it does not tolerate %s"
 	if missed.StillRuns {
 		format = "will miss %s once its pod there is replaced: it does not tolerate %s"
@@ -152,7 +153,7 @@ func tolerationsText(all []v1.Taint) string {
 	return strings.Join(entries, ", ")
 }
 
-func unsizedAgent(agent plan.UnsizedAgent) (problem, fix string) {
+func unsizedAgent(agent audit.UnsizedAgent) (problem, fix string) {
 	var missing []string
 	for i, lacks := range []bool{agent.Lacks.CPURequest, agent.Lacks.MemoryRequest, agent.Lacks.MemoryLimit} {
 		if lacks {
@@ -163,7 +164,7 @@ func unsizedAgent(agent plan.UnsizedAgent) (problem, fix string) {
 		"set resources in the template: requests are the room kept for an agent, and a memory limit protects its node"
 }
 
-func openNodes(f *plan.Finding, open plan.OpenNodes) (problem, fix string) {
+func openNodes(f *audit.Finding, open audit.OpenNodes) (problem, fix string) {
 	first := "have the group's pods stamped"
 	if !open.Tolerated {
 		first = "add " + tolerationsText([]v1.Taint{open.Taint}) + " to the group's tolerations and have its pods stamped"
@@ -172,7 +173,7 @@ func openNodes(f *plan.Finding, open plan.OpenNodes) (problem, fix string) {
 		fmt.Sprintf("%s, give DaemonSets the toleration, then taint the nodes and their pool with %s", first, open.Taint.ToString())
 }
 
-func idleRule(idle plan.IdleRule) (problem, fix string) {
+func idleRule(idle audit.IdleRule) (problem, fix string) {
 	const reorder = "reorder the groups, or remove the rule"
 	switch _, ofNodes := idle.Rule.(*policy.NodeRule); {
 	case ofNodes && idle.Shadowed:
@@ -186,9 +187,9 @@ func idleRule(idle plan.IdleRule) (problem, fix string) {
 	}
 }
 
-func tooLittleDNS(s *cluster.Snapshot, f *plan.Finding, dns plan.TooLittleDNS) (problem, fix string) {
+func tooLittleDNS(s *cluster.Snapshot, f *audit.Finding, dns audit.TooLittleDNS) (problem, fix string) {
 	problem = fmt.Sprintf("%s for %s and %s; one per %d nodes or %d cores makes %d",
-		Count(len(f.Pods), "replica"), Count(len(s.Nodes), "node"), Count(dns.Cores, "core"), plan.NodesPerDNSReplica, plan.CoresPerDNSReplica, dns.Wanted)
+		Count(len(f.Pods), "replica"), Count(len(s.Nodes), "node"), Count(dns.Cores, "core"), audit.NodesPerDNSReplica, audit.CoresPerDNSReplica, dns.Wanted)
 	if dns.HasEnough {
 		return problem, "it has enough pods, but some are Pending: ask `kubectl bulkhead why`"
 	}

@@ -6,7 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -80,7 +80,7 @@ func TestForesight(t *testing.T) {
 		}, want: `
 			kafka its pods differ in the label broker-id, so they are not one another's peers
 			fix: add to the spread of app: ignoreLabels: [broker-id]`},
-	}, plan.NoRoom, plan.Restart, plan.Zones, plan.Rollout, plan.Peers)
+	}, audit.NoRoom, audit.Restart, audit.Zones, audit.Rollout, audit.Peers)
 }
 
 func TestPendingCheck(t *testing.T) {
@@ -98,7 +98,7 @@ func TestPendingCheck(t *testing.T) {
 		"for no scheduler": {build: waiting("1", "schedulerName: bulkhed"), want: `
 			loki 1 pod Pending: schedulerName "bulkhed" looks like a mistake for "bulkhead": no scheduler has looked at the pod
 			fix: set schedulerName: bulkhead and recreate the pod`},
-	}, plan.Pending)
+	}, audit.Pending)
 }
 
 func TestTypos(t *testing.T) {
@@ -107,7 +107,7 @@ func TestTypos(t *testing.T) {
 		c.AddPod("shop/web-0", "0", "infra-a")
 		c.Label("ops", "rout")
 		c.Namespaces[1].Labels["bulkhead.dev/enfroce"] = "deny"
-		c.Namespaces[1].Annotations = map[string]string{plan.SkipAnnotation: "DNS, Sprad"}
+		c.Namespaces[1].Annotations = map[string]string{audit.SkipAnnotation: "DNS, Sprad"}
 		c.SetPolicy(`groups: [{name: infra,
 			nodes: [{label: pool, values: [infra]}, {label: pol}, {label: pool, values: [Infra]}, {label: rack, values: [rack2]}],
 			pods: [{namespaces: [ops, shopp, unheard-of]}, {podSelector: {matchLabels: {app: wep}}}],
@@ -120,7 +120,7 @@ func TestTypos(t *testing.T) {
 		spec.groups[0].tolerations[0] none of its nodes has the taint 'dedicatd=infra'; is it 'dedicated=infra:NoSchedule'?
 		ops Bulkhead ignores the label 'bulkhead.dev/admission=rout'; is it 'bulkhead.dev/admission=route'?
 		shop Bulkhead ignores the label 'bulkhead.dev/enfroce=deny'; is it 'bulkhead.dev/enforce=deny'?
-		shop bulkhead.dev/audit-skip names no check 'Sprad'; is it 'Spread'?`}}, plan.Typo)
+		shop bulkhead.dev/audit-skip names no check 'Sprad'; is it 'Spread'?`}}, audit.Typo)
 }
 
 func TestWhatBulkheadNeedsIsNeverRouted(t *testing.T) {
@@ -138,5 +138,5 @@ func TestWhatBulkheadNeedsIsNeverRouted(t *testing.T) {
 		"kube-system": {app: soft, build: crowded("kube-system", v1alpha1.AdmissionStamp), want: problem + "'kubectl -n kube-system delete pod dns-1'; its successor fits on app-b"},
 		"a webhook's": {app: soft, build: crowded("shop", ""), want: problem +
 			"'kubectl label --overwrite namespace shop bulkhead.dev/admission=stamp', then 'kubectl -n shop delete pod dns-1'; its successor fits on app-b"},
-	}, plan.Spread)
+	}, audit.Spread)
 }

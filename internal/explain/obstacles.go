@@ -12,7 +12,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
 	ournames "github.com/bulkhead-scheduler/bulkhead/pkg/plugins/names"
 )
 
@@ -28,7 +28,7 @@ type Obstacle struct {
 }
 
 // obstacle adds amounts and names to a verdict.
-func (q *pendingPod) obstacle(found *plan.Obstacle) Obstacle {
+func (q *pendingPod) obstacle(found *diagnose.Obstacle) Obstacle {
 	o, nodes := Obstacle{Plugin: found.Plugin, Reason: found.Reason, Nodes: Names(found.Nodes)}, found.Nodes
 	switch o.Plugin {
 	case names.NodeResourcesFit:
@@ -38,7 +38,7 @@ func (q *pendingPod) obstacle(found *plan.Obstacle) Obstacle {
 	case names.TaintToleration:
 		o.Detail = "no toleration for " + taints.Names(taints.Untolerated(nodes[0], q.pod.Spec.Tolerations))
 	case names.NodeAffinity:
-		o.Detail = "it asks for " + selectionText(plan.Selection{NodeSelector: q.pod.Spec.NodeSelector, Terms: cluster.RequiredTerms(q.pod)})
+		o.Detail = "it asks for " + selectionText(diagnose.Selection{NodeSelector: q.pod.Spec.NodeSelector, Terms: cluster.RequiredTerms(q.pod)})
 	case names.NodePorts:
 		q.describePorts(&o, nodes[0])
 	case names.VolumeBinding, names.VolumeZone:
@@ -67,7 +67,7 @@ func (q *pendingPod) describePorts(o *Obstacle, node *v1.Node) {
 	}
 }
 
-func selectionText(selection plan.Selection) string {
+func selectionText(selection diagnose.Selection) string {
 	var parts, terms []string
 	if len(selection.NodeSelector) > 0 {
 		parts = append(parts, "nodeSelector "+selection.NodeSelector.String())

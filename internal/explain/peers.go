@@ -20,7 +20,7 @@ import (
 
 // rules returns the pod with all the rules that its scheduler applies.
 func (q *pendingPod) rules() *v1.Pod {
-	if !q.isOurs {
+	if !q.isBulkheads {
 		return q.pod
 	}
 	return q.snapshot.Policy.Rules(q.pod, q.snapshot.NamespaceLabels(q.pod.Namespace))
@@ -100,7 +100,7 @@ func (q *pendingPod) describeSpread(o *Obstacle) {
 		case o.Reason == podtopologyspread.ErrReasonNodeLabelNotMatch:
 			parts = append(parts, "needs nodes labelled "+c.TopologyKey)
 		default:
-			text := fmt.Sprintf("its peers are %s, and may differ by %d", q.tally(&c), c.MaxSkew)
+			text := fmt.Sprintf("its peers are %s, and may differ by %d", q.peerCounts(&c), c.MaxSkew)
 			if c.MinDomains != nil {
 				text += fmt.Sprintf(" over at least %d domains", *c.MinDomains)
 			}
@@ -110,8 +110,8 @@ func (q *pendingPod) describeSpread(o *Obstacle) {
 	o.Detail = strings.Join(parts, "; ")
 }
 
-// tally counts the pods that a constraint selects in each domain of the pod's nodes.
-func (q *pendingPod) tally(c *v1.TopologySpreadConstraint) string {
+// peerCounts counts the pods that a constraint selects in each domain of the pod's nodes.
+func (q *pendingPod) peerCounts(c *v1.TopologySpreadConstraint) string {
 	selector, err := metav1.LabelSelectorAsSelector(c.LabelSelector)
 	if err != nil {
 		selector = labels.Nothing()

@@ -12,24 +12,25 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
-// pendingPod words the diagnosis of a pod that has no node.
+// pendingPod writes the explanation of a pod that has no node.
 type pendingPod struct {
 	*Explanation
 	snapshot *cluster.Snapshot
 	pod      *v1.Pod
 	home     *policy.Group
-	// isOurs says that Bulkhead's plugins have judged it.
-	isOurs bool
+	// isBulkheads says that Bulkhead's plugins have judged it.
+	isBulkheads bool
 }
 
-func (e *Explanation) pending(s *cluster.Snapshot, d *plan.Diagnosis) {
-	q := &pendingPod{Explanation: e, snapshot: s, pod: d.Pod, home: s.Home(d.Pod), isOurs: d.Profile == cluster.Bulkhead}
-	if e.Summary = "is Pending: no " + q.nodeNoun() + " takes it"; d.State == plan.Fits {
+func (e *Explanation) pending(s *cluster.Snapshot, d *diagnose.Diagnosis) {
+	q := &pendingPod{Explanation: e, snapshot: s, pod: d.Pod, home: s.Home(d.Pod), isBulkheads: d.Profile == simulate.Bulkhead}
+	if e.Summary = "is Pending: no " + q.nodeNoun() + " takes it"; d.State == diagnose.Fits {
 		e.Summary = "is Pending, though " + d.Node + " would take it"
 	}
 	for i := range d.Obstacles {
@@ -45,29 +46,29 @@ func (q *pendingPod) nodeNoun() string {
 	return strings.TrimSpace(groupName(q.home) + " node")
 }
 
-func (q *pendingPod) lastWord() string {
+func (q *pendingPod) lastVerdict() string {
 	if verdict := cluster.LastVerdict(q.pod); verdict != "" {
 		return "it last said: " + verdict
 	}
 	return "it has not reported on the pod yet"
 }
 
-func (q *pendingPod) circumstance(fact plan.Fact) {
+func (q *pendingPod) circumstance(fact diagnose.Fact) {
 	name := q.pod.Spec.SchedulerName
 	switch fact := fact.(type) {
-	case plan.Gated:
+	case diagnose.Gated:
 		var gates []string
 		for _, gate := range q.pod.Spec.SchedulingGates {
 			gates = append(gates, gate.Name)
 		}
 		q.note(Gates, "no scheduler looks at it while it has scheduling gates: %s", strings.Join(gates, ", "))
 		q.step("have whoever set the scheduling gates remove them")
-	case plan.BulkheadDown:
+	case diagnose.BulkheadDown:
 		q.note(SchedulerTopic, "Bulkhead is %s", Scheduler(q.snapshot.Scheduler()))
 		q.step("start bulkhead-scheduler, or find out from its log why it stopped")
-	case plan.ForeignScheduler:
+	case diagnose.ForeignScheduler:
 		q.note(SchedulerTopic, "%s schedules it, and may have rules beyond those of default-scheduler, which are shown here", name)
-	case plan.UnknownScheduler:
+	case diagnose.UnknownScheduler:
 		if fact.IsTypo {
 			q.note(SchedulerTopic, "schedulerName %q looks like a mistake for %q: no scheduler has looked at the pod", name, fact.Meant)
 			q.step("set schedulerName: %s and recreate the pod", fact.Meant)
@@ -75,64 +76,64 @@ func (q *pendingPod) circumstance(fact plan.Fact) {
 			q.note(SchedulerTopic, "no scheduler named %q has looked at the pod", name)
 			q.step("start that scheduler, or set schedulerName: %s and recreate the pod", fact.Meant)
 		}
-	case plan.Devices:
-		q.note(Devices, "its resource claims are not simulated; as for its scheduler, %s", q.lastWord())
-	case plan.Unexplained:
-		q.note(SchedulerTopic, "if this lasts, its scheduler is set up differently from the default; %s", q.lastWord())
-	case plan.EmptyGroup:
+	case diagnose.Devices:
+		q.note(Devices, "its resource claims are not simulated; as for its scheduler, %s", q.lastVerdict())
+	case diagnose.Unexplained:
+		q.note(SchedulerTopic, "if this lasts, its scheduler is set up differently from the default; %s", q.lastVerdict())
+	case diagnose.EmptyGroup:
 		q.emptyGroup()
-	case plan.Nominated:
+	case diagnose.Nominated:
 		q.note(Preemption, "it is nominated for %s, and waits for %s to leave", q.pod.Status.NominatedNodeName, Some(podNames(fact.Leaving)))
-	case plan.MayOverflow:
+	case diagnose.MayOverflow:
 		q.overflow(fact)
-	case plan.Unstamped:
+	case diagnose.Unstamped:
 		q.unstamped()
 	}
 }
 
-func (q *pendingPod) remedy(fact plan.Fact) {
+func (q *pendingPod) remedy(fact diagnose.Fact) {
 	switch fact := fact.(type) {
-	case plan.OldStamp:
+	case diagnose.OldStamp:
 		q.note(OldStamp, "it was stamped for %s under an earlier policy or other labels, and that stamp is now in its way", q.pod.Annotations[v1alpha1.StampAnnotation])
 		if fact.Into == nil {
 			q.step("recreate the pod")
 		} else {
 			q.option("recreate the pod, so that it can overflow to %s", fact.Into)
 		}
-	case plan.Contradiction:
+	case diagnose.Contradiction:
 		what, other := selectionText(fact.Selection), "change the policy so that the pod is in the group of those nodes"
 		if policy.IsPinned(q.pod) {
 			other = fmt.Sprintf("set pinnedPods: Anywhere on %s and recreate the pod", q.home)
 		}
 		q.note(Contradiction, "its %s contradicts its group: no %s node matches it, nor would a new one", what, q.home)
 		q.step("remove the %s, or %s", what, other)
-	case plan.Unsatisfied:
+	case diagnose.Unsatisfied:
 		q.option("remove the %s", selectionText(fact.Selection))
-	case plan.Untolerated:
+	case diagnose.Untolerated:
 		q.untolerated(fact)
-	case plan.Leavers:
+	case diagnose.Leavers:
 		q.option("wait for %s to go", Count(fact.Count, "terminating pod"))
-	case plan.RolloutDeadlock:
+	case diagnose.RolloutDeadlock:
 		cause := "the old pods have the room that it needs"
 		if fact.ByAntiAffinity {
 			cause = "the workload's own anti-affinity keeps it off the old pods' nodes"
 		}
 		q.note(Deadlock, "the rollout is deadlocked: %s, and no old pod goes until it runs", cause)
 		q.option("set spec.strategy.rollingUpdate.maxUnavailable to %d in deployment/%s", fact.MaxUnavailable, fact.Deployment)
-	case plan.SurgeDeadlock:
+	case diagnose.SurgeDeadlock:
 		what := "room"
 		if fact.ByHostPort {
 			what = "host port"
 		}
 		q.note(Deadlock, "the rollout is deadlocked: the node's old pod has the %s that it needs, and under maxSurge does not go until it runs", what)
 		q.option("set spec.updateStrategy.rollingUpdate to {maxSurge: 0, maxUnavailable: 1} in daemonset/%s", fact.DaemonSet)
-	case plan.UnwellNode:
+	case diagnose.UnwellNode:
 		q.unwellNode(fact)
-	case plan.NewNode:
+	case diagnose.NewNode:
 		q.newNode(fact)
-	case plan.Occupants:
+	case diagnose.Occupants:
 		q.option("move %s off %s", Some(podNames(fact.Pods)), fact.Node)
-	case plan.NoFix:
+	case diagnose.NoFix:
 		q.note(NoFix, "neither a new node nor room on one of these would help: what is in the way is the pod's own rule or volume")
 	}
 }
@@ -149,7 +150,7 @@ func (q *pendingPod) emptyGroup() {
 	q.note(EmptyGroup, "group %s has no nodes: it takes %s", q.home, cmp.Or(strings.Join(rules, " or "), "those that no other group does"))
 }
 
-func (q *pendingPod) overflow(may plan.MayOverflow) {
+func (q *pendingPod) overflow(may diagnose.MayOverflow) {
 	when := "now"
 	if !may.Begun {
 		when = fmt.Sprintf("once it has been unschedulable for %s", q.home.OverflowAfter)
@@ -161,7 +162,7 @@ func (q *pendingPod) overflow(may plan.MayOverflow) {
 		names = append(names, group.Name)
 	}
 	switch {
-	case !q.isOurs:
+	case !q.isBulkheads:
 		q.note(Overflow, "it will not overflow: only pods that Bulkhead schedules do")
 	case may.Into != nil:
 		q.note(Overflow, "it may overflow %s, and would fit in %s", when, may.Into)
@@ -175,16 +176,16 @@ func (q *pendingPod) unstamped() {
 	if q.snapshot.Admission(q.pod.Namespace) == "" {
 		cure = label(q.snapshot, q.pod.Namespace, v1alpha1.AdmissionRoute) + " and " + cure
 	}
-	if q.isOurs {
+	if q.isBulkheads {
 		q.note(Autoscaler, "it has no stamp, so an autoscaler thinks that it fits and adds no node; to change that, %s", cure)
 	} else {
 		q.note(SchedulerTopic, "it has no stamp, so %s may put it outside %s; to prevent that, %s", q.pod.Spec.SchedulerName, q.home, cure)
 	}
 }
 
-func (q *pendingPod) untolerated(fact plan.Untolerated) {
+func (q *pendingPod) untolerated(fact diagnose.Untolerated) {
 	add, mode := "add the toleration "+tolerationsText(fact.Taints), v1alpha1.AdmissionStamp
-	if q.isOurs {
+	if q.isBulkheads {
 		mode = v1alpha1.AdmissionRoute
 	}
 	switch {
@@ -197,7 +198,7 @@ func (q *pendingPod) untolerated(fact plan.Untolerated) {
 	}
 }
 
-func (q *pendingPod) unwellNode(fact plan.UnwellNode) {
+func (q *pendingPod) unwellNode(fact diagnose.UnwellNode) {
 	switch {
 	case len(fact.Taints) == 0:
 		q.option("`kubectl uncordon %s`", fact.Node.Name)
@@ -208,7 +209,7 @@ func (q *pendingPod) unwellNode(fact plan.UnwellNode) {
 	}
 }
 
-func (q *pendingPod) newNode(node plan.NewNode) {
+func (q *pendingPod) newNode(node diagnose.NewNode) {
 	where := ""
 	if node.InNewZone {
 		where = " in a new zone"

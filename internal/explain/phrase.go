@@ -1,4 +1,4 @@
-// Package explain has the words for what package plan finds: for the terminal, for JSON, and for Events and conditions.
+// Package explain has the words for what the other packages find: for the terminal, for JSON, and for Events and conditions.
 // It decides nothing.
 package explain
 

@@ -9,8 +9,11 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -23,8 +26,8 @@ type Plan struct {
 	Blocked  []Blocked `json:"blocked"`
 	Warnings []Finding `json:"warnings"`
 
-	Before []*plan.GroupStatus `json:"before"`
-	After  []*plan.GroupStatus `json:"after"`
+	Before []*capacity.GroupStatus `json:"before"`
+	After  []*capacity.GroupStatus `json:"after"`
 	// Labels and then Restarts are the commands that carry it out, once the nodes are there and the policy is applied.
 	Labels   []string `json:"labelCommands"`
 	Restarts []string `json:"restartCommands"`
@@ -44,23 +47,23 @@ type NodesToAdd struct {
 	Taints []string `json:"taints,omitempty"`
 }
 
-// Namespace is one to label.
+// Namespace is a namespace to label.
 type Namespace struct {
 	Name string `json:"name"`
 	// Admission is the label's value.
 	Admission string `json:"admission"`
 }
 
-// Move is one pod's.
+// Move is one pod's way to its group.
 type Move struct {
-	Workload cluster.Workload `json:"workload"`
-	Pod      string           `json:"pod"`
-	Group    string           `json:"group"`
+	Workload cluster.Ref `json:"workload"`
+	Pod      string      `json:"pod"`
+	Group    string      `json:"group"`
 	// From is empty for a Pending pod. To is where one simulation put it, and empty for an added node.
-	From   string      `json:"from"`
-	To     string      `json:"to"`
-	ToZone string      `json:"toZone,omitempty"`
-	Method plan.Method `json:"method"`
+	From   string          `json:"from"`
+	To     string          `json:"to"`
+	ToZone string          `json:"toZone,omitempty"`
+	Method capacity.Method `json:"method"`
 	// Reason is set if the controller makes the move, and ByHand says why it will not, if it is asked to.
 	Reason v1alpha1.MoveReason `json:"reason,omitempty"`
 	ByHand string              `json:"byHand,omitempty"`
@@ -68,19 +71,19 @@ type Move struct {
 
 // Blocked pods stay where they are, or would be stranded.
 type Blocked struct {
-	Workload cluster.Workload `json:"workload"`
+	Workload cluster.Ref      `json:"workload"`
 	Group    string           `json:"group"`
 	Pods     []string         `json:"pods"`
-	Reason   plan.Hindrance   `json:"reason"`
+	Reason   move.BlockReason `json:"reason"`
 	Problem  string           `json:"problem"`
 	Fix      string           `json:"fix,omitempty"`
 }
 
-// PlanOf words a plan.
-func PlanOf(s *cluster.Snapshot, p *plan.Plan) *Plan {
+// PlanOf returns the output for a plan.
+func PlanOf(s *cluster.Snapshot, p *audit.CheckedPlan) *Plan {
 	out := &Plan{
 		NodesToAdd: nodesToAdd(s, p.NodesToAdd), Namespaces: []Namespace{}, Moves: []Move{}, Blocked: []Blocked{}, Warnings: findings(s, p.Warnings),
-		Before: plan.StatusOf(s).Groups, After: p.After.Groups, Labels: []string{}, Restarts: []string{}, Limits: limits(p.Limits),
+		Before: capacity.StatusOf(s).Groups, After: p.After.Groups, Labels: []string{}, Restarts: []string{}, Limits: limits(p.Limits),
 	}
 	byMode := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(p.Labels)) {
@@ -96,7 +99,7 @@ func PlanOf(s *cluster.Snapshot, p *plan.Plan) *Plan {
 	}
 	for _, b := range p.Blocked {
 		problem, fix := blocked(s, b)
-		out.Blocked = append(out.Blocked, Blocked{Workload: b.Workload, Group: b.Group.Name, Pods: Names(b.Pods), Reason: b.Hindrance, Problem: problem, Fix: fix})
+		out.Blocked = append(out.Blocked, Blocked{Workload: b.Workload, Group: b.Group.Name, Pods: Names(b.Pods), Reason: b.Reason, Problem: problem, Fix: fix})
 	}
 	return out
 }
@@ -148,44 +151,45 @@ func (n NodesToAdd) String() string {
 	return text
 }
 
-func (p *Plan) addStep(step plan.Step) {
+func (p *Plan) addStep(step capacity.Step) {
 	w := step.Workload
-	for _, move := range step.Moves {
-		out := Move{Workload: w, Pod: move.Pod.Name, Group: step.Group.Name, From: move.Pod.Spec.NodeName, ToZone: cluster.Zone(move.To), Method: step.Method}
-		out.Reason, out.ByHand = step.Reason, hindrances[step.Hindrance]
-		if !cluster.IsMadeUp(move.To.Name) {
-			out.To = move.To.Name
+	for _, d := range step.Pods {
+		out := Move{Workload: w, Pod: d.Pod.Name, Group: step.Group.Name, From: d.Pod.Spec.NodeName, ToZone: cluster.Zone(d.To), Method: step.Method}
+		out.Reason, out.ByHand = step.Reason, blocksText(step.Blocks)
+		if !simulate.IsMadeUp(d.To.Name) {
+			out.To = d.To.Name
 		}
-		if p.Moves = append(p.Moves, out); step.Method == plan.ByDeletion {
-			p.Restarts = append(p.Restarts, fmt.Sprintf("kubectl -n %s delete pod %s", w.Namespace, move.Pod.Name))
+		p.Moves = append(p.Moves, out)
+		if step.Method == capacity.ByDeletion {
+			p.Restarts = append(p.Restarts, fmt.Sprintf("kubectl -n %s delete pod %s", w.Namespace, d.Pod.Name))
 		}
 	}
-	if step.Method == plan.ByRestart {
+	if step.Method == capacity.ByRestart {
 		p.Restarts = append(p.Restarts, rollout("restart", w)+" && "+rollout("status", w))
 	}
 }
 
-func blocked(s *cluster.Snapshot, b plan.Blocked) (problem, fix string) {
-	switch b.Hindrance {
-	case plan.Stranded:
+func blocked(s *cluster.Snapshot, b capacity.Blocked) (problem, fix string) {
+	switch b.Reason {
+	case move.Stranded:
 		atHome := !slices.ContainsFunc(b.Pods, func(pod *v1.Pod) bool { return s.Host(pod) != b.Group })
-		return stalled(s, b.Group, len(b.Pods), atHome, b.Stall)
-	case plan.NoController:
-		return hindrances[b.Hindrance], "recreate it yourself; the plan has room for it"
-	case plan.RunsToEnd:
-		return hindrances[b.Hindrance] + "; later ones start in " + b.Group.Name, ""
-	case plan.HasNodeName:
-		return hindrances[b.Hindrance], "remove it from the manifest, or set pinnedPods: Anywhere on " + b.Group.Name
-	case plan.ThirdScheduler:
+		return stranded(s, b.Group, len(b.Pods), atHome, b.Unschedulable)
+	case move.NoController:
+		return blockTexts[b.Reason], "recreate it yourself; the plan has room for it"
+	case move.RunsToEnd:
+		return blockTexts[b.Reason] + "; later ones start in " + b.Group.Name, ""
+	case move.HasNodeName:
+		return blockTexts[b.Reason], "remove it from the manifest, or set pinnedPods: Anywhere on " + b.Group.Name
+	case move.ThirdScheduler:
 		return "it names the scheduler " + b.Pods[0].Spec.SchedulerName, "add node affinity for " + b.Group.Name + " to the manifest, or list the pods under spec.exempt"
-	case plan.Paused:
-		return hindrances[b.Hindrance], "`" + rollout("resume", b.Workload) + "`, and plan again"
-	case plan.NotAdmitted:
+	case move.Paused:
+		return blockTexts[b.Reason], "`" + rollout("resume", b.Workload) + "`, and plan again"
+	case move.NotAdmitted:
 		if !s.CannotStamp && s.Admission(b.Workload.Namespace) == "" {
 			return "its namespace is not labelled", label(s, b.Workload.Namespace, v1alpha1.AdmissionRoute)
 		}
 		return "its new pods would not be stamped: that needs Kubernetes 1.36, and few enough node-affinity terms",
 			"set schedulerName: bulkhead and the group's tolerations in its template"
 	}
-	panic("no words for " + b.Hindrance)
+	panic("no words for " + b.Reason)
 }

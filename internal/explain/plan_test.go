@@ -11,13 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 )
 
 type planStory struct {
 	infra   string
-	options plan.Options
+	options capacity.Options
 	build   func(c *fixture)
 	// want has a line for the nodes of each kind, each workload that moves, and each that is blocked.
 	want string
@@ -28,7 +29,7 @@ func tellPlans(t *testing.T, stories map[string]planStory) {
 		t.Run(name, func(t *testing.T) {
 			c := clustertest.New(s.infra, "")
 			s.build(c)
-			made, err := plan.Make(t.Context(), c.Index(), s.options)
+			made, err := audit.Plan(t.Context(), c.Index(), s.options, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -80,16 +81,16 @@ func TestPlans(t *testing.T) {
 			c.AddNode("infra-a", "2")
 			c.AddDaemonSet("logs", "100m")
 		}, want: "add 2 nodes to infra in zone a, like infra-a (cpu 2, memory 8Gi)\nRestart loki"},
-		"a pool that does not exist": {infra: "tolerations: [{key: dedicated, value: infra}]", options: plan.Options{NodeSize: size}, build: three, want: `
+		"a pool that does not exist": {infra: "tolerations: [{key: dedicated, value: infra}]", options: capacity.Options{NodeSize: size}, build: three, want: `
 			add 1 node to infra in zone a (cpu 2, memory 4Gi), labelled pool=infra, tainted dedicated=infra:NoSchedule
 			add 1 node to infra in zone b (cpu 2, memory 4Gi), labelled pool=infra, tainted dedicated=infra:NoSchedule
 			Restart loki`},
 		"and has no size": {build: three, want: "Stranded loki"},
-		"to outlast a node": {options: plan.Options{Survive: plan.SurviveNode}, build: func(c *fixture) {
+		"to outlast a node": {options: capacity.Options{Survive: capacity.SurviveNode}, build: func(c *fixture) {
 			three(c)
 			addSmallNodes(c, "infra-a", "infra-b")
 		}, want: "add 1 node to infra in zone b, like infra-b (cpu 2, memory 8Gi)\nRestart loki"},
-		"to outlast a zone": {options: plan.Options{Survive: plan.SurviveZone}, build: func(c *fixture) {
+		"to outlast a zone": {options: capacity.Options{Survive: capacity.SurviveZone}, build: func(c *fixture) {
 			three(c)
 			addSmallNodes(c, "infra-a", "infra-b")
 		}, want: `

@@ -3,9 +3,10 @@ package explain
 import (
 	"testing"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 )
 
@@ -25,11 +26,11 @@ func TestRequests(t *testing.T) {
 		"far below":        {build: using("2", 41), want: "web (note) container main asks for cpu 2 and uses 41m\nfix: request cpu: 50m for main" + caution},
 		"a recommendation wins": {build: func(c *fixture) {
 			using("2", 41)(c)
-			c.Recommendations = map[cluster.Workload][]cluster.Recommendation{
+			c.Recommendations = map[cluster.Ref][]cluster.Recommendation{
 				{Kind: cluster.KindDeployment, Namespace: "shop", Name: "web"}: {{ContainerName: "main", Target: usage.Amount{MilliCPU: 4000}.List()}},
 			}
 		}, want: "web (note) container main asks for cpu 2 and its VerticalPodAutoscaler recommends 4\nfix: request cpu: 4 for main"},
-	}, plan.Requests)
+	}, audit.Requests)
 }
 
 func TestAPlanNotesWhatUseWouldOverfill(t *testing.T) {
@@ -42,7 +43,7 @@ func TestAPlanNotesWhatUseWouldOverfill(t *testing.T) {
 		c.AddNode("app-a", "8")
 		c.AddDeployment("ops/loki", "100m", []string{"app-a"})
 		c.Use(map[string]int64{"loki-0": 1600})
-		made, err := plan.Make(t.Context(), c.Index(), plan.Options{})
+		made, err := audit.Plan(t.Context(), c.Index(), capacity.Options{}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

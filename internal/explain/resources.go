@@ -11,10 +11,10 @@ import (
 	"k8s.io/component-helpers/resource"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
 )
 
-func (q *pendingPod) describeResources(o *Obstacle, found *plan.Obstacle) {
+func (q *pendingPod) describeResources(o *Obstacle, found *diagnose.Obstacle) {
 	closest, short := found.Closest, found.Short
 	if closest == nil {
 		q.describeNominees(o, found.Nodes[0])
@@ -64,7 +64,7 @@ func (q *pendingPod) describeNominees(o *Obstacle, node *v1.Node) {
 	}
 }
 
-func (q *pendingPod) describeHolds(o *Obstacle, found *plan.Obstacle) {
+func (q *pendingPod) describeHolds(o *Obstacle, found *diagnose.Obstacle) {
 	var parts []string
 	for _, hold := range found.Holds {
 		var amounts []string

@@ -7,19 +7,20 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // Explanation is the output of kubectl bulkhead why.
 type Explanation struct {
-	Subject cluster.Workload `json:"subject"`
+	Subject cluster.Ref `json:"subject"`
 	// Pods and Pending count the subject's pods, of which Pod is the one explained.
-	Pods    int        `json:"pods"`
-	Pending int        `json:"pending"`
-	Pod     string     `json:"pod,omitempty"`
-	State   plan.State `json:"state"`
-	Summary string     `json:"summary"`
+	Pods    int            `json:"pods"`
+	Pending int            `json:"pending"`
+	Pod     string         `json:"pod,omitempty"`
+	State   diagnose.State `json:"state"`
+	Summary string         `json:"summary"`
 	// Node is the pod's, or one that would take it.
 	Node string `json:"node,omitempty"`
 
@@ -74,10 +75,10 @@ func (e *Explanation) option(format string, args ...any) {
 	e.Options = append(e.Options, fmt.Sprintf(format, args...))
 }
 
-// Why words the diagnosis of one of the subject's pods.
-func Why(s *cluster.Snapshot, subject *cluster.Subject, d *plan.Diagnosis) *Explanation {
-	e := &Explanation{Subject: subject.Workload, State: d.State, Node: d.Node}
-	for _, pod := range s.PodsOf(subject) {
+// Why returns the output for the diagnosis of one of the subject's pods.
+func Why(s *cluster.Snapshot, subject *cluster.Subject, d *diagnose.Diagnosis) *Explanation {
+	e := &Explanation{Subject: subject.Ref, State: d.State, Node: d.Node}
+	for _, pod := range workload.PodsOfSubject(s, subject) {
 		if e.Pods++; cluster.IsPending(pod) {
 			e.Pending++
 		}
@@ -90,15 +91,15 @@ func Why(s *cluster.Snapshot, subject *cluster.Subject, d *plan.Diagnosis) *Expl
 		e.group(s, d.Pod)
 	}
 	switch d.State {
-	case plan.HasNoPods:
+	case diagnose.HasNoPods:
 		e.Summary = "has no pods that are waiting or running"
-	case plan.IsFinished:
+	case diagnose.IsFinished:
 		e.Summary = "has finished: " + string(d.Pod.Status.Phase)
-	case plan.IsDeleting:
+	case diagnose.IsDeleting:
 		e.Summary = "is being deleted"
-	case plan.IsPlaced, plan.IsMisplaced:
+	case diagnose.IsPlaced, diagnose.IsMisplaced:
 		e.bound(s, d.Pod)
-	case plan.IsBlocked, plan.Fits:
+	case diagnose.IsBlocked, diagnose.Fits:
 		e.pending(s, d)
 	}
 	return e
@@ -136,7 +137,7 @@ func (e *Explanation) bound(s *cluster.Snapshot, pod *v1.Pod) {
 		} else if home != nil && home != host {
 			e.Summary += fmt.Sprintf(" in group %s, not where the policy wants it", host)
 		}
-		how, fix := story(s, pod)
+		how, fix := explainCause(s, pod)
 		if e.Summary += ": " + how; fix != "" {
 			e.Steps = []string{fix}
 		}

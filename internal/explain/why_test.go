@@ -13,7 +13,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
 )
 
 // podStory is a cluster, a pod of it, and all that is said about that pod.
@@ -30,12 +30,12 @@ func tellWhy(t *testing.T, stories map[string]podStory) {
 		t.Run(name, func(t *testing.T) {
 			c := clustertest.New(s.infra, "")
 			pod := s.build(c)
-			subject := &cluster.Subject{Workload: cluster.Workload{Kind: cluster.KindPod, Namespace: pod.Namespace, Name: pod.Name}, Pod: pod}
+			subject := &cluster.Subject{Ref: cluster.Ref{Kind: cluster.KindPod, Namespace: pod.Namespace, Name: pod.Name}, Pod: pod}
 			if s.deployment != nil {
 				s.deployment.Namespace, s.deployment.Spec.Selector = pod.Namespace, &metav1.LabelSelector{}
 				c.Controllers = append(c.Controllers, s.deployment)
 			}
-			diagnosis, err := plan.Diagnose(t.Context(), c.Index(), c.PodsOf(subject))
+			diagnosis, err := diagnose.Run(t.Context(), c.Index(), []*v1.Pod{pod})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -50,7 +50,7 @@ func tellWhy(t *testing.T, stories map[string]podStory) {
 
 func lines(e *Explanation) []string {
 	all := []string{string(e.State)}
-	if e.State != plan.IsBlocked {
+	if e.State != diagnose.IsBlocked {
 		all[0] += ": " + e.Summary
 	}
 	for _, o := range e.Obstacles {

@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
 
 func (p *plugin) auditCommand() *cobra.Command {
@@ -37,12 +38,12 @@ Exits with 0 when clean, 1 on findings, and 2 on an error.`,
 	}
 	addPolicyFlag(command)
 	command.Flags().Var(&skip, "skip", "Leave out the findings of these `checks`, separated by commas")
-	must(command.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(checks(plan.Checks).names(), cobra.ShellCompDirectiveNoFileComp)))
+	must(command.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(checks(audit.Checks).names(), cobra.ShellCompDirectiveNoFileComp)))
 	return command
 }
 
 // checks is the value of --skip.
-type checks []plan.Check
+type checks []audit.Check
 
 func (*checks) Type() string     { return "checks" }
 func (c *checks) String() string { return strings.Join(c.names(), ",") }
@@ -57,11 +58,11 @@ func (c checks) names() []string {
 
 func (c *checks) Set(value string) error {
 	for name := range strings.SplitSeq(value, ",") {
-		check, ok := plan.ParseCheck(strings.TrimSpace(name))
+		check, ok := audit.ParseCheck(strings.TrimSpace(name))
 		if !ok && check != "" {
 			return fmt.Errorf("no check %q; is it %s?", name, check)
 		} else if !ok {
-			return fmt.Errorf("no check %q: use %s", name, strings.Join(checks(plan.Checks).names(), ", "))
+			return fmt.Errorf("no check %q: use %s", name, strings.Join(checks(audit.Checks).names(), ", "))
 		}
 		*c = append(*c, check)
 	}
@@ -78,15 +79,15 @@ func (p *plugin) audit(command *cobra.Command, skip checks) error {
 	if namespace != "" && snapshot.Namespace(namespace) == nil {
 		return errors.New("there is no namespace " + namespace)
 	}
-	found, err := plan.Audit(command.Context(), snapshot, p.showStage)
+	found, err := audit.Run(command.Context(), snapshot, p.showStage)
 	if err != nil {
 		return err
 	}
 	if namespace != "" {
-		found.Findings = slices.DeleteFunc(found.Findings, func(f plan.Finding) bool { return cmp.Or(f.Workload.Namespace, namespace) != namespace })
+		found.Findings = slices.DeleteFunc(found.Findings, func(f audit.Finding) bool { return cmp.Or(f.Workload.Namespace, namespace) != namespace })
 	}
 	all := len(found.Findings)
-	found.Findings = slices.DeleteFunc(found.Findings, func(f plan.Finding) bool { return slices.Contains(skip, f.Check) || f.IsAccepted(snapshot) })
+	found.Findings = slices.DeleteFunc(found.Findings, func(f audit.Finding) bool { return slices.Contains(skip, f.Check) || f.IsAccepted(snapshot) })
 	report := explain.Audit(snapshot, found)
 	report.Skipped = all - len(found.Findings)
 	if err := emit(p, report, printReport); err != nil || report.Faults() == 0 {
@@ -95,7 +96,7 @@ func (p *plugin) audit(command *cobra.Command, skip checks) error {
 	return errFindings
 }
 
-func (p *plugin) showStage(stage plan.Stage) {
+func (p *plugin) showStage(stage simulate.Stage) {
 	p.progress.show(explain.Stage(stage))
 }
 
@@ -141,9 +142,9 @@ func printFindings(out *page, findings []explain.Finding) {
 func printFinding(out *page, finding *explain.Finding) {
 	subject := "cluster"
 	switch {
-	case finding.Workload.Kind == plan.KindNamespace:
+	case finding.Workload.Kind == audit.KindNamespace:
 		subject = "namespace " + finding.Workload.Name
-	case finding.Workload != cluster.Workload{}:
+	case finding.Workload != cluster.Ref{}:
 		subject = finding.Workload.String()
 	case finding.Rule != "":
 		subject = finding.Rule

@@ -14,8 +14,8 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/draft"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -74,22 +74,22 @@ func (p *plugin) init(ctx context.Context, infra *policy.NodeRule, rebalance boo
 	if err != nil {
 		return err
 	}
-	draft := plan.NewDraft(snapshot, infra)
-	if draft.Infra == nil {
+	first := draft.New(snapshot, infra)
+	if first.Infra == nil {
 		problems := []error{errors.New("it is unclear which nodes are for infrastructure: name their label, or that of a pool still to come, with --infra LABEL[=VALUE]")}
-		for i := range draft.Candidates {
-			problems = append(problems, errors.New(explain.Candidate(&draft.Candidates[i])))
+		for i := range first.Candidates {
+			problems = append(problems, errors.New(explain.Candidate(&first.Candidates[i])))
 		}
 		return bounded.Join(problems...)
 	}
-	text := explain.Policy(draft, rebalance)
+	text := explain.Policy(first, rebalance)
 	// A cluster can have more taints or pools than a policy may list.
 	if _, err := readPolicy("-", strings.NewReader(text)); err != nil {
 		return fmt.Errorf("this pool gives no valid policy; choose another label with --infra: %w", err)
 	}
 	p.progress.clear()
-	if len(draft.Infra.Nodes) == 0 {
-		fmt.Fprintf(p.ErrOut, "warning: no node matches %s yet\n", &draft.Infra.Rule)
+	if len(first.Infra.Nodes) == 0 {
+		fmt.Fprintf(p.ErrOut, "warning: no node matches %s yet\n", &first.Infra.Rule)
 	}
 	if p.format == formatJSON {
 		data, err := yaml.YAMLToJSON([]byte(text))

@@ -12,14 +12,16 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 func (p *plugin) planCommand() *cobra.Command {
-	options := plan.Options{Progress: p.showStage}
+	var options capacity.Options
 	command := &cobra.Command{
 		Use:   "plan",
 		Short: "Say which nodes to add, which namespaces to label, and which pods would move",
@@ -37,7 +39,7 @@ Exits with 0 if today's nodes suffice and nothing would be stranded, with 1 if n
 	}
 	addPolicyFlag(command)
 	command.Flags().Func("survive", "Leave each group room for the loss of one `node|zone`", func(value string) error {
-		if options.Survive = plan.Survival(value); options.Survive != plan.SurviveNode && options.Survive != plan.SurviveZone {
+		if options.Survive = capacity.Survival(value); options.Survive != capacity.SurviveNode && options.Survive != capacity.SurviveZone {
 			return errors.New("use node or zone")
 		}
 		return nil
@@ -68,7 +70,7 @@ func parseNodeSize(text string) (v1.ResourceList, error) {
 	return size, nil
 }
 
-func (p *plugin) plan(command *cobra.Command, options plan.Options) error {
+func (p *plugin) plan(command *cobra.Command, options capacity.Options) error {
 	if *p.flags.Namespace != "" {
 		return errors.New("a plan is for the whole cluster: leave out --namespace")
 	}
@@ -79,7 +81,7 @@ func (p *plugin) plan(command *cobra.Command, options plan.Options) error {
 	if snapshot.Policy == nil {
 		return errors.New("the cluster has no PlacementPolicy: write one with `kubectl bulkhead init`, and pass it with --policy FILE")
 	}
-	made, err := plan.Make(command.Context(), snapshot, options)
+	made, err := audit.Plan(command.Context(), snapshot, options, p.showStage)
 	if err != nil {
 		return err
 	}
@@ -103,7 +105,7 @@ func (pp planPage) print(out *page, p *explain.Plan) {
 	printGroups(out, p.After)
 	out.line("")
 	printMoves(out, p.Moves)
-	isStranded := func(b explain.Blocked) bool { return b.Reason == plan.Stranded }
+	isStranded := func(b explain.Blocked) bool { return b.Reason == move.Stranded }
 	stranded := slices.DeleteFunc(slices.Clone(p.Blocked), func(b explain.Blocked) bool { return !isStranded(b) })
 	printBlocked(out, "Pods that cannot be moved", slices.DeleteFunc(slices.Clone(p.Blocked), isStranded))
 	printBlocked(out, "Pods that would be stranded: fix these before you label their namespaces", stranded)
@@ -177,12 +179,12 @@ func (pp planPage) printSteps(out *page, p *explain.Plan) {
 	if pp.file != "" {
 		step("With Bulkhead installed, apply the policy:", []string{"kubectl apply -f " + shellescape.Quote(pp.file)})
 	}
-	if slices.ContainsFunc(p.Moves, func(move explain.Move) bool { return move.Reason != "" }) {
+	if slices.ContainsFunc(p.Moves, func(m explain.Move) bool { return m.Reason != "" }) {
 		follow := "kubectl wait placementpolicy/cluster --for=condition=Placed --timeout=30m"
 		if len(p.Restarts)+len(p.Blocked) > 0 {
 			follow = "kubectl bulkhead status"
 		}
-		step("The controller makes its moves once a fault has lasted for rebalance.after. Follow them:", []string{follow})
+		step("The controller makes its moves once a problem has lasted for rebalance.after. Follow them:", []string{follow})
 	}
 	step("Restart the workloads, each once the one before runs again:", p.Restarts)
 }

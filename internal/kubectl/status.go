@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,13 +12,12 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
-
-// shownMoves bounds the moves that are proved in order to find those that are blocked.
-const shownMoves = 100
 
 func (p *plugin) statusCommand() *cobra.Command {
 	return &cobra.Command{
@@ -35,15 +35,28 @@ func (p *plugin) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			round := &plan.Round{}
-			if snapshot.Policy.Rebalances() {
-				if round, err = plan.NextRound(command.Context(), snapshot, shownMoves, func(plan.Fault) bool { return true }); err != nil {
-					return err
-				}
+			round, err := nextRound(command.Context(), snapshot)
+			if err != nil {
+				return err
 			}
 			return emit(p, explain.StatusOf(snapshot, round), printStatus)
 		},
 	}
+}
+
+// nextRound returns what the controller would do now if every problem were due.
+func nextRound(ctx context.Context, snapshot *cluster.Snapshot) (*move.Round, error) {
+	if !snapshot.Policy.Rebalances() {
+		return &move.Round{}, nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	sim, err := simulate.New(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	round := move.Choose(sim, move.Options{Explain: true})
+	return round, sim.Err()
 }
 
 func printStatus(out *page, s *explain.Status) {
@@ -53,7 +66,7 @@ func printStatus(out *page, s *explain.Status) {
 	}
 	out.line("")
 	printGroups(out, s.Groups)
-	if s.Ungrouped != (plan.Pods{}) {
+	if s.Ungrouped != (capacity.Pods{}) {
 		out.line("")
 		out.line("Agents and exempt pods: %d running, %d Pending.", s.Ungrouped.Running, s.Ungrouped.Pending)
 	}
@@ -61,12 +74,15 @@ func printStatus(out *page, s *explain.Status) {
 		out.line("")
 		out.line("Moves are paused.")
 	}
-	for i, move := range s.Moves {
+	for i, m := range s.Moves {
 		if i == 0 {
 			out.line("")
 			out.line("Moving")
 		}
-		out.line("  %s: pod %s off %s (%s)", move.Workload, move.Pod, move.From, move.Reason)
+		out.line("  %s: pod %s off %s (%s)", m.Workload, m.Pod, m.From, m.Reason)
+		if m.Message != "" {
+			out.line("    %s", m.Message)
+		}
 	}
 	for i, blocked := range s.Blocked {
 		if i == 0 {
@@ -77,9 +93,9 @@ func printStatus(out *page, s *explain.Status) {
 	}
 }
 
-func printGroups(out *page, groups []*plan.GroupStatus) {
+func printGroups(out *page, groups []*capacity.GroupStatus) {
 	header := []string{"GROUP", "NODES", "CPU REQUESTED", "MEMORY REQUESTED"}
-	withUse := slices.ContainsFunc(groups, func(group *plan.GroupStatus) bool { return group.MilliCPU.Used != nil })
+	withUse := slices.ContainsFunc(groups, func(group *capacity.GroupStatus) bool { return group.MilliCPU.Used != nil })
 	if withUse {
 		header = append(header, "CPU USED", "MEMORY USED")
 	}
@@ -99,7 +115,7 @@ func printGroups(out *page, groups []*plan.GroupStatus) {
 	out.table(rows)
 }
 
-func capacityRow(name string, c *plan.Capacity, withUse bool) []string {
+func capacityRow(name string, c *capacity.Capacity, withUse bool) []string {
 	nodes := strconv.Itoa(c.Nodes)
 	if c.Unavailable > 0 {
 		nodes += fmt.Sprintf(" (%d unavailable)", c.Unavailable)
@@ -111,7 +127,7 @@ func capacityRow(name string, c *plan.Capacity, withUse bool) []string {
 	return row
 }
 
-func requested(name v1.ResourceName, usage plan.Usage) string {
+func requested(name v1.ResourceName, usage capacity.Usage) string {
 	if usage.Allocatable <= 0 {
 		return "-"
 	}

@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 )
 
 func (p *plugin) whyCommand() *cobra.Command {
@@ -45,7 +46,7 @@ func (p *plugin) why(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	diagnosis, err := plan.Diagnose(ctx, snapshot, snapshot.PodsOf(subject))
+	diagnosis, err := diagnose.Run(ctx, snapshot, workload.PodsOfSubject(snapshot, subject))
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ const shownObstacles = 6
 func printExplanation(out *page, e *explain.Explanation) {
 	subject := fmt.Sprintf("%s %s/%s", e.Subject.Kind, e.Subject.Namespace, e.Subject.Name)
 	switch {
-	case e.State == plan.HasNoPods || e.Subject.Kind == cluster.KindPod:
+	case e.State == diagnose.HasNoPods || e.Subject.Kind == cluster.KindPod:
 		out.line("%s %s.", subject, e.Summary)
 	default:
 		out.line("%s has %s, %d Pending.", subject, explain.Count(e.Pods, "pod"), e.Pending)

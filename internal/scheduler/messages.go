@@ -8,6 +8,8 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	kubescheduler "k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
 )
 
 // A message has a list of the filters' reasons, and one of preemption's. Cut to these lengths, they leave room for
@@ -51,5 +53,5 @@ func clip(list string, limit int) string {
 	if end := strings.LastIndex(list[:limit], ", "); end > 0 {
 		limit = end
 	}
-	return strings.ToValidUTF8(list[:limit], "") + ", and more"
+	return bounded.Clip(list, limit) + ", and more"
 }

@@ -26,7 +26,8 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/observe"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -39,7 +40,7 @@ var moveSteps = []string{"begun", "successor created", "successor Ready", "evict
 // stepOf names what a change to a pod shows of a move, or is empty.
 func stepOf(before, after *v1.Pod) string {
 	const hash = "pod-template-hash"
-	cost := func(pod *v1.Pod) bool { value, _ := plan.OwnCost(pod); return value == plan.DiscardCost }
+	cost := func(pod *v1.Pod) bool { value, _ := move.OwnCost(pod); return value == move.DiscardCost }
 	switch {
 	case before == nil:
 		return "successor created"
@@ -157,8 +158,8 @@ func (a *adoption) clearBackoffs() {
 	pods, err := a.Client.CoreV1().Pods("moving").List(a.t.Context(), metav1.ListOptions{})
 	a.Must(err)
 	for _, pod := range pods.Items {
-		if metav1.HasAnnotation(pod.ObjectMeta, plan.BackoffAnnotation) {
-			patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: null}}}`, plan.BackoffAnnotation)
+		if metav1.HasAnnotation(pod.ObjectMeta, move.BackoffAnnotation) {
+			patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: null}}}`, move.BackoffAnnotation)
 			_, err := a.Client.CoreV1().Pods("moving").Patch(a.t.Context(), pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 			a.Must(err)
 		}
@@ -186,22 +187,25 @@ func TestTheControllerDoesWhatThePlanSays(t *testing.T) {
 			a := &adoption{Cluster: labtest.Start(t, embedded.Options{}), t: t, dice: rand.New(rand.NewPCG(uint64(seed), 16))}
 			a.build()
 			p := a.prepare("--rebalance")
-			byHand := slices.DeleteFunc(slices.Clone(p.Moves), func(move explain.Move) bool { return move.Reason != "" })
+			byHand := slices.DeleteFunc(slices.Clone(p.Moves), func(m explain.Move) bool { return m.Reason != "" })
 			byController += len(p.Moves) - len(byHand)
 			a.Eventually(func(ctx context.Context) error {
 				s, err := a.load(ctx)
 				if err != nil {
 					return err
 				}
-				round, err := plan.NextRound(ctx, s, 1, func(plan.Fault) bool { return true })
-				if err == nil && (len(round.Steps) > 0 || slices.ContainsFunc(s.Pods, cluster.IsMoving) ||
-					slices.ContainsFunc(round.Refusals, func(r plan.Refusal) bool { return r.Hindrance == plan.Unsettled })) {
+				sim, err := simulate.New(ctx, s)
+				if err != nil {
+					return err
+				}
+				round := move.Choose(sim, move.Options{})
+				if len(round.Moves) > 0 || slices.ContainsFunc(round.Blocked, func(b move.Blocked) bool { return b.IsTransient() }) {
 					err = errors.New("the controller has moves to make")
 				}
 				return errors.Join(err, a.settled(ctx))
 			})
-			for _, move := range slices.CompactFunc(byHand, func(x, y explain.Move) bool { return x.Workload == y.Workload }) {
-				a.restart(move.Workload)
+			for _, m := range slices.CompactFunc(byHand, func(x, y explain.Move) bool { return x.Workload == y.Workload }) {
+				a.restart(m.Workload)
 			}
 			a.wantPlaced(p)
 		})

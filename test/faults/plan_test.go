@@ -25,12 +25,13 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
 	"github.com/bulkhead-scheduler/bulkhead/internal/kubectl"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -173,7 +174,7 @@ func (a *adoption) prepare(initFlags ...string) *explain.Plan {
 	return p
 }
 
-func (a *adoption) restart(w cluster.Workload) {
+func (a *adoption) restart(w cluster.Ref) {
 	mapping, err := a.Objects.Find(strings.ToLower(w.Kind))
 	a.Must(err)
 	patch := fmt.Appendf(nil, `{"spec": {"template": {"metadata": {"annotations": {"restartedAt": %q}}}}}`, time.Now())
@@ -187,7 +188,7 @@ func (a *adoption) wantPlaced(p *explain.Plan) {
 	s, err := a.load(a.t.Context())
 	a.Must(err)
 	for _, pod := range s.Pods {
-		if s.Cause(pod) != "" && !slices.ContainsFunc(p.Blocked, func(b explain.Blocked) bool { return b.Workload == cluster.WorkloadOf(pod) }) {
+		if s.Cause(pod) != "" && !slices.ContainsFunc(p.Blocked, func(b explain.Blocked) bool { return b.Workload == workload.Of(s, pod) }) {
 			a.t.Errorf("pod %s/%s is on %s", pod.Namespace, pod.Name, pod.Spec.NodeName)
 		}
 	}
@@ -201,7 +202,7 @@ func TestAPlanHolds(t *testing.T) {
 			a.build()
 			p := a.prepare()
 			for _, move := range slices.CompactFunc(slices.Clone(p.Moves), func(x, y explain.Move) bool { return x.Workload == y.Workload }) {
-				if move.Method != plan.ByRestart {
+				if move.Method != capacity.ByRestart {
 					t.Fatalf("these workloads are all restarted, yet %+v", move)
 				}
 				a.restart(move.Workload)

@@ -140,14 +140,51 @@ func (c *Cluster) AddDeployment(id, cpu string, nodes []string, specs ...string)
 			Namespace: namespace, Name: name + "-h", UID: types.UID(name + "-h"),
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, appsv1.SchemeGroupVersion.WithKind(cluster.KindDeployment))},
 		},
-		Spec: appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: revision}, Template: d.Spec.Template},
+		Spec: appsv1.ReplicaSetSpec{Replicas: new(replicas), Selector: &metav1.LabelSelector{MatchLabels: revision}, Template: d.Spec.Template},
 	})
 	for i, node := range nodes {
 		pod := c.AddPod(fmt.Sprint(id, "-", i), cpu, node, specs...)
-		pod.Labels = maps.Clone(revision)
+		pod.Labels, pod.GenerateName = maps.Clone(revision), name+"-h-"
 		Own(pod, cluster.KindReplicaSet, name+"-h")
 	}
 	return d
+}
+
+// AddStatefulSet adds NAMESPACE/NAME, and a Ready pod on each of the nodes. They name Bulkhead.
+func (c *Cluster) AddStatefulSet(id, cpu string, nodes []string, specs ...string) *appsv1.StatefulSet {
+	namespace, name, _ := strings.Cut(id, "/")
+	replicas, app := int32(len(nodes)), map[string]string{"app": name}
+	set := &appsv1.StatefulSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(name)},
+		Spec: appsv1.StatefulSetSpec{
+			Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: app},
+			Template: v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: app}, Spec: podSpec(cpu, specs)},
+		},
+		Status: appsv1.StatefulSetStatus{UpdatedReplicas: replicas, AvailableReplicas: replicas},
+	}
+	c.Controllers = append(c.Controllers, set)
+	for i, node := range nodes {
+		c.AddPod(fmt.Sprint(id, "-", i), cpu, node, specs...)
+	}
+	return set
+}
+
+// AddQuota adds a ResourceQuota that allows so many pods in a namespace, and has counted so many.
+func (c *Cluster) AddQuota(namespace string, hard, used int64) {
+	pods := func(n int64) v1.ResourceList {
+		return v1.ResourceList{v1.ResourcePods: *resource.NewQuantity(n, resource.DecimalSI)}
+	}
+	c.Quotas = append(c.Quotas, &v1.ResourceQuota{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "pods"},
+		Status:     v1.ResourceQuotaStatus{Hard: pods(hard), Used: pods(used)},
+	})
+}
+
+// Decode returns the object that some YAML describes.
+func Decode[T any](text string) *T {
+	object := new(T)
+	check(yaml.UnmarshalStrict([]byte(text), object))
+	return object
 }
 
 // AddDisk gives the pod a claim, named data-POD, whose volume only nodes with that label can reach.

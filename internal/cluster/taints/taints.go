@@ -2,6 +2,7 @@
 package taints
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -34,6 +35,11 @@ func IsDraining(node *v1.Node) bool {
 	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(taint v1.Taint) bool {
 		return strings.HasPrefix(taint.Key, "karpenter.sh/disrupt") || taint.Key == "ToBeDeletedByClusterAutoscaler"
 	})
+}
+
+// IsDeletionCandidate reports whether Cluster Autoscaler has marked the node as unneeded, and so may remove it soon.
+func IsDeletionCandidate(node *v1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint v1.Taint) bool { return taint.Key == "DeletionCandidateOfClusterAutoscaler" })
 }
 
 // IsSystem reports whether the taint marks a node that is no ordinary worker: the control plane's, or a virtual one.
@@ -81,4 +87,14 @@ func Tolerations(taints []v1.Taint) []v1.Toleration {
 		tolerations = append(tolerations, v1.Toleration{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
 	}
 	return tolerations
+}
+
+// IsForReservedNode reports whether the toleration is for a taint that would reserve a node.
+func IsForReservedNode(t v1.Toleration) bool {
+	return t.Key != "" && t.Effect != v1.TaintEffectPreferNoSchedule && !IsPassing(v1.Taint{Key: t.Key})
+}
+
+// ToleratedBy returns a taint that the toleration covers.
+func ToleratedBy(t v1.Toleration) v1.Taint {
+	return v1.Taint{Key: t.Key, Value: t.Value, Effect: cmp.Or(t.Effect, v1.TaintEffectNoSchedule)}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 )
 
 // Readiness follows every change to some pods, so that it sees the shortest gap.
@@ -25,9 +26,9 @@ type Readiness struct {
 	hides func(metav1.Object) bool
 
 	mu           sync.Mutex
-	ready, floor map[cluster.Workload]int
+	ready, floor map[cluster.Ref]int
 	// workloads has the first that each pod was seen in, since a ReplicaSet may let a pod go and take it back.
-	workloads map[types.UID]cluster.Workload
+	workloads map[types.UID]cluster.Ref
 	changed   time.Time
 	cost      Cost
 	gap       error
@@ -41,7 +42,7 @@ type Cost struct {
 
 // WatchReadiness works until ctx ends. It leaves out the pods for which hides, unless it is nil, returns true.
 func WatchReadiness(ctx context.Context, client kubernetes.Interface, want *scenario.KeepReady, hides func(metav1.Object) bool) (*Readiness, error) {
-	r := &Readiness{want: want, hides: hides, ready: map[cluster.Workload]int{}, floor: map[cluster.Workload]int{}, workloads: map[types.UID]cluster.Workload{}}
+	r := &Readiness{want: want, hides: hides, ready: map[cluster.Ref]int{}, floor: map[cluster.Ref]int{}, workloads: map[types.UID]cluster.Ref{}}
 	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(want.Namespace),
 		informers.WithTweakListOptions(func(options *metav1.ListOptions) { options.LabelSelector = string(want.Selector) }))
 	handler, err := factory.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
@@ -90,9 +91,9 @@ func (r *Readiness) change(before, after *v1.Pod, initial bool) {
 	}
 }
 
-func (r *Readiness) workloadOf(pod *v1.Pod) cluster.Workload {
+func (r *Readiness) workloadOf(pod *v1.Pod) cluster.Ref {
 	if _, ok := r.workloads[pod.UID]; !ok {
-		r.workloads[pod.UID] = cluster.WorkloadOf(pod)
+		r.workloads[pod.UID] = workload.Of(&cluster.Snapshot{}, pod)
 	}
 	return r.workloads[pod.UID]
 }

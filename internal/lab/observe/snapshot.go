@@ -15,6 +15,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -118,7 +119,7 @@ func newPod(pod *v1.Pod) Pod {
 		out.Workload = strings.TrimSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
 	}
 	if cluster.IsMoving(pod) {
-		out.Workload = cluster.WorkloadOf(pod).Name
+		out.Workload = workload.Of(&cluster.Snapshot{}, pod).Name
 	}
 	switch {
 	case pod.DeletionTimestamp != nil:

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
 
 var about = fmt.Sprintf(`Play a day of real use on a cluster whose pods come and go, and count their time on hot nodes.
@@ -101,7 +101,7 @@ func (o *options) model() (*model, error) {
 }
 
 func (o *options) run(ctx context.Context, m *model) (*Report, error) {
-	const ours, stock = cluster.Bulkhead, cluster.Stock
+	const ours, stock = simulate.Bulkhead, simulate.Stock
 	report := &Report{Series: len(m.workloads), Nodes: len(m.nodes), Minutes: o.minutes, Results: make([]Result, 3)}
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range report.Results {

@@ -12,7 +12,8 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
-	"github.com/bulkhead-scheduler/bulkhead/internal/plan"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -20,15 +21,15 @@ import (
 // simulation runs the real plugins and the real planner, with a clock of its own.
 type simulation struct {
 	*model
-	profile   cluster.Profile
+	profile   simulate.Profile
 	empty     *cluster.Snapshot
-	simulator *cluster.Simulator
-	timer     plan.Timer
+	simulator *simulate.Simulator
+	timer     move.Timer
 	dice      *rand.Rand
 	made      int
 }
 
-func (m *model) simulate(ctx context.Context, name string, profile cluster.Profile, moves bool, o *options) (Result, error) {
+func (m *model) simulate(ctx context.Context, name string, profile simulate.Profile, moves bool, o *options) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	compiled, err := policy.Compile(newPolicy(moves))
@@ -40,7 +41,7 @@ func (m *model) simulate(ctx context.Context, name string, profile cluster.Profi
 	for _, w := range m.workloads {
 		s.empty.Controllers = append(s.empty.Controllers, w.replicaSet)
 	}
-	if s.simulator, err = cluster.NewSimulator(ctx, s.empty.Index()); err != nil {
+	if s.simulator, err = simulate.New(ctx, s.empty.Index()); err != nil {
 		return Result{}, err
 	}
 	return m.play(ctx, name, o.minutes, s.step)
@@ -52,7 +53,7 @@ func clock(minute int) metav1.Time {
 
 // step goes by readings that are a minute old.
 func (s *simulation) step(ctx context.Context, minute int, ended, present []*replica) (int, error) {
-	if s.profile == cluster.Bulkhead {
+	if s.profile == simulate.Bulkhead {
 		s.simulator.Usage = s.read(slices.Concat(ended, present), minute-1)
 	}
 	for _, r := range ended {
@@ -68,7 +69,7 @@ func (s *simulation) step(ctx context.Context, minute int, ended, present []*rep
 	if err := s.simulator.Err(); err != nil || !s.empty.Policy.Rebalances() {
 		return 0, err
 	}
-	return s.move(ctx, minute, present)
+	return s.rebalance(ctx, minute, present)
 }
 
 func (s *simulation) read(replicas []*replica, minute int) *usage.Readings {
@@ -94,35 +95,33 @@ func (s *simulation) place(r *replica, minute int) *v1.Pod {
 	s.made++
 	pod := r.newPod(s.made, string(s.profile))
 	pod.CreationTimestamp, pod.Status.Conditions = clock(minute), []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
-	cycle := s.simulator.Begin(s.profile, pod, 0)
-	feasible, _ := cycle.Feasible(s.nodes, 0)
-	if len(feasible) == 0 {
+	best := s.simulator.Schedule(simulate.Request{Pod: pod, Profile: s.profile, Nodes: s.nodes}).Best
+	if len(best) == 0 {
 		return nil
 	}
-	best := cycle.Best(feasible)
 	return s.simulator.Bind(pod, best[s.dice.IntN(len(best))])
 }
 
-// move is one pass of the controller. Its moves end within the minute.
-func (s *simulation) move(ctx context.Context, minute int, present []*replica) (moves int, _ error) {
+// rebalance is one pass of the controller. Its moves end within the minute.
+func (s *simulation) rebalance(ctx context.Context, minute int, present []*replica) (moves int, _ error) {
 	snapshot := s.snapshot(clock(minute).Time, present)
 	s.timer.BeginRound(snapshot.Now)
-	round, err := plan.NextRound(ctx, snapshot, snapshot.Policy.MaxMoves(), func(fault plan.Fault) bool {
-		isDue, _ := s.timer.Due(snapshot, fault)
-		return isDue
-	})
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	sim, err := simulate.New(ctx, snapshot)
 	if err != nil {
 		return 0, err
 	}
-	for _, step := range round.Steps {
+	round := move.Choose(sim, move.Options{Due: func(problem move.Problem) (bool, time.Time) { return s.timer.Due(snapshot, problem) }})
+	for _, step := range round.Moves {
 		s.timer.Began(snapshot.Now, step)
-		r := present[slices.IndexFunc(present, func(r *replica) bool { return r.pod == step.Moves[0].Pod })]
+		r := present[slices.IndexFunc(present, func(r *replica) bool { return r.pod == step.Pod })]
 		if successor := s.place(r, minute); successor != nil {
 			s.simulator.Evict(r.pod)
 			r.pod, moves = successor, moves+1
 		}
 	}
-	return moves, nil
+	return moves, sim.Err()
 }
 
 func (s *simulation) snapshot(now time.Time, present []*replica) *cluster.Snapshot {

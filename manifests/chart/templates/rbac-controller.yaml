@@ -15,17 +15,24 @@ metadata:
     {{- include "bulkhead.labels" . | nindent 4 }}
 rules:
 - apiGroups: [bulkhead.dev]
-  resources: [placementpolicies]
+  resources: [placementpolicies, podmoves]
   verbs: [list, watch]
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies/status]
   verbs: [update]
 # What the planner reads.
 - apiGroups: [""]
-  resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
+  resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, resourcequotas, services]
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [bulkhead-scheduler, kube-scheduler]
+  verbs: [list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
   verbs: [list, watch]
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]
@@ -40,10 +47,25 @@ rules:
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [list, watch]
 {{- if .Values.controller.moves }}
-# Moves. The admission policy below limits the patches.
+# Moves. The admission policy bulkhead-controller limits the patches, and allows create only as a dry run.
+- apiGroups: [bulkhead.dev]
+  resources: [podmoves]
+  verbs: [get, create, delete]
+- apiGroups: [bulkhead.dev]
+  resources: [podmoves/status]
+  verbs: [update]
 - apiGroups: [""]
   resources: [pods]
-  verbs: [patch{{ if .Values.controller.ownerReferencesNeedDelete }}, delete{{ end }}]
+  verbs: [get, create, patch{{ if .Values.controller.ownerReferencesNeedDelete }}, delete{{ end }}]
+- apiGroups: [apps]
+  resources: [replicasets, statefulsets]
+  verbs: [get]
+{{- if .Values.controller.ownerReferencesNeedDelete }}
+# An undone move restores blockOwnerDeletion on the pod's reference to its ReplicaSet.
+- apiGroups: [apps]
+  resources: [replicasets/finalizers]
+  verbs: [update]
+{{- end }}
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
@@ -88,56 +110,4 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-controller}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: {{ .Release.Namespace | quote }}}
-{{- if .Values.controller.moves }}
----
-# RBAC cannot say which fields a patch may change. This can: an image, say, is out of the controller's reach.
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: bulkhead-controller
-  labels:
-    {{- include "bulkhead.labels" . | nindent 4 }}
-spec:
-  failurePolicy: Fail
-  matchConstraints:
-    matchPolicy: Equivalent
-    objectSelector: {}
-    namespaceSelector: {}
-    resourceRules:
-    - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE{{ if .Values.controller.ownerReferencesNeedDelete }}, DELETE{{ end }}], resources: [pods], scope: Namespaced}
-  matchConditions:
-  - name: controller
-    expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:bulkhead-controller'
-  variables:
-  - name: both
-    expression: "[object.metadata, oldObject.metadata]"
-  - name: otherLabels
-    expression: |-
-      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'bulkhead.dev/moving']), value))
-  - name: otherAnnotations
-    expression: |-
-      variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
-        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
-  - name: otherOwners
-    expression: |-
-      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, owner.kind != 'Deployment' || owner.?controller.orValue(false)))
-  validations:
-  - expression: >-
-      request.operation == 'UPDATE' && object.spec == oldObject.spec &&
-      object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([]) &&
-      variables.otherLabels[0] == variables.otherLabels[1] && variables.otherAnnotations[0] == variables.otherAnnotations[1] &&
-      variables.otherOwners[0] == variables.otherOwners[1]
-    reason: Forbidden
-    message: bulkhead-controller may change only the labels, annotations and owner reference of a move
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: bulkhead-controller
-  labels:
-    {{- include "bulkhead.labels" . | nindent 4 }}
-spec:
-  policyName: bulkhead-controller
-  validationActions: [Deny]
-{{- end }}
 {{- end }}

@@ -7,11 +7,14 @@ metadata:
     {{- include "bulkhead.labels" . | nindent 4 }}
 rules:
 - apiGroups: [bulkhead.dev]
-  resources: [placementpolicies]
+  resources: [placementpolicies, podmoves]
   verbs: [get, list]
 - apiGroups: [""]
   resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
   verbs: [get, list]
+- apiGroups: [""]
+  resources: [resourcequotas, services]
+  verbs: [list]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   verbs: [list]
@@ -26,10 +29,13 @@ rules:
   verbs: [get, list]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [bulkhead-scheduler]
+  resourceNames: [bulkhead-scheduler, kube-scheduler]
   verbs: [get, list]
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]
+  verbs: [list]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
   verbs: [list]
 - apiGroups: [node.k8s.io]
   resources: [runtimeclasses]
@@ -43,3 +49,16 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [get, list]
+---
+# Whoever may view a namespace may see why its pods were moved.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead-view-podmoves
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [bulkhead.dev]
+  resources: [podmoves]
+  verbs: [get, list, watch]

@@ -36,7 +36,8 @@ spec:
           timeoutSeconds: 15
           failureThreshold: 8
         readinessProbe:
-          httpGet: {path: /healthz, port: http}
+          httpGet: {path: /readyz, port: http}
+          periodSeconds: 5
           timeoutSeconds: 15
         {{- include "bulkhead.resources" .Values.controller.resources | nindent 8 }}
 ---

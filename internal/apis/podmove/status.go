@@ -1,0 +1,109 @@
+package podmove
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Phase says whether a move has ended, and how.
+//
+// +kubebuilder:validation:Enum=Running;Succeeded;Undone;Failed
+type Phase string
+
+// The phases.
+const (
+	Running Phase = "Running"
+	// Succeeded says that the pod has gone, and its workload has the pods that it needs.
+	Succeeded Phase = "Succeeded"
+	// Undone says that the pod has stayed.
+	Undone Phase = "Undone"
+	// Failed says that the pod has gone, and no better successor became available.
+	Failed Phase = "Failed"
+)
+
+// Wait is what a running move needs next.
+type Wait string
+
+// The values of Wait.
+const (
+	// ForScheduler waits for the successor's scheduler to renew its lease.
+	ForScheduler Wait = "Scheduler"
+	// ForDetach waits for the patch that takes the pod from its ReplicaSet.
+	ForDetach Wait = "Detach"
+	// ForCreation waits for the workload to create the successor.
+	ForCreation Wait = "Creation"
+	// ForNode waits for the successor to be scheduled.
+	ForNode Wait = "Node"
+	// ForReadiness waits for the successor to be Ready for minReadySeconds.
+	ForReadiness Wait = "Readiness"
+	// ForEviction waits for the API server to accept the pod's eviction.
+	ForEviction Wait = "Eviction"
+	// ForUndo waits for the patch that returns the pod to its ReplicaSet.
+	ForUndo Wait = "Undo"
+)
+
+// Cause is why a move was given up.
+type Cause string
+
+// The causes.
+const (
+	// Stopped says that moves were paused, or that the policy or the pod no longer asks for this one.
+	Stopped Cause = "Stopped"
+	// WorkloadChanged says that the workload was scaled, rolled out or deleted.
+	WorkloadChanged Cause = "WorkloadChanged"
+	// TargetDraining says that the successor's node was cordoned.
+	TargetDraining Cause = "TargetDraining"
+	// PodRemoved says that someone else removed the pod before its successor was available.
+	PodRemoved Cause = "PodRemoved"
+	// Interrupted says that a recovered move had no available successor.
+	Interrupted Cause = "Interrupted"
+
+	NotCreated    Cause = "NotCreated"
+	Unschedulable Cause = "Unschedulable"
+	NoBetter      Cause = "NoBetter"
+	NotReady      Cause = "NotReady"
+	NotEvicted    Cause = "NotEvicted"
+
+	// WriteRefused says that the API server refused the first write to the pod.
+	WriteRefused Cause = "WriteRefused"
+	// SuccessorRefused says that the API server refused the successor in a dry run.
+	SuccessorRefused Cause = "SuccessorRefused"
+	// SchedulerDown says that the successor's scheduler did not renew its lease.
+	SchedulerDown Cause = "SchedulerDown"
+)
+
+// Status is how far a move has come.
+type Status struct {
+	// phase is Running until the move ends as Succeeded, Undone or Failed.
+	// +optional
+	Phase Phase `json:"phase,omitempty"`
+	// message says what the move waits for, or why it ended.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// waitingFor is what a running move needs next.
+	// +optional
+	WaitingFor Wait `json:"waitingFor,omitempty"`
+	// cause is why the move was given up. A Running move that has a cause is being undone.
+	// +optional
+	Cause Cause `json:"cause,omitempty"`
+	// refusal is the API server's answer to the last write that it refused.
+	// +optional
+	Refusal string `json:"refusal,omitempty"`
+	// to is the successor's node, or the planned node until the successor has one.
+	// +optional
+	To string `json:"to,omitempty"`
+	// successor is the pod that takes the place of the pod that moves.
+	// +optional
+	Successor *Reference `json:"successor,omitempty"`
+	// startTime is when the pod left its ReplicaSet, or was evicted. A move without it has changed nothing.
+	// +optional
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+	// endTime is when the move ended.
+	// +optional
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+	// backoffUntil is when the workload may be moved again. It is set only if no pod could be annotated with that time.
+	// +optional
+	BackoffUntil *metav1.Time `json:"backoffUntil,omitempty"`
+}
+
+// IsRunning reports whether the move has yet to end.
+func (m *PodMove) IsRunning() bool {
+	return m.Status.Phase == Running || m.Status.Phase == ""
+}

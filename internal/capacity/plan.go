@@ -1,0 +1,146 @@
+// Package capacity plans a cluster's way to its policy: which nodes to add, and in which order to move the workloads.
+// It does no I/O, and its results are data.
+package capacity
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// Survival is a loss that each group should outlast.
+type Survival string
+
+// The losses. Empty is none.
+const (
+	SurviveNode Survival = "node"
+	SurviveZone Survival = "zone"
+)
+
+// Options are the choices that a plan leaves to its user.
+type Options struct {
+	Survive Survival
+	// NodeSize, if set, is the allocatable of every node that is added.
+	NodeSize v1.ResourceList
+}
+
+// Plan is the way from a cluster to its policy.
+type Plan struct {
+	// Labels has the value of the admission label for each namespace that needs one.
+	Labels map[string]string
+	// NodesToAdd has a model of each node. A model has the name of the node that it is like, or no name.
+	NodesToAdd []*v1.Node
+	// Steps are in the order in which they are to be taken, each once the one before has ended.
+	Steps   []Step
+	Blocked []Blocked
+	// Losses are the outages that no added node makes up for, among those that the options ask about.
+	Losses        []Loss
+	StuckRollouts []StuckRollout
+	After         *Status
+}
+
+// Blocked pods stay where they are.
+type Blocked struct {
+	Workload cluster.Ref
+	Group    *policy.Group
+	Pods     []*v1.Pod
+	Reason   move.BlockReason
+	// Unschedulable is set for move.Stranded.
+	Unschedulable *UnschedulablePod
+}
+
+// Works reports whether today's nodes suffice, and nothing would be stranded.
+func (p *Plan) Works() bool {
+	return len(p.NodesToAdd) == 0 && !slices.ContainsFunc(p.Blocked, func(b Blocked) bool { return b.Reason == move.Stranded })
+}
+
+// planner is what the trials of one plan share.
+type planner struct {
+	Options
+	sim      *simulate.Simulator
+	snapshot *cluster.Snapshot
+	// withController has each trial begin with the moves that bulkhead-controller would make.
+	withController bool
+	kinds          map[*policy.Group][][]*v1.Node
+
+	// stranded has the workloads whose pods no added node lets run. Later trials leave them alone.
+	stranded map[*workload.Workload]*UnschedulablePod
+	// shortages has, for each workload, its pods that needed an added node in the first trial in which any did.
+	shortages map[*workload.Workload]*Shortage
+}
+
+func newPlanner(sim *simulate.Simulator, options Options) *planner {
+	return &planner{
+		Options: options, sim: sim, snapshot: sim.Snapshot, kinds: map[*policy.Group][][]*v1.Node{},
+		stranded: map[*workload.Workload]*UnschedulablePod{}, shortages: map[*workload.Workload]*Shortage{},
+	}
+}
+
+// Make plans for a snapshot that has a policy. It leaves the simulator as the cluster would be after the plan.
+func Make(sim *simulate.Simulator, options Options) *Plan {
+	p, s := newPlanner(sim, options), sim.Snapshot
+	p.withController = s.Policy.Rebalances() && s.Policy.MaxMoves() > 0
+	sim.Labels = labelsToSet(s)
+	t := p.solve()
+	plan := &Plan{Labels: sim.Labels, NodesToAdd: t.models, Steps: t.steps(), Blocked: p.blocked(), Losses: t.losses, StuckRollouts: t.stuckRollouts()}
+	plan.After = StatusOf(sim.Outcome(p.stillPending()))
+	return plan
+}
+
+// labelsToSet routes each namespace that may be routed, since only Bulkhead knows Preferred spread, overflow and disks.
+// It leaves out a namespace that has the label already.
+func labelsToSet(s *cluster.Snapshot) map[string]string {
+	labels := map[string]string{}
+	for _, pod := range s.Pods {
+		if group, _ := s.Policy.Match(pod, s.NamespaceLabels(pod.Namespace)); group != nil && !cluster.IsMirror(pod) && !cluster.NamesThirdScheduler(pod) {
+			labels[pod.Namespace] = v1alpha1.AdmissionRoute
+		}
+	}
+	maps.DeleteFunc(labels, func(namespace, _ string) bool { return s.Admission(namespace) != "" || s.CannotStamp })
+	for namespace := range labels {
+		if !s.MayRoute(namespace) {
+			labels[namespace] = v1alpha1.AdmissionStamp
+		}
+	}
+	return labels
+}
+
+func (p *planner) blocked() []Blocked {
+	var blocked []Blocked
+	for _, w := range p.sim.Workloads {
+		b := Blocked{Workload: w.Ref, Group: w.Home, Pods: workload.Pods(w.Outside()), Unschedulable: p.stranded[w]}
+		switch {
+		case b.Unschedulable != nil && len(b.Pods) == 0:
+			b.Reason, b.Pods = move.Stranded, workload.Pods(w.Replicas)
+		case b.Unschedulable != nil:
+			b.Reason = move.Stranded
+		case len(b.Pods) > 0:
+			b.Reason = cmp.Or(move.WhyNotHeldToGroup(p.sim, w), p.whyNotRestartable(w))
+		}
+		if b.Reason != "" {
+			blocked = append(blocked, b)
+		}
+	}
+	return blocked
+}
+
+// stillPending returns the pods that have no node in the simulation.
+func (p *planner) stillPending() []*v1.Pod {
+	placed := map[*v1.Pod]bool{}
+	for _, w := range p.sim.Workloads {
+		for _, r := range w.Replicas {
+			placed[r.Pod] = r.Current != nil
+		}
+	}
+	return seq.Filter(p.snapshot.PodsOn(""), func(pod *v1.Pod) bool { return !placed[pod] })
+}

@@ -1,0 +1,68 @@
+package capacity
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+)
+
+func randomCluster(dice *rand.Rand) *clustertest.Cluster {
+	modes := []string{"None", "Preferred", "Required"}
+	c := clustertest.New(fmt.Sprintf("spread: {nodes: %s, zones: %s}", modes[dice.IntN(3)], modes[dice.IntN(3)]), "")
+	c.AddDaemonSet("logs", "200m")
+	zones := []string{"a", "b", "c"}
+	for _, zone := range zones {
+		c.AddNode("app-"+zone, "64")
+	}
+	for _, zone := range zones[:1+dice.IntN(3)] {
+		c.AddNode("infra-"+zone, "2")
+	}
+	for i := range 2 + dice.IntN(4) {
+		var nodes []string
+		for range 1 + dice.IntN(3) {
+			nodes = append(nodes, "app-"+zones[dice.IntN(3)])
+		}
+		cpu := fmt.Sprint(200+dice.IntN(1200), "m")
+		if dice.IntN(3) > 0 {
+			c.AddDeployment(fmt.Sprint("ops/web", i), cpu, nodes)
+			continue
+		}
+		for j, node := range nodes {
+			c.AddDisk(c.AddPod(fmt.Sprintf("ops/set%d-%d", i, j), cpu, node), v1.LabelTopologyZone, node[len("app-"):])
+		}
+	}
+	return c
+}
+
+func TestNoNodeOfAPlanIsSpare(t *testing.T) {
+	added := 0
+	for seed := range uint64(12) {
+		snapshot := randomCluster(rand.New(rand.NewPCG(seed, 0))).Index()
+		sim, err := simulate.New(t.Context(), snapshot)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p := newPlanner(sim, Options{})
+		p.sim.Labels = labelsToSet(snapshot)
+		var models []*v1.Node
+		p.sim.Suppose(func() { models = p.solve().models })
+		if _, failed := p.firstFailure(p.movers(), models, maxTrials, false); failed || len(p.blocked()) > 0 {
+			t.Errorf("seed %d: %d nodes do not suffice, and these are blocked: %v", seed, len(models), p.blocked())
+		}
+		for i := range models {
+			added++
+			if _, failed := p.firstFailure(p.movers(), slices.Delete(slices.Clone(models), i, i+1), maxTrials, false); !failed {
+				t.Errorf("seed %d: node %d of %d is not needed", seed, i, len(models))
+			}
+		}
+	}
+	if added < 12 {
+		t.Errorf("only %d nodes were added: the random cases are too poor", added)
+	}
+}

@@ -1,0 +1,125 @@
+package capacity
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// Method is how a workload's pods are replaced.
+type Method string
+
+// The methods. They are part of the JSON output.
+const (
+	ByRestart  Method = "Restart"
+	ByDeletion Method = "Delete"
+	// ByWaiting is for Pending pods that need only room.
+	ByWaiting Method = "Wait"
+	// ByStartingFirst and ByEviction are the controller's.
+	ByStartingFirst Method = "StartFirst"
+	ByEviction      Method = "Evict"
+)
+
+var controllerMethods = map[podmove.Method]Method{podmove.StartFirst: ByStartingFirst, podmove.EvictFirst: ByEviction}
+
+// Step replaces pods of one workload.
+type Step struct {
+	Workload cluster.Ref
+	Group    *policy.Group
+	Method   Method
+	// Reason is set if the controller takes the step. Blocks are set if the policy asks the controller to, and it will not.
+	Reason v1alpha1.MoveReason
+	Blocks []move.Block
+	// Pods are those that the step is for. A restart replaces the workload's other pods too.
+	Pods []Destination
+}
+
+// Destination is where one simulation put a pod's successor. The scheduler may choose another node that is as good.
+type Destination struct {
+	Pod *v1.Pod
+	To  *v1.Node
+}
+
+// steps returns the controller's moves, and then a step for each workload that a command can move.
+func (t *trial) steps() []Step {
+	var steps []Step
+	for _, m := range t.moves {
+		steps = append(steps, Step{Workload: m.Workload, Group: m.Group, Method: controllerMethods[m.Method], Reason: m.Reason, Pods: []Destination{{m.Pod, m.To}}})
+	}
+	for _, w := range t.order {
+		if t.stranded[w] == nil && t.whyNotRestartable(w) == "" && len(w.Outside()) > 0 {
+			steps = append(steps, t.stepFor(w))
+		}
+	}
+	return steps
+}
+
+func (t *trial) stepFor(w *workload.Workload) Step {
+	step := Step{Workload: w.Ref, Group: w.Home, Method: t.method(w)}
+	for _, r := range w.Outside() {
+		step.Pods = append(step.Pods, Destination{r.Pod, r.Node})
+	}
+	first := w.Outside()[0]
+	reason := move.ReasonOutside(first)
+	if !t.withController || !w.Home.MovesFor(reason) || cluster.IsPending(first.Pod) {
+		return step
+	}
+	method, blocks := move.Check(t.sim, workload.Member{Replica: first, Workload: w}, reason)
+	switch {
+	case len(blocks) > 0:
+		step.Blocks = blocks
+	case t.isRough: // a rough trial has not played the controller's moves, but has found room for them
+		step.Method, step.Reason = controllerMethods[method], reason
+	default:
+		step.Blocks = []move.Block{{Reason: move.NoBetterPlace}}
+		if i := slices.IndexFunc(t.blockedMoves, func(b move.Blocked) bool { return b.Workload == w.Ref && b.Reason == reason }); i >= 0 {
+			step.Blocks = t.blockedMoves[i].Blocks
+		}
+	}
+	return step
+}
+
+// whyNotRestartable returns what keeps a command from replacing the workload's pods, or "". Such pods will be replaced
+// one day, and so still need room.
+func (p *planner) whyNotRestartable(w *workload.Workload) move.BlockReason {
+	if p.method(w) == ByWaiting {
+		return ""
+	}
+	return move.WhyNotRestartable(w)
+}
+
+// method returns how a user would replace the workload's pods.
+func (p *planner) method(w *workload.Workload) Method {
+	outside := workload.Pods(w.Outside())
+	switch {
+	case len(outside) > 0 && !slices.ContainsFunc(outside, p.needsRecreating):
+		return ByWaiting
+	case w.Kind == cluster.KindStatefulSet && slices.ContainsFunc(outside, cluster.IsPending):
+		return ByDeletion // a StatefulSet's rolling update waits for a Pending pod, however old
+	case w.Owner.CanRestart:
+		return ByRestart
+	}
+	return ByDeletion
+}
+
+// needsRecreating is false for a Pending pod that has all that its successor would have.
+func (p *planner) needsRecreating(pod *v1.Pod) bool {
+	next := p.sim.Successor(pod)
+	return !cluster.IsPending(pod) || next.Spec.SchedulerName != pod.Spec.SchedulerName || cluster.IsStamped(next) != cluster.IsStamped(pod) ||
+		p.snapshot.Policy.HasOldStamp(pod, p.snapshot.NamespaceLabels(pod.Namespace))
+}
+
+// movers returns the workloads that have pods to move, in the order in which to move them.
+func (p *planner) movers() []*workload.Workload {
+	movers := seq.Filter(p.sim.Workloads, func(w *workload.Workload) bool { return len(w.Outside()) > 0 && move.WhyNotHeldToGroup(p.sim, w) == "" })
+	p.sim.SortForMoving(movers)
+	return movers
+}

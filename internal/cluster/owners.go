@@ -1,0 +1,99 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+)
+
+// The kinds that Bulkhead knows by name.
+const (
+	KindPod         = "Pod"
+	KindStaticPod   = "StaticPod"
+	KindDeployment  = "Deployment"
+	KindStatefulSet = "StatefulSet"
+	KindDaemonSet   = "DaemonSet"
+	KindReplicaSet  = "ReplicaSet"
+	KindJob         = "Job"
+	KindCronJob     = "CronJob"
+)
+
+// Ref names a workload, or another object that a finding is about.
+type Ref struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// String is NAMESPACE KIND/NAME.
+func (w Ref) String() string {
+	return fmt.Sprintf("%s %s/%s", w.Namespace, strings.ToLower(w.Kind), w.Name)
+}
+
+func (s *Snapshot) indexOwners() {
+	s.owners = map[Ref]metav1.Object{}
+	for _, ds := range s.DaemonSets {
+		s.owners[Ref{KindDaemonSet, ds.Namespace, ds.Name}] = ds
+	}
+	for _, object := range s.Controllers {
+		s.owners[Ref{kindOf(object), object.GetNamespace(), object.GetName()}] = object
+	}
+	s.movesOf = map[Ref][]*podmove.PodMove{}
+	for _, m := range s.Moves {
+		s.movesOf[WorkloadOfMove(m)] = append(s.movesOf[WorkloadOfMove(m)], m)
+	}
+	for _, moves := range s.movesOf {
+		slices.SortStableFunc(moves, func(a, b *podmove.PodMove) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	}
+}
+
+func kindOf(controller metav1.Object) string {
+	switch controller.(type) {
+	case *appsv1.Deployment:
+		return KindDeployment
+	case *appsv1.ReplicaSet:
+		return KindReplicaSet
+	case *appsv1.StatefulSet:
+		return KindStatefulSet
+	default:
+		return KindJob
+	}
+}
+
+// WorkloadOfMove returns the workload whose pod a PodMove moves.
+func WorkloadOfMove(m *podmove.PodMove) Ref {
+	return Ref{m.Spec.Owner.Kind, m.Namespace, m.Spec.Owner.Name}
+}
+
+// MovesOf returns a workload's PodMoves, oldest first.
+func (s *Snapshot) MovesOf(workload Ref) []*podmove.PodMove {
+	return s.movesOf[workload]
+}
+
+// Object returns the workload's object. It is nil for a pod, and for a kind that a snapshot does not have.
+func (s *Snapshot) Object(w Ref) metav1.Object {
+	return s.owners[w]
+}
+
+// Controller returns the object that controls the pod, or nil if the snapshot does not have it.
+func (s *Snapshot) Controller(pod *v1.Pod) metav1.Object {
+	return s.Resolve(pod.Namespace, metav1.GetControllerOfNoCopy(pod))
+}
+
+// Resolve returns the object that an owner reference names, or nil. It compares UIDs, since an operator's kind can have
+// the name of a built-in kind, and anyone who can edit a pod can write a reference.
+func (s *Snapshot) Resolve(namespace string, owner *metav1.OwnerReference) metav1.Object {
+	if owner == nil {
+		return nil
+	}
+	if object := s.owners[Ref{owner.Kind, namespace, owner.Name}]; object != nil && object.GetUID() == owner.UID {
+		return object
+	}
+	return nil
+}

@@ -1,0 +1,266 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/google/go-cmp/cmp"
+	promtest "github.com/prometheus/client_golang/prometheus/testutil"
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
+	"k8s.io/client-go/gentype"
+	"k8s.io/client-go/kubernetes/fake"
+	k8stesting "k8s.io/client-go/testing"
+	"k8s.io/klog/v2"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// fakeCluster runs the controller's loops against fake clients and a fake clock. The test plays the other controllers.
+type fakeCluster struct {
+	*clustertest.Cluster
+	t          *testing.T
+	client     *fake.Clientset
+	clock      *clocktesting.FakeClock
+	controller *controller
+	// hanging is a namespace whose evictions get no answer.
+	hanging string
+}
+
+const testPolicy = `{apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy, metadata: {name: cluster, generation: 1}, spec: {groups: [
+  {name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaces: [ops, shop]}], rebalance: {after: 1m}}, {name: app}]}}`
+
+// newFakeCluster has a misplaced Deployment named web in each of the namespaces.
+func newFakeCluster(t *testing.T, namespaces ...string) *fakeCluster {
+	f := &fakeCluster{Cluster: clustertest.New("", ""), t: t, client: fake.NewClientset()}
+	f.clock = clocktesting.NewFakeClock(f.Now)
+	f.AddNode("app-a", "8")
+	f.AddNode("infra-a", "8")
+	for _, namespace := range namespaces {
+		f.Label(namespace, v1alpha1.AdmissionRoute)
+		f.AddDeployment(namespace+"/web", "1", []string{"app-a"})
+	}
+	return f
+}
+
+func (f *fakeCluster) must(err error) {
+	f.t.Helper()
+	if err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func addAll[T metav1.Object](f *fakeCluster, objects []T) {
+	for _, object := range objects {
+		f.must(f.client.Tracker().Add(metav1.Object(object).(runtime.Object)))
+	}
+}
+
+func (f *fakeCluster) start() {
+	addAll(f, f.Namespaces)
+	addAll(f, f.Nodes)
+	addAll(f, f.Pods)
+	addAll(f, f.Controllers)
+	kinds := runtime.NewScheme()
+	podmove.AddToScheme(kinds)
+	moves, tracker := &k8stesting.Fake{}, k8stesting.NewObjectTracker(kinds, serializer.NewCodecFactory(kinds).UniversalDecoder())
+	// The tracker ignores resource versions, on which the controller relies, so the generation stands in for them.
+	moves.AddReactor("update", "*", func(action k8stesting.Action) (bool, runtime.Object, error) {
+		m := action.(k8stesting.UpdateAction).GetObject().(*podmove.PodMove)
+		stored, err := tracker.Get(podmove.Resource, m.Namespace, m.Name)
+		switch {
+		case err != nil:
+			return true, nil, err
+		case stored.(*podmove.PodMove).Generation != m.Generation:
+			return true, nil, apierrors.NewConflict(podmove.Resource.GroupResource(), m.Name, errors.New("outdated"))
+		case !equality.Semantic.DeepEqual(stored.(*podmove.PodMove).Status, m.Status):
+			m.Generation++
+		}
+		return true, m, tracker.Update(podmove.Resource, m, m.Namespace)
+	})
+	moves.AddReactor("*", "*", k8stesting.ObjectReaction(tracker))
+	moves.AddWatchReactor("*", func(action k8stesting.Action) (bool, watch.Interface, error) {
+		watcher, err := tracker.Watch(podmove.Resource, action.GetNamespace(), action.(k8stesting.WatchActionImpl).ListOptions)
+		return true, watcher, err
+	})
+	apis := clients{bulk: f.client, evict: f.evict, Sources: cluster.Sources{
+		Typed:   f.client,
+		Dynamic: dynamicfake.NewSimpleDynamicClient(runtime.NewScheme(), clustertest.Decode[unstructured.Unstructured](testPolicy)),
+		Moves: func(namespace string) podmove.Interface {
+			return gentype.NewFakeClientWithList(moves, namespace, podmove.Resource, v1alpha1.GroupVersion.WithKind("PodMove"),
+				func() *podmove.PodMove { return &podmove.PodMove{} }, func() *podmove.PodMoveList { return &podmove.PodMoveList{} },
+				func(to, from *podmove.PodMoveList) { to.ListMeta = from.ListMeta },
+				func(list *podmove.PodMoveList) []*podmove.PodMove { return gentype.ToPointerSlice(list.Items) },
+				func(list *podmove.PodMoveList, items []*podmove.PodMove) {
+					list.Items = gentype.FromPointerSlice(items)
+				})
+		},
+	}}
+	var err error
+	f.controller, err = newController(apis, f.clock, true)
+	f.must(err)
+	if f.readyz() != http.StatusInternalServerError {
+		f.t.Error("the controller is ready before its caches have synced")
+	}
+	ctx := klog.NewContext(f.t.Context(), logr.Discard())
+	f.controller.informers.Run(ctx)
+	f.await("readiness", func() bool { return f.readyz() == http.StatusOK })
+	var done sync.WaitGroup
+	done.Go(func() { _ = f.controller.lead(ctx) })
+	f.t.Cleanup(done.Wait)
+}
+
+func (f *fakeCluster) readyz() int {
+	response := httptest.NewRecorder()
+	f.controller.routes().ServeHTTP(response, httptest.NewRequestWithContext(f.t.Context(), http.MethodGet, "/readyz", nil))
+	return response.Code
+}
+
+func (f *fakeCluster) evict(ctx context.Context, eviction *policyv1.Eviction) error {
+	if eviction.Namespace == f.hanging {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	return f.client.CoreV1().Pods(eviction.Namespace).Delete(ctx, eviction.Name, metav1.DeleteOptions{})
+}
+
+// await lets the fake clock run until the condition holds.
+func (f *fakeCluster) await(what string, condition func() bool) {
+	f.t.Helper()
+	err := wait.PollUntilContextTimeout(f.t.Context(), 2*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		f.clock.Step(100 * time.Millisecond)
+		return condition(), nil
+	})
+	if err != nil {
+		f.t.Fatalf("waiting for %s: %v", what, err)
+	}
+}
+
+// awaitMove returns the namespace's first PodMove once it has the phase, and waits for that.
+func (f *fakeCluster) awaitMove(namespace string, phase podmove.Phase, waitingFor podmove.Wait) (m podmove.PodMove) {
+	f.t.Helper()
+	f.await(fmt.Sprint("a move in ", namespace, " that is ", phase, " ", waitingFor), func() bool {
+		list, err := f.controller.Moves(namespace).List(f.t.Context(), metav1.ListOptions{})
+		f.must(err)
+		i := slices.IndexFunc(list.Items, func(m podmove.PodMove) bool { return m.Status.Phase == phase && m.Status.WaitingFor == waitingFor })
+		if i >= 0 {
+			m = list.Items[i]
+		}
+		return i >= 0
+	})
+	return m
+}
+
+func (f *fakeCluster) pod(namespace, name string) *v1.Pod {
+	pod, err := f.client.CoreV1().Pods(namespace).Get(f.t.Context(), name, metav1.GetOptions{})
+	f.must(err)
+	return pod
+}
+
+func (f *fakeCluster) createSuccessor(old *v1.Pod, node string) {
+	successor := old.DeepCopy()
+	successor.Name, successor.UID, successor.Spec.NodeName = "web-new", old.UID+"-new", node
+	successor.CreationTimestamp = metav1.NewTime(f.clock.Now())
+	f.must(f.client.Tracker().Add(successor))
+}
+
+func (f *fakeCluster) wantCount(result outcome, want float64) {
+	f.t.Helper()
+	counter := f.controller.metrics.moves.WithLabelValues("infra", "Misplaced", string(result))
+	f.await(fmt.Sprint(want, " ", result, " moves"), func() bool { return promtest.ToFloat64(counter) == want })
+}
+
+func TestAMoveWaitsForAfterAndThenStartsFirst(t *testing.T) {
+	f := newFakeCluster(t, "ops")
+	f.start()
+	m := f.awaitMove("ops", podmove.Running, podmove.ForCreation)
+	if waited := m.Status.StartTime.Sub(f.Now); waited < time.Minute {
+		t.Errorf("the move started after %v", waited)
+	}
+	pod := f.pod("ops", "web-0")
+	if controller := metav1.GetControllerOf(pod); controller.Kind != cluster.KindDeployment || len(pod.OwnerReferences) != 1 || pod.Labels[workload.HashLabel] != "" || !cluster.IsMoving(pod) {
+		t.Errorf("the pod has owners %v and labels %v", pod.OwnerReferences, pod.Labels)
+	}
+	f.createSuccessor(f.Pods[0], "infra-a")
+	if m = f.awaitMove("ops", podmove.Succeeded, ""); m.Status.To != "infra-a" || m.Status.Successor.Name != "web-new" {
+		t.Errorf("the move ended as %+v", m.Status)
+	}
+	f.wantCount(completed, 1)
+}
+
+func TestAnUndoIsTheReversePatch(t *testing.T) {
+	f := newFakeCluster(t, "ops")
+	old := f.Pods[0]
+	old.OwnerReferences[0].BlockOwnerDeletion = new(true)
+	f.start()
+	f.awaitMove("ops", podmove.Running, podmove.ForCreation)
+	f.createSuccessor(old, "app-a")
+	if m := f.awaitMove("ops", podmove.Undone, ""); m.Status.Cause != podmove.NoBetter {
+		t.Errorf("the move ended as %+v", m.Status)
+	}
+	pod := f.pod("ops", "web-0")
+	if diff := cmp.Diff(old.OwnerReferences, pod.OwnerReferences) + cmp.Diff(old.Labels, pod.Labels); diff != "" || move.BackoffOf(pod).Failures != 1 {
+		t.Errorf("the pod has annotations %v, and differs (-before +after):\n%s", pod.Annotations, diff)
+	}
+	if cost, _ := move.OwnCost(f.pod("ops", "web-new")); cost != move.DiscardCost {
+		t.Errorf("the successor costs %d", cost)
+	}
+	f.wantCount(failed, 1)
+}
+
+func TestAWriteThatHangsHoldsUpNoOtherNamespace(t *testing.T) {
+	f := newFakeCluster(t, "ops", "shop")
+	f.hanging = "ops"
+	f.start()
+	f.awaitMove("ops", podmove.Running, podmove.ForCreation)
+	f.createSuccessor(f.Pods[0], "infra-a")
+	f.awaitMove("ops", podmove.Running, podmove.ForEviction)
+	f.awaitMove("shop", podmove.Running, podmove.ForCreation)
+	f.createSuccessor(f.Pods[1], "infra-a")
+	f.awaitMove("shop", podmove.Succeeded, "")
+	if m := f.awaitMove("ops", podmove.Running, podmove.ForEviction); m.Status.Refusal != "" {
+		t.Errorf("the other move had to wait for this timeout: %s", m.Status.Refusal)
+	}
+}
+
+func TestARefusedWriteBacksTheWorkloadOff(t *testing.T) {
+	f := newFakeCluster(t, "ops")
+	f.client.PrependReactor("patch", "pods", func(k8stesting.Action) (bool, runtime.Object, error) {
+		return true, nil, apierrors.NewInternalError(errors.New("failed calling webhook"))
+	})
+	f.start()
+	first := f.awaitMove("ops", podmove.Undone, "")
+	if first.Status.Cause != podmove.WriteRefused || first.Status.BackoffUntil == nil {
+		t.Fatalf("the move ended as %+v", first.Status)
+	}
+	f.await("a second try", func() bool {
+		return len(f.controller.informers.Snapshot(nil, f.Now).Moves) > 1
+	})
+	if f.clock.Now().Before(first.Status.BackoffUntil.Time) {
+		t.Errorf("the second try came at %v, before %v", f.clock.Now(), first.Status.BackoffUntil)
+	}
+	f.wantCount(failed, 0)
+}

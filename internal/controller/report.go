@@ -1,0 +1,88 @@
+package controller
+
+import (
+	"context"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+)
+
+// The reasons of Events.
+const (
+	eventMoving  = "Moving"
+	eventMoved   = "Moved"
+	eventUndone  = "MoveUndone"
+	eventFailed  = "MoveFailed"
+	eventRefused = "MoveRefused"
+)
+
+// actionWrite is the action of an Event about a write that the API server refused.
+const actionWrite = "Write"
+
+// maxNote is within the API server's limit on an Event's note, in bytes.
+const maxNote = 1000
+
+func moveLogger(ctx context.Context, m *podmove.PodMove) klog.Logger {
+	return klog.FromContext(ctx).WithValues("podMove", klog.KObj(m), "workload", m.Spec.Workload, "pod", m.Spec.Pod.Name, "reason", m.Spec.Reason)
+}
+
+// reportStatus logs a change to a move's status. If the move has ended, it also counts the move and records an Event.
+func (c *controller) reportStatus(ctx context.Context, before, m *podmove.PodMove) {
+	status, reason := &m.Status, string(m.Spec.Reason)
+	if m.IsRunning() {
+		if before.Status.WaitingFor != status.WaitingFor || before.Status.Cause != status.Cause {
+			moveLogger(ctx, m).Info("A move is waiting", "for", status.WaitingFor, "message", status.Message)
+		}
+		return
+	}
+	moveLogger(ctx, m).Info("A move has ended", "phase", status.Phase, "cause", status.Cause, "message", status.Message)
+	if status.StartTime == nil {
+		if move.IsRefusal(status.Cause) {
+			c.recordForMove(m, v1.EventTypeWarning, eventRefused, actionWrite, status.Message)
+		}
+		return
+	}
+	result := interrupted
+	switch {
+	case status.Phase == podmove.Succeeded:
+		result = completed
+		c.recordForMove(m, v1.EventTypeNormal, eventMoved, reason, status.Message)
+	case status.Phase == podmove.Undone:
+		c.recordForMove(m, v1.EventTypeWarning, eventUndone, reason, status.Message)
+	case move.IsFailure(status.Cause):
+		c.recordForMove(m, v1.EventTypeWarning, eventFailed, reason, status.Message)
+	}
+	if move.IsFailure(status.Cause) {
+		result = failed
+	}
+	if m.Spec.Group != "" {
+		c.metrics.moves.WithLabelValues(m.Spec.Group, reason, string(result)).Inc()
+	}
+}
+
+func (c *controller) recordForMove(m *podmove.PodMove, eventType, reason, action, note string) {
+	owner := &metav1.OwnerReference{APIVersion: m.Spec.Owner.APIVersion, Kind: m.Spec.Owner.Kind, Name: m.Spec.Owner.Name, UID: m.Spec.Owner.UID}
+	c.record(owner, &metav1.ObjectMeta{Namespace: m.Namespace, Name: m.Spec.Pod.Name, UID: m.Spec.Pod.UID}, eventType, reason, action, note)
+}
+
+func (c *controller) recordForPod(s *cluster.Snapshot, pod *v1.Pod, eventType, reason, action, note string) {
+	c.record(workload.OwnerOf(s, pod).Reference, pod, eventType, reason, action, note)
+}
+
+// record puts an Event on a pod's owner, or on the pod if the owner is nil. Events that have the same pod, reason and
+// action are counted as one.
+func (c *controller) record(owner *metav1.OwnerReference, pod metav1.Object, eventType, reason, action, note string) {
+	related := &v1.ObjectReference{APIVersion: "v1", Kind: cluster.KindPod, Namespace: pod.GetNamespace(), Name: pod.GetName(), UID: pod.GetUID()}
+	regarding := related
+	if owner != nil {
+		regarding = &v1.ObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: pod.GetNamespace(), Name: owner.Name, UID: owner.UID}
+	}
+	c.recorder.Eventf(regarding, related, eventType, reason, action, "%s", bounded.Clip(note, maxNote))
+}

@@ -1,0 +1,66 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+var reasons = map[v1alpha1.MoveReason]string{
+	v1alpha1.MoveMisplaced:  "it is outside its group",
+	v1alpha1.MoveOverflowed: "it has overflowed",
+	v1alpha1.MoveSpread:     "its replicas are uneven",
+	v1alpha1.MoveAgentRoom:  "a DaemonSet's pod needs its room",
+	v1alpha1.MoveDrain:      "its node is being drained",
+	v1alpha1.MoveLoad:       "its node is over its group's usage",
+}
+
+var blockTexts = map[move.BlockReason]string{
+	move.NoController:   "no controller would recreate it",
+	move.RunsToEnd:      "a Job's pods run to their end",
+	move.HasNodeName:    "spec.nodeName is set, so no scheduler is asked",
+	move.ThirdScheduler: "it names a third scheduler",
+	move.Paused:         "its rollouts are paused",
+	move.NotAdmitted:    "its successor would be neither stamped nor routed; label its namespace",
+	move.IsPinned:       "it is pinned",
+	move.OptedOut:       "an annotation, or a budget of maxUnavailable: 0, asks to leave it alone",
+	move.HasLocalData:   `it has an emptyDir or hostPath; annotate it cluster-autoscaler.kubernetes.io/safe-to-evict: "true", or allow downtime: WithinBudget`,
+	move.NeedsDowntime:  "its successor cannot start first; restart it yourself, or allow downtime: WithinBudget",
+	move.SelectedByHash: "it would have to lose its revision's hash label while its successor starts, and something selects it by that label",
+	move.NoQuota:        "a ResourceQuota has no room for its successor",
+	move.NeedsBudget:    "nothing says how many pods its controller wants; give them a disruption budget",
+	move.OverBudget:     "its disruption budgets would not let it go",
+	move.NotSimulated:   "it would have to be evicted first, and its successor needs something that the simulation leaves out",
+	move.SchedulerDown:  "it would have to be evicted first, and its scheduler does not hold its lease",
+	move.BackedOff:      "an earlier move failed, so it is backed off; see the workload's Events",
+	move.Repeated:       "its workload's moves for this reason have not lasted, so it is backed off; see kubectl get podmoves, and look for what undoes them",
+	move.NoRoom:         "no better node has room for its successor",
+	move.NoBetterPlace:  "its scheduler might put its successor somewhere no better",
+	move.WouldPreempt:   "its successor would preempt other pods",
+	move.OtherPlatform:  "its successor might get a node of another operating system or architecture; select kubernetes.io/os or kubernetes.io/arch in its template to allow that",
+	move.NeededByPod:    "another pod's required affinity depends on it",
+	move.Unsettled:      "its workload is rolling out, is being moved, or lacks Ready pods",
+	move.NotDue:         "the problem has not lasted for rebalance.after",
+	move.NoSlot:         "it waits for other moves to end; see rebalance.maxMoves",
+	move.RoomHeld:       "it waits for another move that needs the same room or quota",
+}
+
+// blocksText gives every reason for which a pod is not moved.
+func blocksText(blocks []move.Block) string {
+	var texts []string
+	for _, block := range blocks {
+		text := blockTexts[block.Reason]
+		if block.Detail != "" {
+			text += " (" + block.Detail + ")"
+		}
+		texts = append(texts, text)
+	}
+	return strings.Join(texts, "; also, ")
+}
+
+// MoveBlocked says what is wrong with a pod, and why it is not moved.
+func MoveBlocked(b *move.Blocked) string {
+	return fmt.Sprintf("pod %s stays on %s, though %s: %s", b.Pod.Name, b.Pod.Spec.NodeName, reasons[b.Reason], blocksText(b.Blocks))
+}

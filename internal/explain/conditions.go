@@ -1,0 +1,53 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// Conditions returns the conditions of a policy, without their times and generation. The error is why the policy cannot be used.
+func Conditions(summary *audit.Summary, unusable error) []metav1.Condition {
+	if unusable != nil {
+		const unknown = "The policy cannot be used."
+		return []metav1.Condition{
+			{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: "Unusable", Message: fmt.Sprintf("Correct the policy, or upgrade Bulkhead: %.2000v", unusable)},
+			{Type: v1alpha1.ConditionPlaced, Status: metav1.ConditionUnknown, Reason: "Unusable", Message: unknown},
+			{Type: v1alpha1.ConditionSpread, Status: metav1.ConditionUnknown, Reason: "Unusable", Message: unknown},
+		}
+	}
+	ready := metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: "Usable"}
+	placed := metav1.Condition{Type: v1alpha1.ConditionPlaced, Status: metav1.ConditionTrue, Reason: "AllInGroup"}
+	spread := metav1.Condition{Type: v1alpha1.ConditionSpread, Status: metav1.ConditionTrue, Reason: "Even"}
+	for _, group := range summary.Groups {
+		if pods := int(group.Running + group.Pending); group.Nodes == 0 && pods > 0 && ready.Status == metav1.ConditionTrue {
+			ready.Status, ready.Reason = metav1.ConditionFalse, "GroupHasNoNodes"
+			ready.Message = fmt.Sprintf("Group %s has %s and no nodes. See kubectl bulkhead plan.", group.Name, Count(pods, "pod"))
+		}
+	}
+	if len(summary.Unplaced) > 0 {
+		worst, state := summary.Unplaced[0], "outside its group"
+		if placed.Status, placed.Reason = metav1.ConditionFalse, "OutsideGroup"; worst.Pods[0].Spec.NodeName == "" {
+			placed.Reason, state = string(v1.PodPending), "Pending"
+		}
+		placed.Message = fmt.Sprintf("%s has %s %s%s. See kubectl bulkhead why -n %s %s.",
+			worst.Workload, Count(len(worst.Pods), "pod"), state, andOthers(summary.Unplaced), worst.Workload.Namespace, worst.Pods[0].Name)
+	}
+	if len(summary.Skewed) > 0 {
+		spread.Status, spread.Reason = metav1.ConditionFalse, "Skewed"
+		spread.Message = fmt.Sprintf("%s could be more even%s. See kubectl bulkhead audit.", summary.Skewed[0].Workload, andOthers(summary.Skewed))
+	}
+	return []metav1.Condition{ready, placed, spread}
+}
+
+func andOthers(all []audit.WorkloadPods) string {
+	if len(all) == 1 {
+		return ""
+	}
+	return "; likewise " + strings.Replace(Count(len(all)-1, "workload"), " ", " more ", 1)
+}

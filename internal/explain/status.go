@@ -1,0 +1,63 @@
+package explain
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// Status is the output of kubectl bulkhead status.
+type Status struct {
+	*capacity.Status
+	Moves []MoveUnderWay `json:"moves,omitempty"`
+	// Blocked are the problems that a group wants fixed, and that the controller cannot fix now.
+	Blocked []Blocked `json:"blocked,omitempty"`
+	Paused  bool      `json:"paused,omitempty"`
+}
+
+// MoveUnderWay is a pod that is being moved.
+type MoveUnderWay struct {
+	Workload cluster.Ref `json:"workload"`
+	Pod      string      `json:"pod"`
+	From     string      `json:"from"`
+	Reason   string      `json:"reason"`
+	// Message says what the move waits for. It is empty if the user may not list PodMoves.
+	Message string `json:"message,omitempty"`
+}
+
+// StatusOf returns the status of a snapshot, with the blocked problems of a round.
+func StatusOf(s *cluster.Snapshot, round *move.Round) *Status {
+	status := &Status{Status: capacity.StatusOf(s), Moves: movesUnderWay(s), Paused: s.Policy.Rebalances() && s.Policy.MaxMoves() == 0}
+	for i := range round.Blocked {
+		b := &round.Blocked[i]
+		isMoving := slices.ContainsFunc(status.Moves, func(m MoveUnderWay) bool { return m.Workload == b.Workload })
+		if reason := b.Blocks[0].Reason; !isMoving && !(status.Paused && reason == move.NoSlot) {
+			status.Blocked = append(status.Blocked, Blocked{Workload: b.Workload, Group: b.Group.Name, Pods: []string{b.Pod.Name}, Reason: reason, Problem: MoveBlocked(b)})
+		}
+	}
+	return status
+}
+
+func movesUnderWay(s *cluster.Snapshot) []MoveUnderWay {
+	var moves []MoveUnderWay
+	recorded := sets.New[types.UID]()
+	for _, m := range s.Moves {
+		if m.IsRunning() && !recorded.Has(m.Spec.Pod.UID) {
+			recorded.Insert(m.Spec.Pod.UID)
+			moves = append(moves, MoveUnderWay{cluster.WorkloadOfMove(m), m.Spec.Pod.Name, m.Spec.From, string(m.Spec.Reason), m.Status.Message})
+		}
+	}
+	for _, pod := range s.Pods {
+		if cluster.IsMoving(pod) && !cluster.IsTerminating(pod) && !recorded.Has(pod.UID) {
+			moves = append(moves, MoveUnderWay{Workload: workload.Of(s, pod), Pod: pod.Name, From: pod.Spec.NodeName, Reason: pod.Labels[v1alpha1.MovingLabel]})
+		}
+	}
+	return moves
+}

@@ -1,0 +1,105 @@
+// Package move decides about moves: whether a pod may move, which moves come next, and what a move under way needs.
+// It does no I/O and returns data. Package controller does the writing, and package explain has the words.
+package move
+
+import (
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// BlockReason is why a pod is not moved.
+type BlockReason string
+
+// The reasons that also keep a user's own restart from moving a pod. All reasons are part of the JSON output.
+const (
+	NoController   BlockReason = "NoController"
+	RunsToEnd      BlockReason = "Job"
+	HasNodeName    BlockReason = "NodeName"
+	ThirdScheduler BlockReason = "OtherScheduler"
+	Paused         BlockReason = "Paused"
+	// NotAdmitted pods would be recreated with neither a stamp nor Bulkhead as their scheduler.
+	NotAdmitted BlockReason = "NotAdmitted"
+	// Stranded pods would be recreated, and stay Pending.
+	Stranded BlockReason = "Stranded"
+)
+
+// The reasons that block only the controller, until someone changes the workload, the policy or the nodes.
+const (
+	IsPinned      BlockReason = "Pinned"
+	OptedOut      BlockReason = "OptedOut"
+	HasLocalData  BlockReason = "LocalData"
+	NeedsDowntime BlockReason = "NeedsDowntime"
+	// SelectedByHash is a pod that would leave a Service, a PodDisruptionBudget or a NetworkPolicy along with its ReplicaSet.
+	SelectedByHash BlockReason = "SelectedByHash"
+	// NoQuota is a successor that a ResourceQuota would refuse.
+	NoQuota BlockReason = "Quota"
+	// NeedsBudget is a pod of an operator's kind. Only a PodDisruptionBudget can say how many of those there should be.
+	NeedsBudget BlockReason = "NeedsBudget"
+	OverBudget  BlockReason = "Budget"
+	// NotSimulated is a pod that would be evicted first, and needs something that the simulation leaves out.
+	NotSimulated  BlockReason = "NotSimulated"
+	SchedulerDown BlockReason = "SchedulerDown"
+	BackedOff     BlockReason = "BackedOff"
+	// Repeated is a workload whose moves do not last.
+	Repeated      BlockReason = "Repeated"
+	NoRoom        BlockReason = "NoRoom"
+	NoBetterPlace BlockReason = "NoBetterPlace"
+	WouldPreempt  BlockReason = "WouldPreempt"
+	OtherPlatform BlockReason = "OtherPlatform"
+	// NeededByPod is a pod that another pod's required affinity depends on.
+	NeededByPod BlockReason = "NeededByPod"
+)
+
+// The reasons that pass by themselves.
+const (
+	// Unsettled is a workload that is rolling out, lacks Ready pods, or has a move under way.
+	Unsettled BlockReason = "Unsettled"
+	// NotDue is a problem that has not lasted for rebalance.after.
+	NotDue BlockReason = "NotDue"
+	// NoSlot is a move that waits for one of rebalance.maxMoves.
+	NoSlot BlockReason = "NoSlot"
+	// RoomHeld is a move that could take the room or the quota that a move under way needs, or lose its own to that move.
+	RoomHeld BlockReason = "RoomHeld"
+)
+
+// IsTransient reports whether the reason passes without anyone's help.
+func (r BlockReason) IsTransient() bool {
+	return r == Unsettled || r == NotDue || r == NoSlot || r == RoomHeld
+}
+
+// Block is one reason for which a pod is not moved.
+type Block struct {
+	Reason BlockReason
+	// Detail names the object, field or verdict behind the reason, if there is one.
+	Detail string
+	// Until is when to look again, if time alone can lift the block.
+	Until time.Time
+}
+
+// Problem is a reason to move some pod of a workload.
+type Problem struct {
+	Workload cluster.Ref
+	Group    *policy.Group
+	Reason   v1alpha1.MoveReason
+	// HotPod is set for Load, which is a problem of one pod on one node.
+	HotPod *v1.Pod
+}
+
+// Blocked is a problem that no move can fix at present.
+type Blocked struct {
+	Problem
+	Pod *v1.Pod
+	// Blocks has every reason that is known. It is never empty.
+	Blocks []Block
+}
+
+// IsTransient reports whether the pod will move without anyone's help, as far as is known.
+func (b *Blocked) IsTransient() bool {
+	return !slices.ContainsFunc(b.Blocks, func(block Block) bool { return !block.Reason.IsTransient() })
+}

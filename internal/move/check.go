@@ -1,0 +1,172 @@
+package move
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// leaseRecheck is how often a move that waits for a scheduler looks at its lease. A renewal is no event.
+const leaseRecheck = 10 * time.Second
+
+// WhyNotHeldToGroup returns what would keep the workload's new pods from being placed in their group, or "".
+func WhyNotHeldToGroup(sim *simulate.Simulator, w *workload.Workload) BlockReason {
+	switch pod := w.Sample(); {
+	case sim.Snapshot.Pinned.Has(pod.UID):
+		return HasNodeName
+	case cluster.NamesThirdScheduler(sim.Successor(pod)):
+		return ThirdScheduler
+	case !cluster.IsEnrolled(sim.Successor(pod)):
+		return NotAdmitted
+	}
+	return ""
+}
+
+// WhyNotRestartable returns what keeps the workload's pods from being replaced on request, or "".
+func WhyNotRestartable(w *workload.Workload) BlockReason {
+	switch {
+	case w.Owner.Reference == nil:
+		return NoController
+	case w.Owner.RunsToEnd:
+		return RunsToEnd
+	case w.Owner.IsPaused:
+		return Paused
+	}
+	return ""
+}
+
+// Check returns how the controller would move a replica, or else every reason for which it will not try.
+// It makes no simulation, and so says nothing about room.
+func Check(sim *simulate.Simulator, m workload.Member, reason v1alpha1.MoveReason) (podmove.Method, []Block) {
+	s, w, pod := sim.Snapshot, m.Workload, m.Pod
+	if isBeingMoved(s, w) {
+		return "", []Block{{Reason: Unsettled}}
+	}
+	notRestartable, notHeld := WhyNotRestartable(w), WhyNotHeldToGroup(sim, w)
+	if notRestartable == NoController || notRestartable == RunsToEnd {
+		return "", []Block{{Reason: notRestartable}}
+	}
+
+	var blocks []Block
+	add := func(applies bool, reason BlockReason) {
+		if applies {
+			blocks = append(blocks, Block{Reason: reason})
+		}
+	}
+	add(notRestartable != "", notRestartable)
+	add(notHeld != "" && (notHeld != NotAdmitted || reason == v1alpha1.MoveMisplaced), notHeld)
+	add(policy.IsPinned(pod), IsPinned)
+	blocks = append(blocks, optOuts(s, pod)...)
+	acceptsDowntime := w.Home.Rebalance.Downtime == v1alpha1.DowntimeWithinBudget
+	add(hasLocalData(pod) && !acceptsDowntime, HasLocalData)
+
+	method, successor := podmove.StartFirst, sim.Successor(pod)
+	if obstacles := whyNotStartFirst(s, &w.Owner, pod, successor); len(obstacles) > 0 {
+		method = podmove.EvictFirst
+		if !acceptsDowntime || reason == v1alpha1.MoveDrain {
+			blocks = append(blocks, obstacles...)
+		}
+		if acceptsDowntime {
+			blocks = append(blocks, whyNotEvictFirst(s, w, pod, successor)...)
+		}
+	}
+	blocks = append(blocks, backoffBlocks(s, w, reason)...)
+	if len(blocks) == 0 && !isSettled(w) {
+		return "", []Block{{Reason: Unsettled}}
+	}
+	add(isSettled(w) && !isNeverEvictable(s, pod) && (method == podmove.StartFirst || acceptsDowntime) && !budgetAllows(s, pod, method), OverBudget)
+	if len(blocks) > 0 {
+		return "", blocks
+	}
+	return method, nil
+}
+
+// whyNotStartFirst returns what keeps a pod and its successor from running side by side.
+func whyNotStartFirst(s *cluster.Snapshot, owner *workload.Owner, pod, successor *v1.Pod) []Block {
+	if _, isReplicaSet := s.Controller(pod).(*appsv1.ReplicaSet); !isReplicaSet || owner.MaxSurge == 0 {
+		return []Block{{Reason: NeedsDowntime}}
+	}
+	if volume := exclusiveVolume(s, pod); volume != "" {
+		return []Block{{Reason: NeedsDowntime, Detail: volume}}
+	}
+	var blocks []Block
+	if object, found := s.SelectorOn(pod, owner.HashLabel); found {
+		blocks = append(blocks, Block{Reason: SelectedByHash, Detail: object.String()})
+	}
+	if name := exceededQuota(s, successor, nil); name != "" {
+		blocks = append(blocks, Block{Reason: NoQuota, Detail: name})
+	}
+	return blocks
+}
+
+// whyNotEvictFirst returns the doubts that an evicted pod would come back. An eviction cannot be undone.
+func whyNotEvictFirst(s *cluster.Snapshot, w *workload.Workload, pod, successor *v1.Pod) []Block {
+	var blocks []Block
+	if w.Owner.Object == nil && len(s.BudgetsOf(pod)) == 0 {
+		blocks = append(blocks, Block{Reason: NeedsBudget})
+	}
+	if field := workload.Unsimulated(s, pod); field != "" {
+		blocks = append(blocks, Block{Reason: NotSimulated, Detail: field})
+	}
+	if name := exceededQuota(s, successor, pod); name != "" {
+		blocks = append(blocks, Block{Reason: NoQuota, Detail: name})
+	}
+	if !s.SchedulerOf(successor).Running {
+		blocks = append(blocks, Block{Reason: SchedulerDown, Detail: successor.Spec.SchedulerName, Until: s.Now.Add(leaseRecheck)})
+	}
+	return blocks
+}
+
+// exclusiveVolume returns the name of a claim or an inline volume that two nodes cannot share, or "".
+func exclusiveVolume(s *cluster.Snapshot, pod *v1.Pod) string {
+	for _, claim := range s.Claims(pod) {
+		modes := claim.Spec.AccessModes
+		// A claim that is both ReadOnlyMany and ReadWriteOnce may be attached for writing, and then to one node only.
+		isReadOnly := slices.Equal(modes, []v1.PersistentVolumeAccessMode{v1.ReadOnlyMany})
+		if !isReadOnly && !slices.Contains(modes, v1.ReadWriteMany) {
+			return claim.Name
+		}
+	}
+	for _, v := range pod.Spec.Volumes {
+		if v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil || v.Cinder != nil || v.VsphereVolume != nil ||
+			v.ISCSI != nil || v.FC != nil || v.RBD != nil || v.PortworxVolume != nil {
+			return v.Name
+		}
+	}
+	return ""
+}
+
+func isBeingMoved(s *cluster.Snapshot, w *workload.Workload) bool {
+	return slices.ContainsFunc(s.MovesOf(w.Ref), (*podmove.PodMove).IsRunning) ||
+		slices.ContainsFunc(w.Replicas, func(r *workload.Replica) bool { return cluster.IsMoving(r.Pod) })
+}
+
+// isSettled reports whether the workload has exactly the pods that it wants, and all of them are Ready.
+func isSettled(w *workload.Workload) bool {
+	if slices.ContainsFunc(w.Replicas, func(r *workload.Replica) bool { return !podutil.IsPodReady(r.Pod) }) {
+		return false
+	}
+	return w.Owner.Object == nil || w.Owner.IsSteady && len(w.Replicas) == w.Owner.Replicas
+}
+
+// budgetAllows reports whether the API server would let the pod be evicted. It counts a successor that starts first.
+func budgetAllows(s *cluster.Snapshot, pod *v1.Pod, method podmove.Method) bool {
+	switch budgets := s.BudgetsOf(pod); {
+	case len(budgets) != 1:
+		return len(budgets) == 0 // the API server refuses to evict a pod that has several PodDisruptionBudgets
+	case method == podmove.StartFirst:
+		return budgets[0].Status.CurrentHealthy >= budgets[0].Status.DesiredHealthy
+	default:
+		return budgets[0].Status.DisruptionsAllowed > 0
+	}
+}

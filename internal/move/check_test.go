@@ -1,0 +1,161 @@
+package move
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+func TestCheck(t *testing.T) {
+	type story struct {
+		*clustertest.Cluster
+		d   *appsv1.Deployment
+		pod *v1.Pod
+	}
+	annotate := func(key, value string) func(story) {
+		return func(s story) { s.pod.Annotations = map[string]string{key: value} }
+	}
+	budget := func(fields string) func(story) { return func(s story) { s.AddBudget("ops/web", fields) } }
+	emptyDir := func(s story) {
+		s.pod.Spec.Volumes = []v1.Volume{{VolumeSource: v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}}}
+	}
+	recreate := func(s story) {
+		s.d.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+	}
+	protected := func(value string) func(story) {
+		return func(s story) {
+			annotate(doNotDisrupt, value)(s)
+			s.pod.Status.StartTime = new(metav1.NewTime(s.Now.Add(-time.Hour)))
+		}
+	}
+	claim := func(modes ...v1.PersistentVolumeAccessMode) func(story) {
+		return func(s story) {
+			s.AddDisk(s.pod, v1.LabelTopologyZone, "a")
+			s.Others[1].(*v1.PersistentVolumeClaim).Spec.AccessModes = modes
+		}
+	}
+	service := func(text string) func(story) {
+		return func(s story) { s.Services = append(s.Services, clustertest.Decode[v1.Service](text)) }
+	}
+	networkPolicy := func(text string) func(story) {
+		return func(s story) {
+			s.NetworkPolicies = append(s.NetworkPolicies, clustertest.Decode[networkingv1.NetworkPolicy](text))
+		}
+	}
+	both := func(a, b func(story)) func(story) { return func(s story) { a(s); b(s) } }
+	// moved adds a chain of ended moves, each of the successor of the one before.
+	moved := func(times int, ago time.Duration, edit func(*podmove.PodMove)) func(story) {
+		return func(s story) {
+			for i := range times {
+				m := addMove(s.Cluster, "ops", "web", v1alpha1.MoveMisplaced)
+				m.Spec.Pod.UID = types.UID(fmt.Sprint(i))
+				m.Status = podmove.Status{Phase: podmove.Succeeded, EndTime: new(metav1.NewTime(s.Now.Add(-ago))), Successor: &podmove.Reference{UID: types.UID(fmt.Sprint(i + 1))}}
+				edit(m)
+			}
+		}
+	}
+	asIs := func(*podmove.PodMove) {}
+	const byHash = "{matchLabels: {pod-template-hash: h}}"
+	const downtime = "downtime: WithinBudget"
+	for name, test := range map[string]struct {
+		rebalance string
+		change    func(story)
+		method    podmove.Method
+		want      []BlockReason
+	}{
+		"plain":                       {change: func(story) {}, method: podmove.StartFirst},
+		"bare":                        {change: func(s story) { s.pod.OwnerReferences = nil }, want: []BlockReason{NoController}},
+		"a Job's":                     {change: func(s story) { clustertest.Own(s.pod, "Job", "web") }, want: []BlockReason{RunsToEnd}},
+		"paused":                      {change: func(s story) { s.d.Spec.Paused = true }, want: []BlockReason{Paused}},
+		"nodeName":                    {change: func(s story) { s.Pinned.Insert(s.pod.UID) }, want: []BlockReason{HasNodeName}},
+		"third scheduler":             {change: func(s story) { s.pod.Spec.SchedulerName = "other" }, want: []BlockReason{ThirdScheduler}},
+		"unlabelled":                  {change: func(s story) { s.Label("ops", "") }, want: []BlockReason{NotAdmitted}},
+		"pinned":                      {change: func(s story) { s.pod.Spec.NodeSelector = map[string]string{v1.LabelHostname: "app-a"} }, want: []BlockReason{IsPinned}},
+		"not safe to evict":           {change: annotate(SafeToEvictAnnotation, "false"), want: []BlockReason{OptedOut}},
+		"do not disrupt":              {change: annotate("karpenter.sh/do-not-disrupt", "true"), want: []BlockReason{OptedOut}},
+		"prefer no eviction":          {change: annotate("descheduler.alpha.kubernetes.io/prefer-no-eviction", ""), want: []BlockReason{OptedOut}},
+		"maxUnavailable 0":            {change: budget("spec: {maxUnavailable: 0}"), want: []BlockReason{OptedOut}},
+		"emptyDir":                    {change: emptyDir, want: []BlockReason{HasLocalData}},
+		"emptyDir, downtime":          {rebalance: downtime, change: emptyDir, method: podmove.StartFirst},
+		"Recreate":                    {change: recreate, want: []BlockReason{NeedsDowntime}},
+		"Recreate, downtime":          {rebalance: downtime, change: recreate, method: podmove.EvictFirst},
+		"a disk":                      {change: func(s story) { s.AddDisk(s.pod, v1.LabelTopologyZone, "a") }, want: []BlockReason{NeedsDowntime}},
+		"an operator's":               {rebalance: downtime, change: func(s story) { clustertest.Own(s.pod, "PodSet", "web") }, want: []BlockReason{NeedsBudget}},
+		"backed off":                  {change: annotate(BackoffAnnotation, `{"until": "2030-01-01T00:00:00Z"}`), want: []BlockReason{BackedOff}},
+		"not Ready":                   {change: func(s story) { s.pod.Status.Conditions = nil }, want: []BlockReason{Unsettled}},
+		"rolling out":                 {change: func(s story) { s.d.Status.UpdatedReplicas = 0 }, want: []BlockReason{Unsettled}},
+		"an unmet budget":             {change: budget("status: {desiredHealthy: 2, currentHealthy: 1}"), want: []BlockReason{OverBudget}},
+		"a budget with no room":       {change: budget("status: {desiredHealthy: 1, currentHealthy: 1}"), method: podmove.StartFirst},
+		"two budgets":                 {change: both(budget("{}"), budget("{}")), want: []BlockReason{OverBudget}},
+		"an eviction past its budget": {rebalance: downtime, change: both(recreate, budget("{}")), want: []BlockReason{OverBudget}},
+		"every reason at once":        {change: both(both(emptyDir, recreate), annotate(preferNoEviction, "")), want: []BlockReason{OptedOut, HasLocalData, NeedsDowntime}},
+
+		"do not disrupt, for a time":  {change: protected("2h"), want: []BlockReason{OptedOut}},
+		"do not disrupt, expired":     {change: protected("30m"), method: podmove.StartFirst},
+		"a shared claim":              {change: claim(v1.ReadWriteMany), method: podmove.StartFirst},
+		"a read-only claim":           {change: claim(v1.ReadOnlyMany), method: podmove.StartFirst},
+		"a claim that may be written": {change: claim(v1.ReadWriteOnce, v1.ReadOnlyMany), want: []BlockReason{NeedsDowntime}},
+
+		"a Service selects the hash":       {change: service("{metadata: {namespace: ops}, spec: {selector: {pod-template-hash: h}}}"), want: []BlockReason{SelectedByHash}},
+		"so it is evicted":                 {rebalance: downtime, change: service("{metadata: {namespace: ops}, spec: {selector: {pod-template-hash: h}}}"), method: podmove.EvictFirst},
+		"a Service selects another hash":   {change: service("{metadata: {namespace: ops}, spec: {selector: {pod-template-hash: x}}}"), method: podmove.StartFirst},
+		"a Service of another namespace":   {change: service("{metadata: {namespace: shop}, spec: {selector: {pod-template-hash: h}}}"), method: podmove.StartFirst},
+		"a budget selects the hash":        {change: budget("spec: {selector: " + byHash + "}"), want: []BlockReason{SelectedByHash}},
+		"a NetworkPolicy selects the hash": {change: networkPolicy("{metadata: {namespace: ops}, spec: {podSelector: " + byHash + "}}"), want: []BlockReason{SelectedByHash}},
+		"another namespace admits the hash": {
+			change: networkPolicy("{metadata: {namespace: shop}, spec: {ingress: [{from: [{namespaceSelector: {}, podSelector: " + byHash + "}]}]}}"), want: []BlockReason{SelectedByHash},
+		},
+
+		"no spare quota":                  {change: func(s story) { s.AddQuota("ops", 1, 1) }, want: []BlockReason{NoQuota}},
+		"no spare quota, downtime":        {rebalance: downtime, change: func(s story) { s.AddQuota("ops", 1, 1) }, method: podmove.EvictFirst},
+		"no quota even for a replacement": {rebalance: downtime, change: func(s story) { s.AddQuota("ops", 0, 1) }, want: []BlockReason{NoQuota}},
+		"the scheduler is down":           {rebalance: downtime, change: both(recreate, func(s story) { s.Now = s.Now.Add(time.Minute) }), want: []BlockReason{SchedulerDown}},
+		"resource claims":                 {rebalance: downtime, change: both(recreate, func(s story) { s.pod.Spec.ResourceClaims = []v1.PodResourceClaim{{}} }), want: []BlockReason{NotSimulated}},
+
+		"a move under way":              {change: func(s story) { addMove(s.Cluster, "ops", "web", v1alpha1.MoveSpread) }, want: []BlockReason{Unsettled}},
+		"a pod that is marked":          {change: func(s story) { s.pod.Labels[v1alpha1.MovingLabel] = "true" }, want: []BlockReason{Unsettled}},
+		"moved back once":               {change: moved(2, time.Minute, asIs), method: podmove.StartFirst},
+		"moved again and again":         {change: moved(3, time.Minute, asIs), want: []BlockReason{Repeated}},
+		"but long ago":                  {change: moved(3, 2*time.Hour, asIs), method: podmove.StartFirst},
+		"but under another policy":      {change: moved(3, time.Minute, func(m *podmove.PodMove) { m.Spec.PolicyGeneration = 0 }), method: podmove.StartFirst},
+		"but each time another replica": {change: moved(9, time.Minute, func(m *podmove.PodMove) { m.Status.Successor.UID = "new" }), method: podmove.StartFirst},
+		"undone again and again": {
+			change: moved(maxRetries, time.Minute, func(m *podmove.PodMove) { m.Spec.Pod.UID, m.Status.Phase = "same", podmove.Undone }), want: []BlockReason{Repeated},
+		},
+		"backed off in a PodMove": {
+			change: moved(1, 0, func(m *podmove.PodMove) {
+				m.Status.BackoffUntil = new(metav1.NewTime(m.Status.EndTime.Add(time.Minute)))
+			}), want: []BlockReason{BackedOff},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := clustertest.New("rebalance: {"+test.rebalance+"}", "")
+			c.Label("ops", "route")
+			c.AddNode("app-a", "4")
+			d := c.AddDeployment("ops/web", "1", []string{"app-a"})
+			test.change(story{c, d, c.Pods[0]})
+			sim := simulator(t, c.Index())
+			w := sim.Workloads[0]
+			method, blocks := Check(sim, workload.Member{Replica: w.Replicas[0], Workload: w}, v1alpha1.MoveMisplaced)
+			var got []BlockReason
+			for _, block := range blocks {
+				got = append(got, block.Reason)
+			}
+			if method != test.method || !slices.Equal(got, test.want) {
+				t.Errorf("got %q and %q, want %q and %q", method, got, test.method, test.want)
+			}
+		})
+	}
+}

@@ -1,0 +1,234 @@
+package move
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// maxSimulations bounds the pods that are simulated for one problem.
+const maxSimulations = 4
+
+// Move is the decision to move one pod.
+type Move struct {
+	Problem
+	Pod    *v1.Pod
+	Method podmove.Method
+	// To is where the simulation put the successor. The scheduler may choose another node that is as good.
+	To *v1.Node
+}
+
+// Round is what the controller should do next.
+type Round struct {
+	// Moves are of different workloads. They can all be under way at once, beside the running PodMoves.
+	Moves   []Move
+	Blocked []Blocked
+}
+
+// Options say how to choose a round.
+type Options struct {
+	// Due reports whether a problem has lasted long enough and, if it has not, when it will have. Nil makes every problem due.
+	Due func(Problem) (isDue bool, at time.Time)
+	// Explain simulates also the moves that have no slot, in order to find those that are blocked for another reason.
+	Explain bool
+}
+
+// Choose returns the moves to start now, and the problems that stay. It leaves the simulator as it was.
+func Choose(sim *simulate.Simulator, options Options) *Round {
+	c := newChooser(sim, rand.New(rand.NewPCG(0, 0)), options)
+	c.slots = newSlots(sim.Snapshot)
+	c.reservations = reservationsOf(sim)
+	c.choose()
+	return &c.Round
+}
+
+// PlayAll makes moves in the simulator, each after the one before has ended, until there is none left to make.
+// The result has those moves, and the problems that stay. Load moves are left out: they need several metrics samples.
+func PlayAll(sim *simulate.Simulator, dice *rand.Rand) *Round {
+	all := &Round{}
+	for sim.Err() == nil {
+		c := newChooser(sim, dice, Options{Due: func(p Problem) (bool, time.Time) { return p.HotPod == nil, time.Time{} }})
+		c.plays = true
+		c.choose()
+		all.Moves, all.Blocked = append(all.Moves, c.Moves...), c.Blocked
+		if len(c.Moves) == 0 {
+			break
+		}
+		if sim.IsExhausted() {
+			sim.CutShort(simulate.Trimming, nil, 0)
+			break
+		}
+	}
+	return all
+}
+
+type chooser struct {
+	Round
+	sim     *simulate.Simulator
+	dice    *rand.Rand
+	options Options
+	// plays has each move end before the next is chosen. Such moves need neither slots nor reservations.
+	plays        bool
+	slots        *slots
+	reservations []reservation
+
+	// reason is the row of the table that is being worked on.
+	reason *reason
+	// moved has the workloads, and vacating the pods, that this round moves.
+	moved    sets.Set[cluster.Ref]
+	vacating sets.Set[*v1.Pod]
+	// failures counts each namespace's simulations that found no move. Each may have maxFailures, so that none can use up the work of a round.
+	failures    map[string]int
+	maxFailures int
+
+	dependents    func() []*v1.Pod
+	waitingAgents func() map[string][]*v1.Pod
+}
+
+func newChooser(sim *simulate.Simulator, dice *rand.Rand, options Options) *chooser {
+	return &chooser{
+		sim: sim, dice: dice, options: options, moved: sets.New[cluster.Ref](), vacating: sets.New[*v1.Pod](), failures: map[string]int{},
+		dependents:    sync.OnceValue(func() []*v1.Pod { return podsWithAffinity(sim.Snapshot) }),
+		waitingAgents: sync.OnceValue(func() map[string][]*v1.Pod { return waitingAgents(sim.Snapshot) }),
+	}
+}
+
+func (c *chooser) choose() {
+	workloads := seq.Filter(c.sim.Workloads, func(w *workload.Workload) bool { return w.Home.Rebalance != nil })
+	for _, reason := range reasons() {
+		c.reason, c.maxFailures = &reason, c.sim.Affordable()
+		clear(c.failures)
+		tasks := c.inTurn(reason.tasks(c, workloads))
+		for _, task := range tasks {
+			for c.tryTask(task()) && c.plays {
+				continue
+			}
+		}
+	}
+}
+
+// inTurn puts last the tasks of namespaces whose moves are slow or failing, and shares out the work among namespaces.
+func (c *chooser) inTurn(tasks []task) []task {
+	type turn struct {
+		task      task
+		namespace string
+	}
+	var turns []turn
+	namespaces := sets.New[string]()
+	for _, task := range tasks {
+		if candidates := task(); len(candidates) > 0 {
+			turns = append(turns, turn{task, candidates[0].Pod.Namespace})
+			namespaces.Insert(candidates[0].Pod.Namespace)
+		}
+	}
+	c.maxFailures = max(c.sim.Affordable()/max(len(namespaces), 1), maxSimulations)
+	if !c.plays {
+		slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(c.slots.trouble[a.namespace], c.slots.trouble[b.namespace]) })
+	}
+	sorted := make([]task, len(turns))
+	for i, turn := range turns {
+		sorted[i] = turn.task
+	}
+	return sorted
+}
+
+// tryTask moves the first candidate that can move. If none can, it records the one that is closest to moving.
+func (c *chooser) tryTask(candidates []workload.Member) bool {
+	var blocked *Blocked
+	simulations := 0
+	for _, m := range candidates {
+		if !c.plays && c.moved.Has(m.Workload.Ref) {
+			continue
+		}
+		problem := Problem{Workload: m.Workload.Ref, Group: m.Workload.Home, Reason: c.reason.name}
+		if problem.Reason == v1alpha1.MoveLoad {
+			problem.HotPod = m.Pod
+		}
+		failures := c.failures[m.Pod.Namespace]
+		blocks := c.tryMove(problem, m)
+		if len(blocks) == 0 {
+			return true
+		}
+		simulations += c.failures[m.Pod.Namespace] - failures
+		if next := (&Blocked{problem, m.Pod, blocks}); blocked == nil || next.IsTransient() && !blocked.IsTransient() {
+			blocked = next
+		}
+		// Pods that have disks differ in where they can go, so each is worth a simulation.
+		if problem.HotPod == nil && (isOfWorkload(blocks[0].Reason) || simulations >= maxSimulations && !cluster.HasClaims(m.Pod)) {
+			break
+		}
+	}
+	if blocked != nil {
+		c.Blocked = append(c.Blocked, *blocked)
+	}
+	return false
+}
+
+// isOfWorkload reports whether a reason that blocks one pod blocks the workload's other pods too.
+func isOfWorkload(reason BlockReason) bool {
+	return slices.Contains([]BlockReason{Unsettled, NotDue, NoSlot, BackedOff, Repeated}, reason)
+}
+
+// tryMove adds a move of the replica to the round, or returns why it cannot.
+func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
+	isDue, dueAt := true, time.Time{}
+	if c.options.Due != nil {
+		isDue, dueAt = c.options.Due(problem) // it is asked first, since a problem is timed also while it is blocked
+	}
+	method, blocks := Check(c.sim, m, problem.Reason)
+	if !isDue {
+		return append(blocks, Block{Reason: NotDue, Until: dueAt})
+	}
+	if len(blocks) > 0 {
+		return blocks
+	}
+	hasSlot := c.plays || c.slots.hasFree(problem)
+	if !hasSlot && !c.options.Explain {
+		return []Block{{Reason: NoSlot}}
+	}
+	if c.failures[m.Pod.Namespace] >= c.maxFailures {
+		return []Block{{Reason: NoSlot}}
+	}
+	to, block := c.simulateMove(m, method)
+	if to == nil || !hasSlot {
+		c.failures[m.Pod.Namespace]++
+		return []Block{cmp.Or(block, Block{Reason: NoSlot})}
+	}
+
+	c.Moves = append(c.Moves, Move{problem, m.Pod, method, to})
+	if c.plays {
+		c.finish(m, to)
+		return nil
+	}
+	c.slots.take(problem)
+	c.moved.Insert(problem.Workload)
+	c.vacating.Insert(m.Pod)
+	c.reservations = append(c.reservations, reservation{pod: c.sim.Successor(m.Pod), node: to, method: method})
+	return nil
+}
+
+// finish carries a move out in the simulator.
+func (c *chooser) finish(m workload.Member, to *v1.Node) {
+	successor := c.sim.Successor(m.Pod)
+	c.sim.Replace(m.Replica, successor, to)
+	isOutside := c.sim.Snapshot.Policy.NodeGroup(to) != m.Workload.Home
+	simulate.Set(c.sim, &m.IsOutside, isOutside)
+	simulate.Set(c.sim, &m.HasOverflowed, isOutside && simulate.ProfileOf(successor) == simulate.Bulkhead)
+}
+
+// isVacating reports whether the pod is on its way off its node.
+func (c *chooser) isVacating(pod *v1.Pod) bool {
+	return cluster.IsTerminating(pod) || cluster.IsMoving(pod) || c.vacating.Has(pod)
+}

@@ -1,0 +1,337 @@
+package move
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+func simulator(t *testing.T, s *cluster.Snapshot) *simulate.Simulator {
+	t.Helper()
+	sim, err := simulate.New(t.Context(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := sim.Err(); !errors.Is(err, context.Canceled) {
+			t.Errorf("the simulator has failed: %v", err)
+		}
+	})
+	return sim
+}
+
+// outcomes has, for each workload of a round, the node that its pod moves to or the first reason for which it does not.
+func outcomes(round *Round) map[string]string {
+	all := map[string]string{}
+	for _, b := range slices.Backward(round.Blocked) {
+		all[b.Workload.Name] = string(b.Blocks[0].Reason)
+	}
+	for _, m := range round.Moves {
+		all[m.Workload.Name] = m.To.Name
+	}
+	return all
+}
+
+// addMove adds a running StartFirst move of a pod that is not in the snapshot.
+func addMove(c *clustertest.Cluster, namespace, name string, reason v1alpha1.MoveReason) *podmove.PodMove {
+	m := &podmove.PodMove{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, CreationTimestamp: metav1.NewTime(c.Now)},
+		Spec: podmove.Spec{
+			Owner: podmove.Owner{Kind: cluster.KindDeployment, Reference: podmove.Reference{Name: name}}, Reason: reason, Method: podmove.StartFirst, PolicyGeneration: 1,
+		},
+	}
+	c.Moves = append(c.Moves, m)
+	return m
+}
+
+func TestChoose(t *testing.T) {
+	type fixture = clustertest.Cluster
+	type want = map[string]string
+	const (
+		plain    = "rebalance: {}"
+		downtime = "rebalance: {downtime: WithinBudget}"
+		blocking = "status: {desiredHealthy: 1, currentHealthy: 1}"
+	)
+	onApp := []string{"app-a"}
+	web := func(c *fixture, specs ...string) { c.AddDeployment("ops/web", "1", onApp, specs...) }
+	drained := func(c *fixture) {
+		c.AddNode("infra-old", "4").Spec.Unschedulable = true
+		c.AddDeployment("ops/web", "1", []string{"infra-old"}, "priority: 1000")
+		c.AddBudget("ops/web", blocking)
+	}
+	waitingAgent := func(c *fixture) *v1.Pod {
+		c.AddNode("infra-a", "1")
+		c.AddNode("infra-b", "4")
+		c.AddDeployment("ops/web", "1", []string{"infra-a"})
+		c.AddDaemonSet("logs", "100m")
+		pod := c.AddPod("ops/logs-x", "100m", "", `affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
+  {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [infra-a]}]}]}}}`)
+		clustertest.Own(pod, cluster.KindDaemonSet, "logs")
+		pod.GenerateName, pod.Status.Conditions = "logs-", []v1.PodCondition{{Type: v1.PodScheduled, Message: "no room"}}
+		return pod
+	}
+	needsWeb := func(key string) string {
+		return "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " + key + ", namespaces: [ops], labelSelector: {matchLabels: {app: web}}}]}}"
+	}
+	for name, test := range map[string]struct {
+		infra string
+		build func(*fixture)
+		want  want
+	}{
+		"a misplaced pod": {plain, func(c *fixture) { c.AddNode("infra-a", "4"); web(c) }, want{"web": "infra-a"}},
+		"no room":         {plain, func(c *fixture) { c.AddNode("infra-a", "500m"); web(c) }, want{"web": "NoRoom"}},
+		"two moves do not share room": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "2")
+			c.AddDeployment("ops/large", "1500m", onApp)
+			web(c)
+		}, want{"large": "infra-a", "web": "RoomHeld"}},
+		"a small pod waits, or it would take the node of an evicted pod": {downtime, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			c.AddNode("infra-b", "2")
+			c.AddStatefulSet("ops/db", "3", onApp)
+			c.AddDeployment("ops/web", "1500m", onApp)
+		}, want{"db": "infra-a", "web": "RoomHeld"}},
+		"an evicted pod's room is held after the pod has gone": {downtime, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			c.AddNode("infra-b", "2")
+			m := addMove(c, "ops", "db", v1alpha1.MoveMisplaced)
+			m.Spec.Method, m.Spec.PlannedNode, m.Spec.Requests = podmove.EvictFirst, "infra-a", v1.ResourceList{v1.ResourceCPU: resource.MustParse("3")}
+			c.AddDeployment("ops/web", "1500m", onApp)
+		}, want{"web": "RoomHeld"}},
+		"a move that waits for its node holds up no move that has room beside it": {downtime, func(c *fixture) {
+			c.AddNode("infra-a", "8")
+			m := addMove(c, "ops", "db", v1alpha1.MoveMisplaced)
+			m.Spec.Method, m.Spec.PlannedNode, m.Spec.Requests = podmove.EvictFirst, "infra-a", v1.ResourceList{v1.ResourceCPU: resource.MustParse("3")}
+			c.AddStatefulSet("ops/web", "1", onApp)
+		}, want{"web": "infra-a"}},
+		"no eviction while another successor could take its only node": {downtime, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			c.AddNode("infra-b", "2")
+			m := addMove(c, "ops", "web", v1alpha1.MoveMisplaced)
+			m.Spec.PlannedNode, m.Spec.Requests = "infra-b", v1.ResourceList{v1.ResourceCPU: resource.MustParse("1500m")}
+			c.AddStatefulSet("ops/db", "3", onApp)
+		}, want{"db": "RoomHeld"}},
+		"a stable and a canary ReplicaSet are one workload": {downtime, func(c *fixture) {
+			c.AddNode("infra-a", "8")
+			for _, name := range []string{"stable", "canary"} {
+				c.AddDeployment("ops/"+name, "1", onApp)
+				c.Controllers[len(c.Controllers)-1].SetOwnerReferences([]metav1.OwnerReference{{Kind: "Release", Name: "shop", Controller: new(true)}})
+			}
+			c.AddBudget("ops/shop", "{spec: {selector: {}}, status: {disruptionsAllowed: 2}}")
+		}, want{"shop": "infra-a"}},
+		"a drained pod overflows": {plain + ", overflow: {to: [app]}", func(c *fixture) {
+			drained(c)
+			c.AddNode("infra-a", "1")
+			c.AddPod("ops/peer", "1", "infra-a", "priority: 1000")
+		}, want{"web": "app-a"}},
+		"but not if it would preempt at home": {plain + ", overflow: {to: [app]}", func(c *fixture) {
+			drained(c)
+			c.AddNode("infra-a", "1")
+			c.AddPod("ops/victim", "1", "infra-a")
+		}, want{"web": "WouldPreempt"}},
+		"a drain waits for no other reason's slots or back-off": {plain, func(c *fixture) {
+			drained(c)
+			c.Pods[0].Annotations = map[string]string{BackoffAnnotation: `{"until": "2030-01-01T00:00:00Z", "reason": "Spread"}`}
+			c.AddNode("infra-a", "4")
+			addMove(c, "shop", "one", v1alpha1.MoveSpread)
+			addMove(c, "shop", "two", v1alpha1.MoveSpread)
+			c.AddDeployment("ops/other", "1", onApp)
+		}, want{"web": "infra-a", "other": "NoSlot"}},
+		"moves that were given up or recovered hold no slot": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			for i := range 2 {
+				addMove(c, "shop", fmt.Sprint("stuck", i), v1alpha1.MoveSpread).Status.Cause = podmove.NotReady
+				addMove(c, "shop", fmt.Sprint("forged", i), v1alpha1.MoveSpread).Spec.Recovered = true
+			}
+			web(c)
+		}, want{"web": "infra-a"}},
+		"a failing namespace goes last, and gets half the slots": {plain, func(c *fixture) {
+			c.SetPolicy("{rebalance: {maxMoves: 3}, groups: [{name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaces: [ops, shop]}], rebalance: {}}, {name: app}]}")
+			c.AddNode("infra-a", "16")
+			addMove(c, "shop", "stuck", v1alpha1.MoveSpread).Status.Cause = podmove.NotReady
+			c.AddDeployment("shop/large", "3", onApp)
+			c.AddDeployment("shop/medium", "2", onApp)
+			web(c)
+		}, want{"web": "infra-a", "large": "infra-a", "medium": "NoSlot"}},
+		"another pod's affinity depends on it": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			web(c)
+			c.AddPod("shop/cache", "0", "app-a", needsWeb(v1.LabelHostname))
+		}, want{"web": "NeededByPod"}},
+		"that affinity holds on the new node too": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			web(c)
+			c.AddPod("shop/cache", "0", "app-a", needsWeb(v1.LabelTopologyZone))
+		}, want{"web": "infra-a"}},
+		"another replica satisfies that affinity": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			c.AddDeployment("ops/web", "1", []string{"app-a", "app-a"})
+			c.AddPod("shop/cache", "0", "app-a", needsWeb(v1.LabelHostname))
+		}, want{"web": "infra-a"}},
+		"another architecture": {plain, func(c *fixture) { c.AddNode("infra-a", "4", v1.LabelArchStable+"=arm64"); web(c) }, want{"web": "OtherPlatform"}},
+		"which the pod selects itself": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4", v1.LabelArchStable+"=arm64")
+			web(c, "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/arch, operator: In, values: [amd64, arm64]}]}]}}}")
+		}, want{"web": "infra-a"}},
+		"a candidate for deletion": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4", "DeletionCandidateOfClusterAutoscaler=1:PreferNoSchedule")
+			web(c)
+		}, want{"web": "NoBetterPlace"}},
+		"a pod that cannot be scored fails alone": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			c.AddNode("infra-b", "2")
+			c.AddDeployment("ops/odd", "2", onApp, `affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
+  [{weight: 1, preference: {matchExpressions: [{key: version, operator: Gt, values: ["7.5"]}]}}]}}`)
+			web(c)
+		}, want{"odd": "NoRoom", "web": "infra-a"}},
+		"a pod that was shrunk in place counts at its template's size": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "500m")
+			web(c)
+			c.Pods[0].Spec.Containers[0].Resources.Requests[v1.ResourceCPU] = resource.MustParse("100m")
+		}, want{"web": "NoRoom"}},
+		"quota for one more pod": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "8")
+			c.AddDeployment("ops/large", "2", onApp)
+			web(c)
+			c.AddQuota("ops", 3, 2)
+		}, want{"large": "infra-a", "web": "RoomHeld"}},
+		"a terminating pod has that quota": {downtime, func(c *fixture) {
+			c.AddNode("infra-a", "8")
+			web(c)
+			c.AddPod("ops/old", "0", "app-a").DeletionTimestamp = new(metav1.Now())
+			c.AddQuota("ops", 2, 2)
+		}, want{"web": "RoomHeld"}},
+		"room for an agent":                   {plain, func(c *fixture) { waitingAgent(c) }, want{"web": "infra-b"}},
+		"a pod that only claims a DaemonSet":  {plain, func(c *fixture) { clustertest.Own(waitingAgent(c), cluster.KindDaemonSet, "none") }, want{}},
+		"a pod that a DaemonSet did not make": {plain, func(c *fixture) { waitingAgent(c).GenerateName = "" }, want{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := clustertest.New(test.infra, "")
+			c.Label("ops", "route")
+			c.Label("shop", "route")
+			c.AddNode("app-a", "16", v1.LabelArchStable+"=amd64")
+			test.build(c)
+			round := Choose(simulator(t, c.Index()), Options{})
+			if diff := cmp.Diff(test.want, outcomes(round)); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+			if moved := seq.GroupBy(round.Moves, func(m Move) cluster.Ref { return m.Workload }); len(moved) != len(round.Moves) {
+				t.Errorf("a workload has two moves: %+v", round.Moves)
+			}
+		})
+	}
+}
+
+func untidyCluster(dice *rand.Rand) *clustertest.Cluster {
+	spread := func() string {
+		modes := []string{"None", "Preferred", "Preferred", "Required"}
+		return fmt.Sprintf("rebalance: {}, spread: {nodes: %s, zones: %s}", modes[dice.IntN(4)], modes[dice.IntN(4)])
+	}
+	c := clustertest.New(spread()+", overflow: {to: [app]}", spread())
+	for _, namespace := range []string{"ops", "shop"} {
+		c.Label(namespace, []string{"stamp", "route", "route"}[dice.IntN(3)])
+	}
+	for i := range 4 + dice.IntN(6) {
+		c.AddNode(fmt.Sprintf("%s-%c%d", []string{"infra", "app"}[i%2], 'a'+dice.IntN(3), i), fmt.Sprint(2+dice.IntN(3)))
+	}
+	for i := range 2 + dice.IntN(6) {
+		var nodes []string
+		for range 1 + dice.IntN(5) {
+			nodes = append(nodes, c.Nodes[dice.IntN(len(c.Nodes))].Name)
+		}
+		c.AddDeployment(fmt.Sprint([]string{"ops", "shop"}[i%2], "/web", i), fmt.Sprint(100+dice.IntN(600), "m"), nodes)
+	}
+	for _, pod := range c.Pods {
+		if pod.Namespace == "ops" && dice.IntN(2) == 0 {
+			c.Spill(pod)
+		}
+	}
+	return c
+}
+
+func TestMovesEnd(t *testing.T) {
+	seen := map[v1alpha1.MoveReason]int{}
+	for seed := range uint64(100) {
+		snapshot := untidyCluster(rand.New(rand.NewPCG(seed, 1))).Index()
+		sim := simulator(t, snapshot)
+		played := PlayAll(sim, rand.New(rand.NewPCG(seed, 0)))
+		if len(played.Moves) > 3*len(snapshot.Pods) {
+			t.Fatalf("seed %d: %d moves for %d pods", seed, len(played.Moves), len(snapshot.Pods))
+		}
+		for _, m := range played.Moves {
+			seen[m.Reason]++
+		}
+
+		after := sim.Outcome(nil)
+		for _, pod := range after.Pods {
+			pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
+		}
+		again := Choose(simulator(t, after), Options{})
+		if len(again.Moves) > 0 {
+			t.Fatalf("seed %d: a second pass makes %+v", seed, again.Moves)
+		}
+		for _, blocked := range again.Blocked {
+			if reason := blocked.Blocks[0].Reason; reason != NoRoom && reason != NoBetterPlace {
+				t.Fatalf("seed %d: the second pass did not try: %s", seed, reason)
+			}
+		}
+	}
+	t.Log(seen)
+	if min(seen[v1alpha1.MoveMisplaced], seen[v1alpha1.MoveOverflowed], seen[v1alpha1.MoveSpread]) < 50 {
+		t.Error("the random cases are too poor")
+	}
+}
+
+func TestADrainGetsAHeadStart(t *testing.T) {
+	c := clustertest.New("rebalance: {after: 1h}", "")
+	s, timer := c.Index(), &Timer{}
+	problem, began := Problem{Group: s.Policy.Groups()[0], Reason: v1alpha1.MoveDrain}, s.Now
+	for _, since := range []time.Duration{0, time.Second, 2 * time.Second} {
+		s.Now = began.Add(since)
+		timer.BeginRound(s.Now)
+		if isDue, _ := timer.Due(s, problem); isDue != (since == 2*time.Second) {
+			t.Errorf("after %v: due = %t", since, isDue)
+		}
+	}
+}
+
+func TestCosts(t *testing.T) {
+	c := clustertest.New("", "rebalance: {}, spread: {zones: Preferred}")
+	for _, node := range []string{"app-a1", "app-a2", "app-b", "infra-a"} {
+		c.AddNode(node, "8")
+	}
+	c.AddDeployment("shop/web", "0", []string{"app-a1", "app-a1", "app-a2", "app-b", "app-b", "infra-a", "infra-a"})
+	c.AddDeployment("ops/dns", "0", []string{"infra-a", "app-b"})
+	c.Pods[6].Annotations = map[string]string{v1.PodDeletionCost: "7"}
+	c.Pods[7].Annotations = map[string]string{v1.PodDeletionCost: "-1", CostAnnotation: "-1"}
+	apply := func() (changes string) {
+		for _, cost := range Costs(c.Index(), workload.List(c.Snapshot)) {
+			changes += fmt.Sprint(cost.Pod.Name, "=", cost.Value, " ")
+			cost.Pod.Annotations = map[string]string{v1.PodDeletionCost: fmt.Sprint(cost.Value), CostAnnotation: fmt.Sprint(cost.Value)}
+		}
+		return changes
+	}
+	if got, want := apply(), "web-1=-2 web-2=-1 web-4=-1 web-5=-2000000 dns-0=0 "; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if again := apply(); again != "" {
+		t.Errorf("a second pass changes %s", again)
+	}
+}

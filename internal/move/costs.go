@@ -1,0 +1,133 @@
+package move
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// CostAnnotation repeats a pod's deletion cost, and so shows that the value is Bulkhead's.
+const CostAnnotation = "bulkhead.dev/deletion-cost"
+
+// A ReplicaSet that shrinks removes the pods of lowest cost first. Above these, a pod's cost is minus its rank in its zone.
+const (
+	// DiscardCost is for the successor of a move that is being undone.
+	DiscardCost    = -3_000_000
+	misplacedCost  = -2_000_000
+	overflowedCost = -1_000_000
+)
+
+// Cost is a deletion cost to give a pod. 0 is the default, and means none.
+type Cost struct {
+	Pod   *v1.Pod
+	Value int
+}
+
+// OwnCost returns the pod's deletion cost, and false if someone else has set it.
+func OwnCost(pod *v1.Pod) (int, bool) {
+	text, isSet := pod.Annotations[v1.PodDeletionCost]
+	value, _ := strconv.Atoi(text) // the API server checks it
+	return value, !isSet || text == pod.Annotations[CostAnnotation]
+}
+
+// Costs returns the deletion costs that have to change, so that a scale-down first removes the pods that are outside
+// their group, and then keeps the spread over zones.
+func Costs(s *cluster.Snapshot, workloads []*workload.Workload) []Cost {
+	if s.Policy.Rebalances() && s.Policy.MaxMoves() == 0 {
+		return nil // paused
+	}
+	wanted, isMoving := map[*v1.Pod]int{}, sets.New[cluster.Ref]()
+	for _, w := range workloads {
+		controller := metav1.GetControllerOfNoCopy(w.Sample())
+		if isBeingMoved(s, w) {
+			isMoving.Insert(w.Ref)
+		} else if w.Home.Rebalance != nil && controller != nil && controller.Kind == cluster.KindReplicaSet {
+			rank(s, w, wanted)
+		}
+	}
+	var changes []Cost
+	for _, pod := range s.Pods {
+		have, isOurs := OwnCost(pod)
+		if isOurs && have != wanted[pod] && !cluster.IsTerminating(pod) && !isMoving.Has(workload.Of(s, pod)) && !awaitsDiscard(s, pod, have) {
+			changes = append(changes, Cost{pod, wanted[pod]})
+		}
+	}
+	return changes
+}
+
+// awaitsDiscard reports whether the pod is the successor of an undone move, and its ReplicaSet has yet to remove a pod.
+func awaitsDiscard(s *cluster.Snapshot, pod *v1.Pod, cost int) bool {
+	set, _ := s.Controller(pod).(*appsv1.ReplicaSet)
+	if cost != DiscardCost || set == nil {
+		return false
+	}
+	active := seq.Filter(s.PodsIn(pod.Namespace), func(other *v1.Pod) bool { return metav1.IsControlledBy(other, set) && !cluster.IsTerminating(other) })
+	return len(active) > int(ptr.Deref(set.Spec.Replicas, 1))
+}
+
+func rank(s *cluster.Snapshot, w *workload.Workload, wanted map[*v1.Pod]int) {
+	if len(w.Replicas) < 2 {
+		return
+	}
+	var atHome []*v1.Pod
+	for _, r := range w.Replicas {
+		switch {
+		case r.Node == nil:
+		case r.HasOverflowed:
+			wanted[r.Pod] = overflowedCost
+		case r.IsOutside:
+			wanted[r.Pod] = misplacedCost
+		default:
+			atHome = append(atHome, r.Pod)
+		}
+	}
+	// Left to itself, a ReplicaSet keeps the spread over nodes.
+	if workload.SpreadOf(s, w.Home, w.Sample()).Zones == v1alpha1.SpreadNone {
+		return
+	}
+	type key struct {
+		replicaSet metav1.Object
+		zone       string
+	}
+	for _, inZone := range seq.GroupBy(atHome, func(pod *v1.Pod) key { return key{s.Controller(pod), cluster.Zone(s.Node(pod.Spec.NodeName))} }) {
+		rankZone(inZone, wanted)
+	}
+}
+
+// rankZone numbers the pods from 0 down: each node's first, then each node's second, and so on. Within such a
+// tier, a pod keeps the number that it has if it can, so that one pod's coming or going rewrites few others.
+func rankZone(pods []*v1.Pod, wanted map[*v1.Pod]int) {
+	cost := func(pod *v1.Pod) int { value, _ := OwnCost(pod); return value }
+	slices.SortStableFunc(pods, func(a, b *v1.Pod) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cost(b)-cost(a))
+	})
+	onNode := map[string]int{}
+	first := 0
+	for _, tier := range seq.GroupBy(pods, func(pod *v1.Pod) int { onNode[pod.Spec.NodeName]++; return onNode[pod.Spec.NodeName] }) {
+		taken := make([]bool, len(tier))
+		rest := seq.Filter(tier, func(pod *v1.Pod) bool {
+			i := -cost(pod) - first
+			if i < 0 || i >= len(tier) || taken[i] {
+				return true
+			}
+			taken[i], wanted[pod] = true, cost(pod)
+			return false
+		})
+		for _, pod := range rest {
+			i := slices.Index(taken, false)
+			taken[i], wanted[pod] = true, -first-i
+		}
+		first += len(tier)
+	}
+}

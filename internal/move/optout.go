@@ -1,0 +1,68 @@
+package move
+
+import (
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+)
+
+// The annotations by which a pod tells autoscalers and the descheduler to leave it alone.
+const (
+	SafeToEvictAnnotation = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	doNotDisrupt          = "karpenter.sh/do-not-disrupt"
+	preferNoEviction      = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
+)
+
+// optOuts returns a block for each way in which the pod asks to be left alone.
+func optOuts(s *cluster.Snapshot, pod *v1.Pod) []Block {
+	var blocks []Block
+	if pod.Annotations[SafeToEvictAnnotation] == "false" {
+		blocks = append(blocks, Block{Reason: OptedOut, Detail: SafeToEvictAnnotation})
+	}
+	if isProtected, until := karpenterProtects(pod, s.Now); isProtected {
+		blocks = append(blocks, Block{Reason: OptedOut, Detail: doNotDisrupt, Until: until})
+	}
+	if metav1.HasAnnotation(pod.ObjectMeta, preferNoEviction) {
+		blocks = append(blocks, Block{Reason: OptedOut, Detail: preferNoEviction})
+	}
+	if isNeverEvictable(s, pod) {
+		blocks = append(blocks, Block{Reason: OptedOut})
+	}
+	return blocks
+}
+
+// karpenterProtects reports whether do-not-disrupt is in force. As in Karpenter, a duration counts from the pod's start,
+// and until is then its end.
+func karpenterProtects(pod *v1.Pod, now time.Time) (isProtected bool, until time.Time) {
+	value, isSet := pod.Annotations[doNotDisrupt]
+	if !isSet || value == "false" {
+		return false, time.Time{}
+	}
+	span, err := time.ParseDuration(value)
+	if err != nil || pod.Status.StartTime == nil {
+		return true, time.Time{}
+	}
+	until = pod.Status.StartTime.Add(span)
+	return now.Before(until), until
+}
+
+// isNeverEvictable reports whether a PodDisruptionBudget with maxUnavailable: 0 selects the pod. A successor would make
+// such a budget allow the eviction, but its author meant "never".
+func isNeverEvictable(s *cluster.Snapshot, pod *v1.Pod) bool {
+	return slices.ContainsFunc(s.BudgetsOf(pod), func(budget *policyv1.PodDisruptionBudget) bool {
+		allowed, err := intstr.GetScaledValueFromIntOrPercent(budget.Spec.MaxUnavailable, 100, true)
+		return err == nil && allowed == 0
+	})
+}
+
+func hasLocalData(pod *v1.Pod) bool {
+	return pod.Annotations[SafeToEvictAnnotation] != "true" && slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool {
+		return v.HostPath != nil || v.EmptyDir != nil && v.EmptyDir.Medium == v1.StorageMediumDefault
+	})
+}

@@ -1,0 +1,159 @@
+package move
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
+)
+
+// schedulingPatience is how long a successor may be unschedulable. The simulation found room for it.
+const schedulingPatience = 30 * time.Second
+
+// startFirst goes Detach, wait for the successor, Evict. Until the eviction it can turn to Discard and Reattach.
+func (p *progress) startFirst() Step {
+	switch {
+	case p.isPodGone():
+		return p.afterPodHasGone()
+	case p.owner.Object == nil:
+		return p.end(podmove.Undone, podmove.WorkloadChanged) // the garbage collector removes a deleted workload's pods
+	case !isDetached(p.pod, &p.owner):
+		return p.whileAttached()
+	}
+	p.noteStart()
+	if p.replicaSet == nil {
+		return p.withoutReplicaSet()
+	}
+	if cause := cmp.Or(p.status.Cause, p.interruption()); cause != "" {
+		return p.undo(cause)
+	}
+	if !p.move.Spec.Recovered {
+		return p.awaitSuccessor()
+	}
+	if p.canSparePod() {
+		return p.act(podmove.ForEviction, Evict, p.pod)
+	}
+	return p.undo(podmove.Interrupted)
+}
+
+func (p *progress) afterPodHasGone() Step {
+	switch status := p.status; {
+	case status.Cause != "" && status.WaitingFor == podmove.ForUndo:
+		return p.end(podmove.Undone, status.Cause) // a ReplicaSet that has shrunk may remove the pod as soon as it is back
+	case status.Cause != "":
+		return p.end(podmove.Failed, status.Cause)
+	case status.WaitingFor == podmove.ForEviction || p.owner.Object != nil && p.canSparePod():
+		p.noteStart()
+		return p.end(podmove.Succeeded, "")
+	}
+	return p.end(podmove.Failed, podmove.PodRemoved)
+}
+
+// whileAttached is for a pod that is in its ReplicaSet: before the move starts, or after it was undone.
+func (p *progress) whileAttached() Step {
+	switch cause := cmp.Or(p.status.Cause, p.interruption()); {
+	case cause != "":
+		return p.end(podmove.Undone, cause)
+	case p.status.StartTime != nil || p.move.Spec.Recovered || p.isLate():
+		return p.end(podmove.Undone, podmove.Interrupted)
+	}
+	return p.act(podmove.ForDetach, Detach, p.pod)
+}
+
+// withoutReplicaSet is for a pod that nothing can take back. It goes once its workload can do without it.
+func (p *progress) withoutReplicaSet() Step {
+	if p.canSparePod() || !podutil.IsPodReady(p.pod) {
+		return p.act(podmove.ForEviction, Evict, p.pod)
+	}
+	p.status.Cause = cmp.Or(p.status.Cause, podmove.WorkloadChanged)
+	return p.wait(podmove.ForReadiness, time.Time{})
+}
+
+func (p *progress) awaitSuccessor() Step {
+	deadline := p.move.Spec.Deadline.Time
+	if len(p.successors) == 0 {
+		hasFailed := slices.ContainsFunc(p.replicaSet.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure })
+		if hasFailed || p.isLate() {
+			return p.undo(podmove.NotCreated)
+		}
+		return p.wait(podmove.ForCreation, deadline)
+	}
+	if i := slices.IndexFunc(p.successors, cluster.IsPending); i >= 0 {
+		return p.awaitNode(p.successors[i])
+	}
+	better := slices.IndexFunc(p.successors, p.isBetter)
+	switch {
+	case better < 0 && p.isDraining(p.successors[0].Spec.NodeName) && p.successors[0].Spec.NodeName != p.move.Spec.From:
+		return p.undo(podmove.TargetDraining)
+	case better < 0:
+		return p.undo(podmove.NoBetter)
+	}
+	p.noteSuccessor(p.successors[better])
+	switch {
+	case p.canSparePod():
+		return p.act(podmove.ForEviction, Evict, p.pod)
+	case p.isLate():
+		return p.undo(podmove.NotReady)
+	}
+	return p.wait(podmove.ForReadiness, deadline)
+}
+
+func (p *progress) awaitNode(successor *v1.Pod) Step {
+	until := successor.CreationTimestamp.Add(schedulingPatience)
+	if home := p.s.Home(successor); home != nil {
+		until = until.Add(home.OverflowAfter)
+	}
+	if deadline := p.move.Spec.Deadline.Time; deadline.Before(until) {
+		until = deadline
+	}
+	switch {
+	case cluster.LastVerdict(successor) != "" && p.isDraining(p.move.Spec.PlannedNode):
+		return p.undo(podmove.TargetDraining)
+	case p.s.Now.After(until):
+		return p.undo(podmove.Unschedulable)
+	}
+	return p.wait(podmove.ForNode, until)
+}
+
+func (p *progress) isDraining(name string) bool {
+	node := p.s.Node(name)
+	return node != nil && taints.IsDraining(node)
+}
+
+// undo marks the successors, so that the ReplicaSet removes one of them and not the pod that it gets back.
+func (p *progress) undo(cause podmove.Cause) Step {
+	p.status.Cause = cause
+	if p.replicaSet == nil {
+		return p.wait(podmove.ForEviction, time.Time{})
+	}
+	for _, successor := range p.successors {
+		// Any of the ReplicaSet's pods may be the successor of a recovered move.
+		isExtra := !p.move.Spec.Recovered || !p.isAvailable(successor)
+		if cost, isOurs := OwnCost(successor); isExtra && isOurs && cost != DiscardCost {
+			return p.act(podmove.ForUndo, Discard, successor)
+		}
+	}
+	return p.reattach()
+}
+
+// reattach waits for a successor that is Ready, not yet available, and not marked. A ReplicaSet removes a pod that is
+// not Ready before any other, but does not tell such a successor from an available pod.
+func (p *progress) reattach() Step {
+	isMistakable := func(pod *v1.Pod) bool {
+		cost, _ := OwnCost(pod)
+		return p.isWarming(pod) && cost != DiscardCost
+	}
+	if slices.ContainsFunc(p.successors, isMistakable) {
+		return p.wait(podmove.ForUndo, time.Time{})
+	}
+	step := p.act(podmove.ForUndo, Reattach, p.pod)
+	step.Backoff = p.backoff(p.status.Cause)
+	return step
+}

@@ -1,0 +1,119 @@
+package simulate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/utils/ptr"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
+)
+
+// Cycle judges one pod on single nodes. It is good until the next change or the next Cycle.
+type Cycle struct {
+	simulator *Simulator
+	framework framework.Framework
+	state     fwk.CycleState
+	pod       *v1.Pod
+	// rejection is PreFilter's, and so holds for every node.
+	rejection *fwk.Status
+}
+
+// Begin runs PreFilter for a pod that has its first overflow groups open.
+func (s *Simulator) Begin(profile Profile, pod *v1.Pod, overflow int) *Cycle {
+	c := &Cycle{simulator: s, framework: s.scheduler.Profiles[string(profile)], state: framework.NewCycleState(), pod: pod}
+	s.refresh()
+	if err := s.Err(); err != nil {
+		c.rejection = fwk.AsStatus(err)
+		return c
+	}
+	placement.OpenOverflow(c.state, overflow)
+	c.state.Write(usage.StateKey, s.Usage)
+	// The node names that PreFilter may return only save time: Filter rejects the others too, and says why.
+	_, c.rejection, _ = c.framework.RunPreFilterPlugins(s.ctx, c.state, pod)
+	return c
+}
+
+// Verdict is that of the first plugin to reject the node, or a success. A plugin's error, such as for a
+// volume that is gone, is a verdict too: the real scheduler leaves that pod Pending and carries on.
+func (c *Cycle) Verdict(node *v1.Node) *fwk.Status {
+	if !c.rejection.IsSuccess() {
+		return c.rejection
+	}
+	info, err := c.simulator.view.Get(node.Name)
+	if err != nil {
+		c.simulator.check(fmt.Errorf("judging pod %s/%s: %w", c.pod.Namespace, c.pod.Name, err))
+		return fwk.AsStatus(err)
+	}
+	return c.framework.RunFilterPluginsWithNominatedPods(c.simulator.ctx, c.state, c.pod, info)
+}
+
+// best returns the feasible nodes that have the highest score. The scheduler takes one of them at random.
+// An error fails only this pod, as it does in the real scheduler.
+func (c *Cycle) best(feasible []*v1.Node) ([]*v1.Node, error) {
+	if len(feasible) < 2 {
+		return feasible, nil
+	}
+	infos := make([]fwk.NodeInfo, len(feasible))
+	for i, node := range feasible {
+		infos[i] = c.NodeInfo(node)
+	}
+	ctx := c.simulator.ctx
+	if status := c.framework.RunPreScorePlugins(ctx, c.state, c.pod, infos); !status.IsSuccess() {
+		return nil, status.AsError()
+	}
+	scores, status := c.framework.RunScorePlugins(ctx, c.state, c.pod, infos)
+	if !status.IsSuccess() {
+		return nil, status.AsError()
+	}
+	var best []*v1.Node
+	highest := slices.MaxFunc(scores, func(a, b fwk.NodePluginScores) int { return cmp.Compare(a.TotalScore, b.TotalScore) }).TotalScore
+	for i, score := range scores {
+		if score.TotalScore == highest {
+			best = append(best, feasible[i])
+		}
+	}
+	return best, nil
+}
+
+// fitsByPreempting reports whether the node would take the pod once it had preempted the pods that it outranks and that isVictim accepts.
+func (c *Cycle) fitsByPreempting(node *v1.Node, isVictim func(*v1.Pod) bool) bool {
+	if ptr.Deref(c.pod.Spec.PreemptionPolicy, "") == v1.PreemptNever {
+		return false
+	}
+	victims := seq.Filter(c.NodeInfo(node).GetPods(), func(other fwk.PodInfo) bool {
+		return corev1helpers.PodPriority(other.GetPod()) < corev1helpers.PodPriority(c.pod) && isVictim(other.GetPod())
+	})
+	if len(victims) == 0 {
+		return false
+	}
+	ctx, info, state := c.simulator.ctx, c.NodeInfo(node).Snapshot(), c.state.Clone()
+	for _, victim := range victims {
+		if info.RemovePod(c.simulator.logger, victim.GetPod()) != nil || !c.framework.RunPreFilterExtensionRemovePod(ctx, state, c.pod, victim, info).IsSuccess() {
+			return false
+		}
+	}
+	return c.framework.RunFilterPluginsWithNominatedPods(ctx, state, c.pod, info).IsSuccess()
+}
+
+// Holds returns the room that the node keeps for agents.
+func (c *Cycle) Holds(node *v1.Node) []agentroom.Hold {
+	return c.simulator.agents.Holds(c.simulator.logger, c.NodeInfo(node))
+}
+
+// NodeInfo returns the node as the plugins see it in this cycle, or nil if it is gone.
+func (c *Cycle) NodeInfo(node *v1.Node) fwk.NodeInfo {
+	info, err := c.simulator.view.Get(node.Name)
+	if err != nil {
+		return nil
+	}
+	return info
+}

@@ -1,0 +1,96 @@
+package simulate
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+)
+
+// Admission returns the admission label that the namespace has, or is supposed to get.
+func (s *Simulator) Admission(namespace string) string {
+	return cmp.Or(s.Labels[namespace], s.Snapshot.Admission(namespace))
+}
+
+type successorKey struct {
+	uid       types.UID
+	admission string
+	restarted bool
+}
+
+// Successor returns the pod that would replace a pod, under the supposed labels. It must not be modified.
+func (s *Simulator) Successor(pod *v1.Pod) *v1.Pod {
+	return s.successor(pod, false)
+}
+
+// Restarted is Successor after kubectl rollout restart.
+func (s *Simulator) Restarted(pod *v1.Pod) *v1.Pod {
+	return s.successor(pod, true)
+}
+
+func (s *Simulator) successor(pod *v1.Pod, restarted bool) *v1.Pod {
+	key := successorKey{pod.UID, s.Admission(pod.Namespace), restarted}
+	// A ReplicaSet's pods share one successor, but for a pod whose spec has been changed, as by a resize.
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == cluster.KindReplicaSet && pod.Generation <= 1 && s.Snapshot.Controller(pod) != nil {
+		key.uid = owner.UID
+	}
+	switch {
+	case s.successors[key] != nil:
+	case restarted:
+		s.successors[key] = workload.Restarted(s.Snapshot, pod, key.admission)
+	default:
+		s.successors[key] = workload.Successor(s.Snapshot, pod, key.admission)
+	}
+	return s.successors[key]
+}
+
+// Stop takes the replica's current pod off its node, if it has one.
+func (s *Simulator) Stop(r *workload.Replica) {
+	if r.Current != nil {
+		s.Evict(r.Current)
+		s.Assign(r, nil, nil)
+	}
+}
+
+// Assign makes a pod that Bind has put on the node the replica's current pod.
+func (s *Simulator) Assign(r *workload.Replica, pod *v1.Pod, node *v1.Node) {
+	Set(s, &r.Current, pod)
+	Set(s, &r.Node, node)
+}
+
+// Replace stops the replica's current pod, and binds the given pod to the node in its place.
+func (s *Simulator) Replace(r *workload.Replica, pod *v1.Pod, node *v1.Node) {
+	s.Stop(r)
+	s.Assign(r, s.Bind(pod, node), node)
+}
+
+// SortForMoving puts workloads in the order in which they should move. Workloads that leave dedicated nodes make room,
+// and so go first. Then come the workloads that have fewest nodes to choose from, and then the largest, which packs best.
+func (s *Simulator) SortForMoving(workloads []*workload.Workload) {
+	type rank struct {
+		leaves, hasDisk, isChoosy bool
+		milliCPU, memory          int64
+	}
+	ranks := map[*workload.Workload]rank{}
+	for _, w := range workloads {
+		pod := w.Sample()
+		ranks[w] = rank{
+			leaves:   len(w.Home.NodeRules) == 0,
+			hasDisk:  len(s.Snapshot.Disks(pod)) > 0,
+			isChoosy: len(pod.Spec.NodeSelector) > 0 || cluster.HasHardSpread(s.Successor(pod)),
+			milliCPU: cluster.Request(pod, v1.ResourceCPU),
+			memory:   cluster.Request(pod, v1.ResourceMemory),
+		}
+	}
+	slices.SortStableFunc(workloads, func(v, w *workload.Workload) int {
+		a, b := ranks[v], ranks[w]
+		return cmp.Or(seq.TrueFirst(a.leaves, b.leaves), seq.TrueFirst(a.hasDisk, b.hasDisk), seq.TrueFirst(a.isChoosy, b.isChoosy),
+			cmp.Compare(b.milliCPU, a.milliCPU), cmp.Compare(b.memory, a.memory))
+	})
+}

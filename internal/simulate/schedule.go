@@ -1,0 +1,161 @@
+package simulate
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
+)
+
+// sampleSize is how many feasible nodes Bulkhead scores on a large cluster.
+const sampleSize = 100
+
+// Request asks where a pod would go.
+type Request struct {
+	Pod *v1.Pod
+	// Profile defaults to that of the pod's scheduler.
+	Profile Profile
+	// Home is the group whose nodes are searched. Every node is searched if Home is nil, or if the profile is Stock and the pod has no stamp.
+	Home *policy.Group
+	// Overflow opens Home's overflow groups in turn, if Home has no room and the profile is Bulkhead.
+	Overflow bool
+	// Nodes, if not nil, are searched in place of Home's, in their own order.
+	Nodes []*v1.Node
+	// Consider, if set, leaves out the nodes for which it returns false. It is called before any plugin.
+	Consider func(fwk.NodeInfo) bool
+	// Start is the position at which the search begins. The scheduler's depends on the pods before, so vary it.
+	Start int
+	// FirstFit stops at the first node that takes the pod.
+	FirstFit bool
+}
+
+// Result says where a pod would go.
+type Result struct {
+	// Feasible is a sample of the nodes that take the pod. Best are those of the sample that score highest.
+	// The scheduler takes one of Best at random. Both are empty if the pod would stay Pending.
+	Feasible, Best []*v1.Node
+	// Reason is the commonest reason for which Home's nodes refused the pod.
+	Reason string
+	// LacksRoom says that one of those nodes refused the pod only because of the pods that are there.
+	LacksRoom bool
+	// Preempts says that the scheduler would preempt pods in Home, and would not overflow.
+	Preempts bool
+	// Err is why the feasible nodes could not be scored. Reason then repeats it. More nodes would not help.
+	Err error
+}
+
+// First returns one of the best nodes, or nil.
+func (r Result) First() *v1.Node {
+	if len(r.Best) == 0 {
+		return nil
+	}
+	return r.Best[0]
+}
+
+// Schedule says where a pod would go. It samples, scores and overflows as the scheduler does, and changes nothing.
+func (s *Simulator) Schedule(request Request) Result {
+	request.Profile = cmp.Or(request.Profile, ProfileOf(request.Pod))
+	if request.Profile == Stock && !cluster.IsStamped(request.Pod) {
+		request.Home = nil
+	}
+	nodes := request.Nodes
+	if nodes == nil {
+		nodes = s.searchOrder(request.Home)
+	}
+	cycle := s.Begin(request.Profile, request.Pod, 0)
+	atHome := search(cycle, request, nodes)
+	result := Result{Reason: atHome.reason, LacksRoom: len(atHome.full) > 0, Feasible: atHome.feasible}
+
+	if len(result.Feasible) == 0 && request.Overflow && request.Profile == Bulkhead && request.Home != nil && len(request.Home.OverflowTo) > 0 {
+		anyPod := func(*v1.Pod) bool { return true }
+		result.Preempts = slices.ContainsFunc(atHome.full, func(node *v1.Node) bool { return cycle.fitsByPreempting(node, anyPod) })
+		if !result.Preempts {
+			cycle, result.Feasible = s.overflow(request)
+		}
+	}
+	best, err := cycle.best(result.Feasible)
+	if err != nil {
+		return Result{Reason: err.Error(), Err: err}
+	}
+	result.Best = best
+	return result
+}
+
+// overflow opens the overflow groups one by one, and returns the feasible nodes of the first open group that has any.
+// Opening a group can make room in an earlier group, since it adds to what spread counts.
+func (s *Simulator) overflow(request Request) (cycle *Cycle, feasible []*v1.Node) {
+	for open := 1; open <= len(request.Home.OverflowTo); open++ {
+		cycle = s.Begin(request.Profile, request.Pod, open)
+		for _, group := range request.Home.Open(open) {
+			if found := search(cycle, request, s.searchOrder(group)); len(found.feasible) > 0 {
+				return cycle, found.feasible
+			}
+		}
+	}
+	return cycle, nil
+}
+
+type searchResult struct {
+	feasible []*v1.Node
+	// full are the nodes whose refusal an eviction might cure.
+	full   []*v1.Node
+	reason string
+}
+
+func search(cycle *Cycle, request Request, nodes []*v1.Node) searchResult {
+	want := sampleSize
+	if request.FirstFit {
+		want = 1
+	}
+	var found searchResult
+	reasons := map[string]int{}
+	for i := 0; i < len(nodes) && len(found.feasible) < want; i++ {
+		node := nodes[(request.Start+i)%len(nodes)]
+		if request.Consider != nil && !request.Consider(cycle.NodeInfo(node)) {
+			continue
+		}
+		verdict := cycle.Verdict(node)
+		if verdict.IsSuccess() {
+			found.feasible = append(found.feasible, node)
+			continue
+		}
+		if verdict.Code() == fwk.Unschedulable && cycle.rejection.IsSuccess() {
+			found.full = append(found.full, node)
+		}
+		message := verdict.Message()
+		reasons[message]++
+		if reasons[message] > reasons[found.reason] {
+			found.reason = message
+		}
+	}
+	return found
+}
+
+// searchOrder returns the group's nodes with zones taken in turn, as the scheduler lists them. In name order, a sample
+// of a large group could lie in one zone.
+func (s *Simulator) searchOrder(group *policy.Group) []*v1.Node {
+	if order, ok := s.searchOrders[group]; ok {
+		return order
+	}
+	nodes := s.Nodes(group)
+	zones, order := seq.GroupBy(nodes, cluster.Zone), make([]*v1.Node, 0, len(nodes))
+	for i := 0; len(order) < len(nodes); i++ {
+		for _, zone := range zones {
+			if i < len(zone) {
+				order = append(order, zone[i])
+			}
+		}
+	}
+	s.searchOrders[group] = order
+	return order
+}
+
+// Fits reports whether one of the nodes takes the pod under that profile.
+func (s *Simulator) Fits(profile Profile, pod *v1.Pod, nodes ...*v1.Node) bool {
+	return len(nodes) > 0 && s.Schedule(Request{Pod: pod, Profile: profile, Nodes: nodes, FirstFit: true}).First() != nil
+}

@@ -1,0 +1,91 @@
+{{- if (.Values.controller).enabled }}
+# A namespace's administrator may have every right there. The controller acts on PodMoves, so no one else may write them.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bulkhead-podmoves
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [bulkhead.dev], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [podmoves, podmoves/status], scope: Namespaced}
+  matchConditions:
+  - name: not-the-controller
+    expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:bulkhead-controller'
+  validations:
+  - expression: request.operation == 'UPDATE' && object.spec == oldObject.spec && object.?status == oldObject.?status
+    reason: Forbidden
+    message: only bulkhead-controller may write a PodMove
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead-podmoves
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  policyName: bulkhead-podmoves
+  validationActions: [Deny]
+{{- if .Values.controller.moves }}
+---
+# RBAC cannot say which fields a patch may change. This can: an image, say, is out of the controller's reach.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bulkhead-controller
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE{{ if .Values.controller.ownerReferencesNeedDelete }}, DELETE{{ end }}], resources: [pods], scope: Namespaced}
+  matchConditions:
+  - name: controller
+    expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:bulkhead-controller'
+  - name: not-a-dry-run-of-a-successor
+    expression: request.operation != 'CREATE' || !request.dryRun
+  variables:
+  - name: both
+    expression: "[object.metadata, oldObject.metadata]"
+  - name: otherLabels
+    expression: |-
+      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'bulkhead.dev/moving']), value))
+  - name: otherAnnotations
+    expression: |-
+      variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
+        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
+  - name: otherOwners
+    expression: |-
+      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, !(owner.kind in ['Deployment', 'ReplicaSet'])))
+  - name: hasController
+    expression: |-
+      variables.both.map(m, m.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))
+  validations:
+  - expression: >-
+      request.operation == 'UPDATE' && object.spec == oldObject.spec &&
+      object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([]) &&
+      variables.otherLabels[0] == variables.otherLabels[1] && variables.otherAnnotations[0] == variables.otherAnnotations[1] &&
+      variables.otherOwners[0] == variables.otherOwners[1] && (variables.hasController[0] || !variables.hasController[1])
+    reason: Forbidden
+    message: bulkhead-controller may change only the labels, annotations and owner reference of a move
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead-controller
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  policyName: bulkhead-controller
+  validationActions: [Deny]
+{{- end }}
+{{- end }}
