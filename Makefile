@@ -8,6 +8,8 @@ LDFLAGS := -s -w \
 	-X k8s.io/component-base/version.gitVersion=v$(KUBERNETES)
 GO_BUILD := go build -ldflags '$(LDFLAGS)'
 PROGRAMS := bulkhead-scheduler bulkhead-controller bulkhead-lab kubectl-bulkhead kubectl_complete-bulkhead
+# The commits of the releases, oldest first. Some targets build them from this repository's history.
+RELEASES := 70d7649 0ea60c1
 BIN ?= bin
 HELM ?= bin/tools/helm
 
@@ -48,8 +50,8 @@ test: $(HELM) ## Run the unit and integration tests
 	go test -vet=off -ldflags '-s -w' -timeout 40m ./...
 
 .PHONY: test-race
-test-race: ## Run the plugins' tests under the race detector (needs a C compiler; compiles the scheduler again)
-	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./pkg/... ./internal/scheduler/...
+test-race: ## Run the scheduler's and the controller's tests under the race detector (needs a C compiler; compiles them again)
+	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./pkg/... ./internal/scheduler/... ./internal/controller/...
 
 .PHONY: test-alerts
 test-alerts: ## Check the alert rules (needs promtool)
@@ -74,8 +76,9 @@ manifests/install.yaml: crd $(HELM)
 	mv $@.new $@
 
 .PHONY: verify
-verify: bin/tools/golangci-lint ## Lint, and check that generated files and modules are up to date
+verify: bin/tools/golangci-lint bin/tools/apidiff ## Lint, and check generated files, modules, and the Go API against each release
 	hack/verify-generated.sh
+	hack/verify-api.sh $(RELEASES)
 	for module in . hack/tools/*; do go -C $$module mod tidy -diff || exit; done
 	go vet ./...
 	$< run
@@ -152,18 +155,17 @@ bin/tools/kubernetes-1.34/bin/kube-apiserver:
 	@command -v micromamba >/dev/null || { echo "A 1.34 kube-apiserver is missing: install micromamba, which fetches one, or set OLD_APISERVER to its path." >&2; exit 1; }
 	micromamba create -y -q -p $(CURDIR)/bin/tools/kubernetes-1.34 -c conda-forge kubernetes-server=1.34.3
 
-# The last release, from this repository's history.
-RELEASE := 70d7649
+RELEASE := $(lastword $(RELEASES))
 RELEASED := bin/tools/released/.source
 $(RELEASED)/Makefile:
 	mkdir -p $(@D) && git archive $(RELEASE) | tar -x -C $(@D)
-bin/tools/released/bulkhead-scheduler: | $(RELEASED)/Makefile
+bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller: | $(RELEASED)/Makefile
 	$(MAKE) -C $(RELEASED) BIN=$(abspath $(@D)) $(abspath $@)
 bin/tools/released/image.tar: | $(RELEASED)/Makefile
 	$(MAKE) -C $(RELEASED) image IMAGE=bulkhead-scheduler:released
 	mv $(RELEASED)/dist/*.image.tar $@
 
 .PHONY: test-faults
-test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/metrics-server ## Run the long tests: outages, races, 100,000 pods and older clusters
-	OLD_APISERVER=$(abspath $<) RELEASED_SCHEDULER=$(abspath bin/tools/released/bulkhead-scheduler) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
+test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/metrics-server ## Run the long tests: outages, races, 100,000 pods and older clusters
+	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
 		go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults

@@ -671,7 +671,7 @@ spec:
                         running pods. Without it, none is moved or annotated.
                       properties:
                         after:
-                          description: after is how long a fault must have lasted.
+                          description: after is how long a problem must have lasted.
                             AgentRoom and Drain do not wait. Defaults to 5m.
                           maxLength: 32
                           type: string
@@ -693,7 +693,7 @@ spec:
                             to Misplaced, Overflowed, Spread, AgentRoom and Drain;
                             Load has to be asked for.
                           items:
-                            description: MoveReason is a fault for which a pod may
+                            description: MoveReason is a problem for which a pod may
                               be moved.
                             enum:
                             - Misplaced

@@ -31,6 +31,8 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/kubectl"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -212,6 +214,41 @@ func TestAPlanHolds(t *testing.T) {
 		})
 	}
 	if t.Logf("%d kinds of node added, %d pods moved, %d workloads blocked", nodes, moves, blocked); min(nodes, moves, blocked) == 0 {
+		t.Error("the random cases are too poor")
+	}
+}
+
+func TestTheControllerDoesWhatThePlanSays(t *testing.T) {
+	byController := 0
+	for seed := range *planSeeds / 2 {
+		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
+			a := &adoption{Cluster: labtest.Start(t, embedded.Options{}), t: t, dice: rand.New(rand.NewPCG(uint64(seed), 16))}
+			a.build()
+			p := a.prepare("--rebalance")
+			byHand := slices.DeleteFunc(slices.Clone(p.Moves), func(m explain.Move) bool { return m.Reason != "" })
+			byController += len(p.Moves) - len(byHand)
+			a.Eventually(func(ctx context.Context) error {
+				s, err := a.load(ctx)
+				if err != nil {
+					return err
+				}
+				sim, err := simulate.New(ctx, s)
+				if err != nil {
+					return err
+				}
+				round := move.Choose(sim, move.Options{})
+				if len(round.Moves) > 0 || slices.ContainsFunc(round.Blocked, func(b move.Blocked) bool { return b.IsTransient() }) {
+					err = errors.New("the controller has moves to make")
+				}
+				return errors.Join(err, a.settled(ctx))
+			})
+			for _, m := range slices.CompactFunc(byHand, func(x, y explain.Move) bool { return x.Workload == y.Workload }) {
+				a.restart(m.Workload)
+			}
+			a.wantPlaced(p)
+		})
+	}
+	if t.Logf("the controller was to make %d moves", byController); byController == 0 {
 		t.Error("the random cases are too poor")
 	}
 }

@@ -7,12 +7,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/informers"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+	"k8s.io/klog/v2"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -21,13 +25,18 @@ import (
 )
 
 // Readiness follows every change to some pods, so that it sees the shortest gap.
+//
+// It must see the changes in their order, and so uses one watch that resumes and never lists again. An informer lists
+// again after an outage, and then reports pods in the order of their names. An old pod that has gone can thus come
+// before its successor that is Ready, which looks like a gap.
 type Readiness struct {
 	want  *scenario.KeepReady
 	hides func(metav1.Object) bool
 
 	mu           sync.Mutex
+	pods         map[types.UID]*v1.Pod
 	ready, floor map[cluster.Ref]int
-	// workloads has the first that each pod was seen in, since a ReplicaSet may let a pod go and take it back.
+	// workloads has the workload that each pod was first seen in, since a ReplicaSet may let a pod go and take it back.
 	workloads map[types.UID]cluster.Ref
 	changed   time.Time
 	cost      Cost
@@ -42,51 +51,72 @@ type Cost struct {
 
 // WatchReadiness works until ctx ends. It leaves out the pods for which hides, unless it is nil, returns true.
 func WatchReadiness(ctx context.Context, client kubernetes.Interface, want *scenario.KeepReady, hides func(metav1.Object) bool) (*Readiness, error) {
-	r := &Readiness{want: want, hides: hides, ready: map[cluster.Ref]int{}, floor: map[cluster.Ref]int{}, workloads: map[types.UID]cluster.Ref{}}
-	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(want.Namespace),
-		informers.WithTweakListOptions(func(options *metav1.ListOptions) { options.LabelSelector = string(want.Selector) }))
-	handler, err := factory.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
-		AddFunc:    func(pod any, initial bool) { r.change(nil, pod.(*v1.Pod), initial) },
-		UpdateFunc: func(before, after any) { r.change(before.(*v1.Pod), after.(*v1.Pod), false) },
-		DeleteFunc: func(object any) {
-			if unseen, ok := object.(cache.DeletedFinalStateUnknown); ok {
-				object = unseen.Obj
-			}
-			r.change(object.(*v1.Pod), nil, false)
+	r := &Readiness{want: want, hides: hides, pods: map[types.UID]*v1.Pod{}, ready: map[cluster.Ref]int{}, floor: map[cluster.Ref]int{}, workloads: map[types.UID]cluster.Ref{}}
+	pods := client.CoreV1().Pods(want.Namespace)
+	list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: string(want.Selector)})
+	if err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		r.change(&list.Items[i], watch.Added, true)
+	}
+	watcher, err := watchtools.NewRetryWatcherWithContext(klog.NewContext(ctx, logr.Discard()), list.ResourceVersion, &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = string(want.Selector)
+			return pods.Watch(ctx, options)
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	factory.Start(ctx.Done())
-	cache.WaitForCacheSync(ctx.Done(), handler.HasSynced)
-	return r, ctx.Err()
+	go r.follow(watcher)
+	return r, nil
+}
+
+func (r *Readiness) follow(watcher watch.Interface) {
+	for event := range watcher.ResultChan() {
+		if pod, ok := event.Object.(*v1.Pod); ok {
+			r.change(pod, event.Type, false)
+			continue
+		}
+		r.mu.Lock()
+		r.gap = cmp.Or(r.gap, fmt.Errorf("cannot tell whether there was a gap, since the watch could not resume: %w", apierrors.FromObject(event.Object)))
+		r.mu.Unlock()
+	}
 }
 
 func serves(pod *v1.Pod) bool {
 	return pod != nil && pod.DeletionTimestamp == nil && podutil.IsPodReady(pod)
 }
 
-func (r *Readiness) change(before, after *v1.Pod, initial bool) {
-	if r.hides != nil && r.hides(cmp.Or(after, before)) {
+func (r *Readiness) change(after *v1.Pod, event watch.EventType, initial bool) {
+	if r.hides != nil && r.hides(after) {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.accrue()
+	before := r.pods[after.UID]
+	r.pods[after.UID] = after
+	if event == watch.Deleted {
+		delete(r.pods, after.UID)
+		after = nil
+	}
 	if serves(after) {
 		w := r.workloadOf(after)
-		if r.ready[w]++; initial && (r.want.AtLeast == nil || r.floor[w] < *r.want.AtLeast) {
+		r.ready[w]++
+		if initial && (r.want.AtLeast == nil || r.floor[w] < *r.want.AtLeast) {
 			r.floor[w]++
 		}
 	}
 	if serves(before) {
 		w := r.workloadOf(before)
-		if r.ready[w]--; r.ready[w] < r.floor[w] && r.gap == nil {
+		r.ready[w]--
+		if r.ready[w] < r.floor[w] && r.gap == nil {
 			r.gap = fmt.Errorf("%s fell to %d Ready pods of %d, as %s went", w, r.ready[w], r.floor[w], before.Name)
 		}
 	}
-	if after != nil && !initial && (before == nil || before.UID != after.UID) {
+	if after != nil && !initial && before == nil {
 		r.cost.PodsRestarted++
 	}
 }

@@ -15,7 +15,7 @@ type RebalanceLimits struct {
 	Paused bool `json:"paused,omitempty"`
 }
 
-// MoveReason is a fault for which a pod may be moved.
+// MoveReason is a problem for which a pod may be moved.
 //
 // +kubebuilder:validation:Enum=Misplaced;Overflowed;Spread;AgentRoom;Drain;Load
 type MoveReason string
@@ -56,7 +56,7 @@ type Rebalance struct {
 	// +kubebuilder:validation:MaxItems=8
 	Reasons []MoveReason `json:"reasons,omitempty"`
 
-	// after is how long a fault must have lasted. AgentRoom and Drain do not wait. Defaults to 5m.
+	// after is how long a problem must have lasted. AgentRoom and Drain do not wait. Defaults to 5m.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32

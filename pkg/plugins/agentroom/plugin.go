@@ -47,10 +47,11 @@ type AgentRoom struct {
 	fresh atomic.Bool
 	cache *holdCache
 
-	reviewer reviewer
+	// reviewer and needs are pointers so that AgentRoom stays comparable, as it was released.
+	reviewer *reviewer
 	lapsed   atomic.Pointer[sets.Set[slot]]
 	// needs has, by DaemonSet, what its latest pod asked for.
-	needs sync.Map
+	needs *sync.Map
 }
 
 var (
@@ -68,11 +69,13 @@ func New(ctx context.Context, handle fwk.Handle) (*AgentRoom, error) {
 		return nil, err
 	}
 	pl := &AgentRoom{
-		handle: handle,
-		logger: klog.FromContext(ctx),
-		lister: NewLister(factory),
-		nodes:  factory.Core().V1().Nodes().Lister(),
-		held:   waker.Paced(func(*v1.Pod) bool { return true }),
+		handle:   handle,
+		logger:   klog.FromContext(ctx),
+		lister:   NewLister(factory),
+		reviewer: &reviewer{},
+		needs:    &sync.Map{},
+		nodes:    factory.Core().V1().Nodes().Lister(),
+		held:     waker.Paced(func(*v1.Pod) bool { return true }),
 	}
 	pl.lapsed.Store(&sets.Set[slot]{})
 	changed := func() {
