@@ -51,7 +51,7 @@ test: $(HELM) ## Run the unit and integration tests
 
 .PHONY: test-race
 test-race: ## Run the scheduler's and the controller's tests under the race detector (needs a C compiler; compiles them again)
-	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./pkg/... ./internal/scheduler/... ./internal/controller/...
+	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./pkg/... ./internal/scheduler/... ./internal/controller/... ./internal/webhook/...
 
 .PHONY: test-alerts
 test-alerts: ## Check the alert rules (needs promtool)
@@ -166,6 +166,6 @@ bin/tools/released/image.tar: | $(RELEASED)/Makefile
 	mv $(RELEASED)/dist/*.image.tar $@
 
 .PHONY: test-faults
-test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/metrics-server ## Run the long tests: outages, races, 100,000 pods and older clusters
-	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
+test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/metrics-server bin/tools/descheduler ## Run the long tests: outages, races, 100,000 pods and older clusters
+	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) DESCHEDULER=$(abspath bin/tools/descheduler) \
 		go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults

@@ -43,6 +43,22 @@ spec:
       app.kubernetes.io/name: bulkhead
 
 ---
+# Source: bulkhead/templates/workload-controller.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: bulkhead-controller
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: bulkhead-controller}
+
+---
 # Source: bulkhead/templates/rbac-controller.yaml
 apiVersion: v1
 kind: ServiceAccount
@@ -59,6 +75,19 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: bulkhead-scheduler
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+
+---
+# Source: bulkhead/templates/webhook.yaml
+# The controller fills this Secret in, and writes caBundle and path into the webhook below. The chart sets none of those
+# fields, so a GitOps tool sees no difference.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: bulkhead-webhook
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
@@ -688,6 +717,17 @@ spec:
                           - Never
                           - WithinBudget
                           type: string
+                        holdEvictions:
+                          description: |-
+                            holdEvictions is how long an eviction of one of the group's pods is held at most, while the pod's successor starts.
+                            It applies in namespaces that have the label bulkhead.dev/admission. Without it, no eviction is held.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: holdEvictions is a duration that is not negative,
+                              such as 90s or 5m
+                            rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+)$')
+                              && duration(self) >= duration('0s')
                         reasons:
                           description: reasons for which pods are moved. Defaults
                             to Misplaced, Overflowed, Spread, AgentRoom and Drain;
@@ -1351,12 +1391,18 @@ spec:
             description: spec is what was decided when the move was planned.
             properties:
               deadline:
-                description: deadline is when the move is given up.
+                description: deadline is when the move is given up. For Eviction it
+                  is when the hold ends.
                 format: date-time
                 type: string
               from:
                 description: from is the pod's node.
                 type: string
+              gracePeriodSeconds:
+                description: gracePeriodSeconds is that of the held eviction, if it
+                  had one.
+                format: int64
+                type: integer
               group:
                 description: group is the pod's group in the PlacementPolicy.
                 type: string
@@ -1431,8 +1477,8 @@ spec:
                 format: int64
                 type: integer
               reason:
-                description: 'reason is why the pod moves: a value of the policy''s
-                  rebalance.reasons.'
+                description: 'reason is why the pod moves: Eviction, or a value of
+                  the policy''s rebalance.reasons.'
                 type: string
               recovered:
                 description: recovered says that the pod was found in the middle of
@@ -1755,7 +1801,7 @@ rules:
   verbs: [get, list]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [bulkhead-scheduler, kube-scheduler]
+  resourceNames: [bulkhead-controller, bulkhead-scheduler, kube-scheduler]
   verbs: [get, list]
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]
@@ -1791,6 +1837,21 @@ rules:
 - apiGroups: [bulkhead.dev]
   resources: [podmoves]
   verbs: [get, list, watch]
+
+---
+# Source: bulkhead/templates/webhook.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead-webhook
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+rules:
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [bulkhead-webhook]
+  verbs: [list, watch, update]
 
 ---
 # Source: bulkhead/templates/rbac-controller.yaml
@@ -1833,6 +1894,19 @@ subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
 
 ---
+# Source: bulkhead/templates/webhook.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bulkhead-webhook
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-webhook}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
+
+---
 # Source: bulkhead/templates/rbac-controller.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1870,6 +1944,22 @@ rules:
   resources: [leases]
   resourceNames: [bulkhead-scheduler]
   verbs: [get, update]
+
+---
+# Source: bulkhead/templates/webhook.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bulkhead-webhook
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+rules:
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [bulkhead-webhook]
+  verbs: [list, watch, update]
 
 ---
 # Source: bulkhead/templates/rbac-controller.yaml
@@ -1915,6 +2005,20 @@ subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
 
 ---
+# Source: bulkhead/templates/webhook.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bulkhead-webhook
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-webhook}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
+
+---
 # Source: bulkhead/templates/metrics.yaml
 apiVersion: v1
 kind: Service
@@ -1931,6 +2035,21 @@ spec:
     app.kubernetes.io/name: bulkhead
   ports:
   - {name: https, port: 10259, targetPort: https}
+
+---
+# Source: bulkhead/templates/webhook.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: bulkhead-webhook
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  selector: {app.kubernetes.io/name: bulkhead-controller}
+  ports:
+  - {name: webhook, port: 443, targetPort: webhook}
 
 ---
 # Source: bulkhead/templates/workload-controller.yaml
@@ -1990,22 +2109,19 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
-      # Soft, so that both replicas also run where there is one node to take them.
       topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
         maxSkew: 1
         whenUnsatisfiable: ScheduleAnyway
         matchLabelKeys: [pod-template-hash]
         labelSelector:
-          matchLabels:
-            app.kubernetes.io/name: bulkhead
+          matchLabels: {app.kubernetes.io/name: bulkhead}
       - topologyKey: topology.kubernetes.io/zone
         maxSkew: 1
         whenUnsatisfiable: ScheduleAnyway
         matchLabelKeys: [pod-template-hash]
         labelSelector:
-          matchLabels:
-            app.kubernetes.io/name: bulkhead
+          matchLabels: {app.kubernetes.io/name: bulkhead}
       containers:
       - name: scheduler
         image: "bulkhead-scheduler:0.2.0"
@@ -2053,7 +2169,7 @@ metadata:
     app.kubernetes.io/name: bulkhead
     app.kubernetes.io/version: "0.2.0"
 spec:
-  replicas: 1
+  replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/name: bulkhead-controller}
   template:
@@ -2080,6 +2196,19 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: bulkhead-controller}
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels: {app.kubernetes.io/name: bulkhead-controller}
       containers:
       - name: controller
         image: "bulkhead-scheduler:0.2.0"
@@ -2093,8 +2222,13 @@ spec:
         args:
         - --leader-elect-resource-namespace=bulkhead-system
         - --moves=true
+        - --webhook-address=:10250
+        # A replica that is being drained answers until it has left the Service. The other pods of its node are evicted just then.
+        lifecycle:
+          preStop: {sleep: {seconds: 5}}
         ports:
         - {name: http, containerPort: 8080}
+        - {name: webhook, containerPort: 10250}
         livenessProbe:
           httpGet: {path: /healthz, port: http}
           timeoutSeconds: 15
@@ -2107,6 +2241,34 @@ spec:
           requests:
             cpu: 50m
             memory: 128Mi
+
+---
+# Source: bulkhead/templates/webhook.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: bulkhead-webhook
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+webhooks:
+- name: evictions.bulkhead.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
+  # If the controller is down or slow, evictions go ahead as they would without it.
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  sideEffects: NoneOnDryRun
+  namespaceSelector:
+    matchExpressions:
+    - {key: bulkhead.dev/admission, operator: In, values: [stamp, route]}
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/eviction], scope: Namespaced}
+  matchConditions:
+  # The controller's own evictions end its moves. Its dry runs probe the webhook.
+  - name: not-the-controller
+    expression: request.userInfo.username != 'system:serviceaccount:bulkhead-system:bulkhead-controller' || request.name == 'Bulkhead-Probe'
 
 ---
 # Source: bulkhead/templates/flowschema.yaml
@@ -2719,6 +2881,37 @@ spec:
       variables.subject + 'it is neither stamped nor for Bulkhead: set spec.schedulerName to bulkhead, or label the namespace bulkhead.dev/admission=route'
 
 ---
+# Source: bulkhead/templates/webhook.yaml
+# The right to update a webhook would let the controller see, or refuse, any request in the cluster.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bulkhead-webhook
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [admissionregistration.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [validatingwebhookconfigurations], scope: Cluster}
+  matchConditions:
+  - name: controller
+    expression: request.userInfo.username == 'system:serviceaccount:bulkhead-system:bulkhead-controller'
+  validations:
+  - expression: >-
+      object.webhooks.size() == oldObject.webhooks.size() && object.webhooks.all(i, webhook,
+        webhook.rules == oldObject.webhooks[i].rules && webhook.failurePolicy == oldObject.webhooks[i].failurePolicy &&
+        webhook.namespaceSelector == oldObject.webhooks[i].namespaceSelector && webhook.timeoutSeconds == oldObject.webhooks[i].timeoutSeconds &&
+        webhook.clientConfig.service.name == oldObject.webhooks[i].clientConfig.service.name &&
+        webhook.clientConfig.service.namespace == oldObject.webhooks[i].clientConfig.service.namespace)
+    reason: Forbidden
+    message: bulkhead-controller may not change what its webhook is called for, or where
+
+---
 # Source: bulkhead/templates/admission-controller.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -2781,3 +2974,16 @@ spec:
     objectSelector: {}
     namespaceSelector:
       matchLabels: {bulkhead.dev/enforce: warn}
+
+---
+# Source: bulkhead/templates/webhook.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead-webhook
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  policyName: bulkhead-webhook
+  validationActions: [Deny]

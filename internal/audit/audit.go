@@ -39,6 +39,7 @@ const (
 	Zones          Check = "Zones"
 	Restart        Check = "Restart"
 	Rollout        Check = "Rollout"
+	Eviction       Check = "Eviction"
 	Spread         Check = "Spread"
 	Peers          Check = "Peers"
 	AgentMissing   Check = "AgentMissing"
@@ -53,7 +54,7 @@ const (
 
 // Checks are all of them, in the order of a report.
 var Checks = []Check{
-	NoPolicy, Typo, Pending, Misplaced, NoRoom, Zones, Restart, Rollout, Spread, Peers,
+	NoPolicy, Typo, Pending, Misplaced, NoRoom, Zones, Restart, Rollout, Eviction, Spread, Peers,
 	AgentMissing, AgentResources, Requests, Untainted, UnusedRule, NodeLoss, ZoneLoss, DNS,
 }
 
@@ -106,6 +107,7 @@ func Run(ctx context.Context, snapshot *cluster.Snapshot, progress func(simulate
 	a.pending()
 	a.misplaced()
 	a.zones()
+	a.evictions()
 	a.spread()
 	a.peers()
 	a.agents()

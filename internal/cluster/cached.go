@@ -30,7 +30,7 @@ func (i *Informers) Snapshot(p *policy.Policy, now time.Time) *Snapshot {
 }
 
 // WorkloadSnapshot returns only what a step of one workload's move depends on: the workload's own objects and pods, the
-// nodes of those pods and of its running moves, and what selects or limits them. Its cost does not grow with the cluster. It cannot be simulated.
+// nodes of those pods and of its running moves, and what selects or limits them. Its cost does not grow with other namespaces. It cannot be simulated.
 func (i *Informers) WorkloadSnapshot(w Ref, now time.Time) *Snapshot {
 	s := i.workloadObjects(w, now)
 	pods := lookUp(i.pods, byOwner, w.String())
@@ -39,6 +39,9 @@ func (i *Informers) WorkloadSnapshot(w Ref, now time.Time) *Snapshot {
 	}
 	for _, set := range lookUp(i.replicaSets, byOwner, w.String()) {
 		pods = append(pods, lookUp(i.pods, byOwner, Ref{KindReplicaSet, w.Namespace, set.(metav1.Object).GetName()}.String())...)
+	}
+	if len(s.Quotas) > 0 {
+		pods = lookUp(i.pods, cache.NamespaceIndex, w.Namespace) // they all count against a quota
 	}
 	return i.withPods(s, pods)
 }
@@ -53,7 +56,7 @@ func (i *Informers) LiveWorkloadSnapshot(ctx context.Context, w Ref, selector la
 	}
 	// A moving pod's labels may have been edited, so that the selector misses it.
 	for _, pod := range i.WorkloadSnapshot(w, now).Pods {
-		if !IsMoving(pod) || slices.ContainsFunc(listed.Items, func(other v1.Pod) bool { return other.Name == pod.Name }) {
+		if !IsMoving(pod) || !w.owns(pod) || slices.ContainsFunc(listed.Items, func(other v1.Pod) bool { return other.Name == pod.Name }) {
 			continue
 		}
 		live, err := client.Get(ctx, pod.Name, metav1.GetOptions{})
@@ -81,6 +84,20 @@ func (i *Informers) OwnerSnapshot(pod *v1.Pod) *Snapshot {
 	return s.Index()
 }
 
+// SampleSnapshot returns a workload's snapshot that can be simulated. It has the given nodes with their pods, in place of the whole cluster.
+func (i *Informers) SampleSnapshot(w Ref, nodes []*v1.Node, now time.Time) *Snapshot {
+	s := i.workloadObjects(w, now)
+	s.Namespaces, s.Nodes = nil, nodes
+	s.addCached(i.namespaces.GetStore().List())
+	for _, informer := range i.forPlugins {
+		s.addCached(informer.GetStore().List())
+	}
+	for _, node := range nodes {
+		s.addCached(lookUp(i.pods, byNode, node.Name))
+	}
+	return s.Index()
+}
+
 // WithNeighbours returns a workload's snapshot with readings, and with the other pods of its nodes.
 func (i *Informers) WithNeighbours(s *Snapshot, readings *usage.Readings) *Snapshot {
 	wider := *s
@@ -94,6 +111,11 @@ func (i *Informers) WithNeighbours(s *Snapshot, readings *usage.Readings) *Snaps
 		wider.Pods = slices.Concat(wider.Pods, slices.DeleteFunc(neighbours, func(pod *v1.Pod) bool { return known.Has(pod.UID) }))
 	}
 	return wider.Index()
+}
+
+// owns reports whether the pod names the workload as an owner, as a moving pod does.
+func (w Ref) owns(pod *v1.Pod) bool {
+	return slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == w.Kind && owner.Name == w.Name })
 }
 
 func (i *Informers) newSnapshot(p *policy.Policy, now time.Time) *Snapshot {

@@ -47,6 +47,8 @@ type Informers struct {
 	owners map[string]cache.SharedIndexInformer
 	// namespaced kinds matter only to the pods of their own namespace. Small kinds may matter to any pod, and are cheap to list.
 	namespaced, small []cache.SharedIndexInformer
+	// forPlugins are the kinds that only the scheduler's plugins read.
+	forPlugins []cache.SharedIndexInformer
 	// all has every informer but that of policies. PodMoves come before pods, so that a snapshot never has a move that
 	// has ended beside the pod as it was before the end.
 	all []cache.SharedIndexInformer
@@ -66,7 +68,7 @@ func NewInformers(sources Sources) (*Informers, error) {
 		client: client, cannotStamp: cannotStamp(client.Discovery()),
 		policies:    dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, v1alpha1.Resource, "", 0, cache.Indexers{}, nil).Informer(),
 		moves:       newMoveInformer(sources),
-		pods:        coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{}, withFields(unfinished)),
+		pods:        coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}, withFields(unfinished)),
 		nodes:       core.Nodes().Informer(),
 		namespaces:  core.Namespaces().Informer(),
 		replicaSets: apps.ReplicaSets().Informer(),
@@ -81,12 +83,13 @@ func NewInformers(sources Sources) (*Informers, error) {
 		},
 	}
 	i.owners[KindReplicaSet] = i.replicaSets
-	i.all = slices.Concat([]cache.SharedIndexInformer{
-		i.moves, i.pods, i.nodes, i.namespaces, apps.DaemonSets().Informer(), core.PersistentVolumes().Informer(),
+	i.forPlugins = []cache.SharedIndexInformer{
+		apps.DaemonSets().Informer(), core.PersistentVolumes().Informer(),
 		factory.Scheduling().V1().PriorityClasses().Informer(), factory.Node().V1().RuntimeClasses().Informer(),
 		storage.StorageClasses().Informer(), storage.CSIDrivers().Informer(), storage.CSINodes().Informer(),
 		storage.CSIStorageCapacities().Informer(), storage.VolumeAttachments().Informer(),
-	}, i.namespaced, i.small, slices.Collect(maps.Values(i.owners)))
+	}
+	i.all = slices.Concat([]cache.SharedIndexInformer{i.moves, i.pods, i.nodes, i.namespaces}, i.forPlugins, i.namespaced, i.small, slices.Collect(maps.Values(i.owners)))
 
 	var errs []error
 	for _, informer := range i.all {
@@ -179,6 +182,19 @@ func (i *Informers) Policy() *StoredPolicy {
 // Pods returns the cached pods, in no order.
 func (i *Informers) Pods() []*v1.Pod {
 	return typed[*v1.Pod](i.pods.GetStore().List())
+}
+
+// Pod returns a cached pod, or nil.
+func (i *Informers) Pod(namespace, name string) *v1.Pod {
+	if found := typed[*v1.Pod](byKey(i.pods, namespace, name)); len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}
+
+// Namespaces returns the cached namespaces, in no order.
+func (i *Informers) Namespaces() []*v1.Namespace {
+	return typed[*v1.Namespace](i.namespaces.GetStore().List())
 }
 
 // Nodes returns the cached nodes, in no order.

@@ -12,6 +12,9 @@ import (
 // LeaseName is the scheduler's lease, in whichever namespace it is installed.
 const LeaseName = "bulkhead-scheduler"
 
+// ControllerLeaseName is the controller's lease.
+const ControllerLeaseName = "bulkhead-controller"
+
 // stockLeaseName is default-scheduler's lease, in kube-system.
 const stockLeaseName = "kube-scheduler"
 
@@ -28,6 +31,12 @@ type Scheduler struct {
 // Scheduler reports on Bulkhead's scheduler.
 func (s *Snapshot) Scheduler() Scheduler {
 	return s.leader(LeaseName)
+}
+
+// IsControllerDown reports whether the controller has a lease, and no replica holds it.
+func (s *Snapshot) IsControllerDown() bool {
+	controller := s.leader(ControllerLeaseName)
+	return controller.Lease != "" && !controller.Running
 }
 
 // SchedulerOf reports on the scheduler that the pod names. A default-scheduler that shows no lease counts as running,

@@ -40,10 +40,11 @@ func (c *Client) Load(ctx context.Context, options Options) (*Snapshot, error) {
 	s := &Snapshot{Policy: options.Preview, Preview: options.Preview != nil, Pinned: sets.New[types.UID]()}
 	l := &loader{client: c, snapshot: s}
 	if !s.Preview && !options.Uninstalled {
-		if s.Policy, l.err = c.policy(ctx); l.err != nil {
-			return nil, l.err
+		if err := c.readPolicy(ctx, s); err != nil {
+			return nil, err
 		}
 		list(ctx, l, "leases", "metadata.name="+LeaseName, c.typed.CoordinationV1().Leases("").List)
+		list(ctx, l, "leases", "metadata.name="+ControllerLeaseName, optional(c.typed.CoordinationV1().Leases("").List))
 		list(ctx, l, "leases", "metadata.name="+stockLeaseName, optional(c.typed.CoordinationV1().Leases(metav1.NamespaceSystem).List))
 	}
 	s.Now = c.now()
@@ -54,6 +55,7 @@ func (c *Client) Load(ctx context.Context, options Options) (*Snapshot, error) {
 	if options.Simulate || s.Policy.Rebalances() {
 		l.pluginInputs(ctx)
 		l.workloads(ctx)
+		l.moveInputs(ctx)
 		l.admission(ctx)
 	}
 	if l.err != nil {
@@ -65,22 +67,23 @@ func (c *Client) Load(ctx context.Context, options Options) (*Snapshot, error) {
 	return s.Index(), nil
 }
 
-func (c *Client) policy(ctx context.Context) (*policy.Policy, error) {
+func (c *Client) readPolicy(ctx context.Context, s *Snapshot) error {
 	// Unlike a get, a list tells a missing CRD from a missing policy.
 	policies, err := c.dynamic.Resource(v1alpha1.Resource).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + v1alpha1.PolicyName})
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, fmt.Errorf("the CRD %s is not installed: install Bulkhead, or preview a policy with audit --policy FILE or plan --policy FILE", v1alpha1.Resource.GroupResource())
+		return fmt.Errorf("the CRD %s is not installed: install Bulkhead, or preview a policy with audit --policy FILE or plan --policy FILE", v1alpha1.Resource.GroupResource())
 	case err != nil:
-		return nil, c.explain(err, "list", v1alpha1.Resource.GroupResource().String())
+		return c.explain(err, "list", v1alpha1.Resource.GroupResource().String())
 	case len(policies.Items) == 0:
-		return nil, nil
+		return nil
 	}
-	compiled, err := policy.CompileUnstructured(&policies.Items[0])
+	s.Policy, err = policy.CompileUnstructured(&policies.Items[0])
 	if err != nil {
-		return nil, fmt.Errorf("this release cannot use the cluster's PlacementPolicy: %w", err)
+		return fmt.Errorf("this release cannot use the cluster's PlacementPolicy: %w", err)
 	}
-	return compiled, nil
+	status, _ := policies.Items[0].Object["status"].(map[string]any)
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(status, &s.PolicyStatus)
 }
 
 // loader keeps the first error, and reads nothing after it.
@@ -113,15 +116,16 @@ func (l *loader) workloads(ctx context.Context) {
 	list(ctx, l, "replicasets", "", api.AppsV1().ReplicaSets("").List)
 	list(ctx, l, "statefulsets", "", api.AppsV1().StatefulSets("").List)
 	list(ctx, l, "jobs", "", api.BatchV1().Jobs("").List)
-	if l.snapshot.Policy.Rebalances() {
-		l.moveInputs(ctx)
-	}
 }
 
 // moveInputs reads what decides whether a pod may move. A role or a cluster from an earlier release lacks the optional kinds.
 func (l *loader) moveInputs(ctx context.Context) {
 	api := l.client.typed
-	list(ctx, l, "poddisruptionbudgets", "", api.PolicyV1().PodDisruptionBudgets("").List)
+	budgets := api.PolicyV1().PodDisruptionBudgets("").List
+	if !l.snapshot.Policy.Rebalances() {
+		budgets = optional(budgets)
+	}
+	list(ctx, l, "poddisruptionbudgets", "", budgets)
 	list(ctx, l, "resourcequotas", "", optional(api.CoreV1().ResourceQuotas("").List))
 	list(ctx, l, "services", "", optional(api.CoreV1().Services("").List))
 	list(ctx, l, "networkpolicies", "", optional(api.NetworkingV1().NetworkPolicies("").List))

@@ -33,6 +33,8 @@ type Snapshot struct {
 	// Policy is nil if the cluster has none. Preview says that it comes from a file instead.
 	Policy  *policy.Policy
 	Preview bool
+	// PolicyStatus is that of the stored policy. It is kept only from a list.
+	PolicyStatus v1alpha1.PlacementPolicyStatus
 
 	Namespaces []*v1.Namespace
 	Nodes      []*v1.Node

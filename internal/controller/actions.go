@@ -35,19 +35,19 @@ func (m *mover) act(ctx context.Context, s *cluster.Snapshot, record *podmove.Po
 		if err := m.dryRunSuccessor(ctx, s, step.Pod); err != nil {
 			return err
 		}
-		return m.evictPod(ctx, step.Pod)
+		return m.evictPod(ctx, step.Pod, record)
 	case move.Evict:
-		return m.evictPod(ctx, step.Pod)
+		return m.evictPod(ctx, step.Pod, record)
 	}
 	return fmt.Errorf("unknown action %q", step.Action)
 }
 
 // evictPod has no precondition on the resource version. An eviction that fails such a precondition has already used up
 // one of its PodDisruptionBudget's disruptions, for two minutes. The pod was read from the API server just before.
-func (m *mover) evictPod(ctx context.Context, pod *v1.Pod) error {
+func (m *mover) evictPod(ctx context.Context, pod *v1.Pod, record *podmove.PodMove) error {
 	return m.evict(ctx, &policyv1.Eviction{
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}, GracePeriodSeconds: record.Spec.GracePeriodSeconds},
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -27,15 +28,18 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/version"
+	"github.com/bulkhead-scheduler/bulkhead/internal/webhook"
 )
 
 // Name is that of the program, its lease, and the source of its Events.
-const Name = "bulkhead-controller"
+const Name = cluster.ControllerLeaseName
 
 type options struct {
 	kubeconfig, address string
 	moves               bool
+	webhook             webhook.Options
 	election            baseconfig.LeaderElectionConfiguration
 }
 
@@ -68,6 +72,8 @@ func NewCommand() *cobra.Command {
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "The `file` with which to reach the cluster, if not from a pod in it")
 	flags.StringVar(&o.address, "bind-address", ":8080", "Where to serve /metrics, /healthz and /readyz, over HTTP")
 	flags.BoolVar(&o.moves, "moves", true, "Move and annotate pods where the policy asks for it. Without this the controller only reports")
+	flags.StringVar(&o.webhook.Address, "webhook-address", "", "Where to serve the admission webhook that holds evictions, over HTTPS. Empty turns it off")
+	flags.StringVar(&o.webhook.CertificateSecret, "webhook-certificate-secret", "", "The `name` of a TLS Secret in the lease's namespace, to use in place of a certificate of the controller's own")
 	leaderoptions.BindLeaderElectionFlags(&o.election, flags)
 	return command
 }
@@ -91,10 +97,21 @@ func (o *options) run(signalled context.Context) error {
 	}
 	ctx, fail := context.WithCancelCause(signalled)
 	defer fail(nil)
-	server := &http.Server{Handler: c.routes(), ReadHeaderTimeout: 10 * time.Second}
+	var checks []healthz.HealthChecker
+	c.servesWebhook = o.moves && o.webhook.Address != ""
+	if c.servesWebhook {
+		o.webhook.Namespace = o.election.ResourceNamespace
+		hooks := webhook.NewServer(o.webhook, apis.Typed, &webhook.Evictions{Informers: c.informers, Moves: apis.Moves, Clock: c.clock, Metrics: c.metrics})
+		checks = append(checks, healthz.NamedCheck("webhook", func(*http.Request) error { return hooks.Ready() }))
+		var serving sync.WaitGroup
+		serving.Go(func() { fail(hooks.Run(ctx)) })
+		defer serving.Wait()
+		defer fail(nil)
+	}
+	server := &http.Server{Handler: c.routes(checks...), ReadHeaderTimeout: 10 * time.Second}
 	go func() { fail(server.Serve(listener)) }()
 
-	// A standby keeps its caches too, so that it is ready to take over.
+	// A standby keeps its caches too, since every replica answers the webhook from them.
 	c.informers.Run(ctx)
 	if cache.WaitForNamedCacheSyncWithContext(ctx, c.informers.HasSynced) {
 		if err := o.whileLeading(ctx, config, func(ctx context.Context) { fail(c.lead(ctx)) }); err != nil {
@@ -110,16 +127,16 @@ func (o *options) run(signalled context.Context) error {
 	return errors.New("lost the lease")
 }
 
-func (c *controller) routes() http.Handler {
+func (c *controller) routes(checks ...healthz.HealthChecker) http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("/metrics", c.metrics.handler())
 	healthz.InstallHandler(routes)
-	healthz.InstallReadyzHandler(routes, healthz.NamedCheck("informer-sync", func(*http.Request) error {
+	healthz.InstallReadyzHandler(routes, append(checks, healthz.NamedCheck("informer-sync", func(*http.Request) error {
 		if !c.informers.HasSynced() {
 			return errors.New("the caches have not synced: the log names a missing CRD or permission")
 		}
 		return nil
-	}))
+	}))...)
 	return routes
 }
 

@@ -13,6 +13,7 @@ package controller
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,6 +42,9 @@ type controller struct {
 	readings  usage.Reader
 	// moves is false if the controller only reports.
 	moves bool
+	// servesWebhook is false if the eviction webhook is turned off. The leader's probe sets webhookIsUnreachable.
+	servesWebhook        bool
+	webhookIsUnreachable atomic.Bool
 	// recorder is set once the controller leads, if it moves pods.
 	recorder events.EventRecorder
 }
@@ -75,6 +79,7 @@ func (c *controller) lead(ctx context.Context) error {
 		loops.Go(func() { planner.housekeeper.run(ctx) })
 		loops.Go(func() { c.readUsage(ctx, planner.request) })
 	}
+	loops.Go(func() { c.probeWebhook(ctx, planner.request) })
 	planner.run(ctx)
 	return ctx.Err()
 }

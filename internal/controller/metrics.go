@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -44,18 +45,33 @@ var groupGauges = []groupGauge{
 
 // metrics has a registry of its own, since each simulator puts a scheduler's metrics into the global one.
 type metrics struct {
-	leader prometheus.Gauge
-	moves  *prometheus.CounterVec
-	passes prometheus.Histogram
-	groups atomic.Pointer[[]v1alpha1.GroupStatus]
+	leader                 prometheus.Gauge
+	moves                  *prometheus.CounterVec
+	passes                 prometheus.Histogram
+	held, passed, timedOut *prometheus.CounterVec
+	// reachable has no labels. It is a vector so that it can be absent.
+	reachable *prometheus.GaugeVec
+	groups    atomic.Pointer[[]v1alpha1.GroupStatus]
+}
+
+func counter(name, help string, labels ...string) *prometheus.CounterVec {
+	return prometheus.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + name, Help: help}, labels)
 }
 
 func newMetrics() *metrics {
 	m := &metrics{
-		leader: prometheus.NewGauge(prometheus.GaugeOpts{Name: metricPrefix + "leader", Help: "1 on the replica that works, and 0 on a standby."}),
-		moves: prometheus.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + "moves_total", Help: "Moves that have ended under this replica."},
-			[]string{"group", "reason", "outcome"}),
-		passes: prometheus.NewHistogram(prometheus.HistogramOpts{Name: metricPrefix + "pass_seconds", Help: "The time for which a pass has computed."}),
+		leader:   prometheus.NewGauge(prometheus.GaugeOpts{Name: metricPrefix + "leader", Help: "1 on the replica that works, and 0 on a standby."}),
+		moves:    counter("moves_total", "Moves that have ended under this replica.", "group", "reason", "outcome"),
+		passes:   prometheus.NewHistogram(prometheus.HistogramOpts{Name: metricPrefix + "pass_seconds", Help: "The time for which a pass has computed."}),
+		held:     counter("evictions_held_total", "Pods whose eviction this replica has begun to hold.", "group"),
+		passed:   counter("evictions_passed_total", "Requests to evict a pod that this replica has let through.", "cause"),
+		timedOut: counter("evictions_timed_out_total", "Holds that have ended with no Ready successor.", "group"),
+		reachable: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: metricPrefix + "webhook_reachable", Help: "1 if the API server reaches the eviction webhook. Only the leader has it, and only if a group holds evictions.",
+		}, nil),
+	}
+	for _, cause := range move.PassCauses {
+		m.passed.WithLabelValues(string(cause))
 	}
 	m.groups.Store(new([]v1alpha1.GroupStatus))
 	return m
@@ -63,7 +79,7 @@ func newMetrics() *metrics {
 
 func (m *metrics) handler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.leader, m.moves, m.passes, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m, m.leader, m.moves, m.passes, m.held, m.passed, m.timedOut, m.reachable, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
@@ -71,12 +87,24 @@ func (m *metrics) report(groups []v1alpha1.GroupStatus) {
 	m.groups.Store(&groups)
 	// A counter that appears with its first move shows no increase.
 	for _, group := range groups {
-		for _, reason := range move.Reasons() {
+		m.held.WithLabelValues(string(group.Name))
+		m.timedOut.WithLabelValues(string(group.Name))
+		for _, reason := range append(move.Reasons(), podmove.Eviction) {
 			for _, outcome := range []outcome{completed, failed, interrupted} {
 				m.moves.WithLabelValues(string(group.Name), string(reason), string(outcome))
 			}
 		}
 	}
+}
+
+// CountHeld implements webhook.Metrics.
+func (m *metrics) CountHeld(group string) {
+	m.held.WithLabelValues(group).Inc()
+}
+
+// CountPassed implements webhook.Metrics.
+func (m *metrics) CountPassed(cause move.PassCause) {
+	m.passed.WithLabelValues(string(cause)).Inc()
 }
 
 // Describe implements prometheus.Collector.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,11 +70,10 @@ func detachPatch(pod *v1.Pod, m *podmove.PodMove) metadataPatch {
 // reattachPatch is the reverse of detachPatch.
 func reattachPatch(pod *v1.Pod, m *podmove.PodMove) metadataPatch {
 	set := m.Spec.ReplicaSet
-	reference := metav1.NewControllerRef(&metav1.ObjectMeta{Name: set.Name, UID: set.UID}, appsv1.SchemeGroupVersion.WithKind(cluster.KindReplicaSet))
 	return metadataPatch{
 		Labels:          map[string]*string{set.HashLabel: &set.Hash, v1alpha1.MovingLabel: nil},
 		Annotations:     map[string]*string{move.OlderStateAnnotation: nil},
-		OwnerReferences: withController(pod, m, *reference),
+		OwnerReferences: withController(pod, m, set.ControllerReference()),
 	}
 }
 

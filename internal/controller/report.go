@@ -43,6 +43,9 @@ func (c *controller) reportStatus(ctx context.Context, before, m *podmove.PodMov
 		return
 	}
 	moveLogger(ctx, m).Info("A move has ended", "phase", status.Phase, "cause", status.Cause, "message", status.Message)
+	if status.Cause == podmove.HoldExpired {
+		c.metrics.timedOut.WithLabelValues(m.Spec.Group).Inc()
+	}
 	if status.StartTime == nil {
 		if move.IsRefusal(status.Cause) {
 			c.recordForMove(m, v1.EventTypeWarning, eventRefused, actionWrite, status.Message)

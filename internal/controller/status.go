@@ -25,7 +25,7 @@ func (c *controller) writeStatus(ctx context.Context, stored *cluster.StoredPoli
 		}
 	}
 	status := v1alpha1.PlacementPolicyStatus{ObservedGeneration: object.GetGeneration(), Conditions: slices.Clone(old.Conditions), Groups: summary.Groups}
-	for _, condition := range explain.Conditions(summary, stored.Err) {
+	for _, condition := range explain.Conditions(summary, stored.Err, stored.Compiled.HoldsEvictions() && c.webhookIsUnreachable.Load()) {
 		condition.ObservedGeneration = status.ObservedGeneration
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}

@@ -76,6 +76,7 @@ var Headings = map[audit.Check]string{
 	audit.Zones:          "Groups that lack the zones that they require",
 	audit.Restart:        "Pods that would not come back from a restart",
 	audit.Rollout:        "Rollouts that would deadlock",
+	audit.Eviction:       "Drains and evictions",
 	audit.Spread:         "Replicas too close together",
 	audit.Peers:          "Replicas that are not spread",
 	audit.AgentMissing:   "Nodes without their agent",

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -14,6 +15,7 @@ var reasons = map[v1alpha1.MoveReason]string{
 	v1alpha1.MoveSpread:     "its replicas are uneven",
 	v1alpha1.MoveAgentRoom:  "a DaemonSet's pod needs its room",
 	v1alpha1.MoveDrain:      "its node is being drained",
+	podmove.Eviction:        "its eviction was requested",
 	v1alpha1.MoveLoad:       "its node is over its group's usage",
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // Conditions returns the conditions of a policy, without their times and generation. The error is why the policy cannot be used.
-func Conditions(summary *audit.Summary, unusable error) []metav1.Condition {
+func Conditions(summary *audit.Summary, unusable error, webhookIsUnreachable bool) []metav1.Condition {
 	if unusable != nil {
 		const unknown = "The policy cannot be used."
 		return []metav1.Condition{
@@ -24,6 +24,10 @@ func Conditions(summary *audit.Summary, unusable error) []metav1.Condition {
 	ready := metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: "Usable"}
 	placed := metav1.Condition{Type: v1alpha1.ConditionPlaced, Status: metav1.ConditionTrue, Reason: "AllInGroup"}
 	spread := metav1.Condition{Type: v1alpha1.ConditionSpread, Status: metav1.ConditionTrue, Reason: "Even"}
+	if webhookIsUnreachable {
+		ready.Status, ready.Reason = metav1.ConditionFalse, audit.WebhookUnreachable
+		ready.Message = "A group has rebalance.holdEvictions, and the API server does not reach Bulkhead's webhook, so no eviction is held. See kubectl bulkhead audit."
+	}
 	for _, group := range summary.Groups {
 		if pods := int(group.Running + group.Pending); group.Nodes == 0 && pods > 0 && ready.Status == metav1.ConditionTrue {
 			ready.Status, ready.Reason = metav1.ConditionFalse, "GroupHasNoNodes"

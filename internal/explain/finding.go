@@ -35,6 +35,12 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 		return loss(s, f, fact)
 	case audit.StuckRollout:
 		return stuckRollout(f, fact)
+	case audit.DrainOutage:
+		return drainOutage(s, f, fact)
+	case audit.BlockingBudget:
+		return blockingBudget(s, f, fact)
+	case audit.HoldsDown:
+		return holdsDown(fact)
 	case audit.UnzonedNodes:
 		return fmt.Sprintf("spread.zones is Required, so no spread pod can use a node without the label %s: %s", v1.LabelTopologyZone, Some(f.Nodes)),
 			"label the nodes, or set spread.zones: Preferred"

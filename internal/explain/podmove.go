@@ -18,11 +18,13 @@ var causes = map[podmove.Cause]string{
 	podmove.NoBetter:        "its successor was placed no better",
 	podmove.NotReady:        "its successor did not become Ready in time",
 	podmove.NotEvicted:      "it could not be evicted in time",
+	podmove.HoldExpired:     "its successor was not Ready when the hold ended",
 	podmove.SchedulerDown:   "its scheduler has stopped renewing its lease",
 }
 
 var waits = map[podmove.Wait]string{
 	podmove.ForScheduler: "its scheduler to show that it is running",
+	podmove.ForTurn:      "other moves, which use up the workload's maxSurge or a quota",
 	podmove.ForDetach:    "the pod to leave its ReplicaSet",
 	podmove.ForCreation:  "the successor to be created",
 	podmove.ForNode:      "the successor to get a node",

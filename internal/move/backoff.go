@@ -55,7 +55,7 @@ func BackoffOf(pods ...*v1.Pod) (latest Backoff) {
 
 // IsFailure reports whether a move that was given up for this cause was at fault, as against being interrupted.
 func IsFailure(cause podmove.Cause) bool {
-	return slices.Contains([]podmove.Cause{podmove.NotCreated, podmove.Unschedulable, podmove.NoBetter, podmove.NotReady, podmove.NotEvicted}, cause)
+	return slices.Contains([]podmove.Cause{podmove.NotCreated, podmove.Unschedulable, podmove.NoBetter, podmove.NotReady, podmove.NotEvicted, podmove.HoldExpired}, cause)
 }
 
 // IsRefusal reports whether a move that was given up for this cause could not even start.
@@ -68,6 +68,8 @@ func backoffAfter(s *cluster.Snapshot, m *podmove.PodMove, cause podmove.Cause, 
 	now := s.Now.UTC().Truncate(time.Second)
 	failures := max(BackoffOf(pods...).Failures, 0)
 	switch {
+	case m.Spec.Reason == podmove.Eviction:
+		return nil // the evictor sets the pace
 	case IsFailure(cause):
 		return &Backoff{Until: now.Add(firstBackoff << min(failures, maxDoublings)), Failures: failures + 1, Reason: m.Spec.Reason}
 	case IsRefusal(cause):

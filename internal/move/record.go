@@ -3,8 +3,8 @@ package move
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -95,18 +95,22 @@ func replicaSetRecord(set *appsv1.ReplicaSet, hashLabel string) *podmove.Replica
 // recordName is the pod's name and a suffix. The suffix depends only on the pod and its earlier moves, so that a decision
 // that is made twice, as from a cache that lags, creates one PodMove.
 func recordName(pod *v1.Pod, history []*podmove.PodMove) string {
-	const suffixLength = 5
 	taken := sets.New[string]()
 	for _, m := range history {
 		taken.Insert(m.Name)
 	}
-	prefix := strings.TrimRight(pod.Name[:min(len(pod.Name), validation.DNS1123SubdomainMaxLength-suffixLength-1)], ".")
 	for attempt := 0; ; attempt++ {
-		sum := sha256.Sum256(fmt.Append(nil, pod.UID, attempt))
-		if name := prefix + "-" + hex.EncodeToString(sum[:])[:suffixLength]; !taken.Has(name) {
+		if name := nameWithSuffix(pod, strconv.Itoa(attempt)); !taken.Has(name) {
 			return name
 		}
 	}
+}
+
+func nameWithSuffix(pod *v1.Pod, salt string) string {
+	const suffixLength = 5
+	prefix := strings.TrimRight(pod.Name[:min(len(pod.Name), validation.DNS1123SubdomainMaxLength-suffixLength-1)], ".")
+	sum := sha256.Sum256([]byte(string(pod.UID) + salt))
+	return prefix + "-" + hex.EncodeToString(sum[:])[:suffixLength]
 }
 
 // Expired returns the ended PodMoves to delete, and when the next will expire. That time is zero if none has ended.

@@ -34,7 +34,7 @@ func Recover(s *cluster.Snapshot, ref cluster.Ref) (records []*podmove.PodMove, 
 			continue
 		}
 		reason := v1alpha1.MoveReason(pod.Labels[v1alpha1.MovingLabel])
-		if _, isKnown := reasonNamed(reason); !isKnown {
+		if _, isKnown := reasonNamed(reason); !isKnown && reason != podmove.Eviction {
 			reason = v1alpha1.MoveMisplaced
 		}
 		m := newRecord(s, pod, reason, podmove.StartFirst)

@@ -35,8 +35,8 @@ func reservationsOf(sim *simulate.Simulator) []reservation {
 			continue
 		case len(p.successors) > 0:
 			r.pod, r.isCreated = p.successors[0], true
-		case p.pod != nil && !cluster.IsMoving(p.pod):
-			r.pod = sim.Successor(p.pod)
+		case p.pod != nil:
+			r.pod = sim.Successor(attached(p.pod, m.Spec.ReplicaSet))
 		default:
 			r.pod = &v1.Pod{
 				ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: m.Name},

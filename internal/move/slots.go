@@ -34,6 +34,9 @@ type slots struct {
 func newSlots(s *cluster.Snapshot) *slots {
 	all := &slots{limit: s.Policy.MaxMoves(), byNamespace: map[string]int{}, trouble: map[string]trouble{}}
 	for _, m := range s.Moves {
+		if m.Spec.Reason == podmove.Eviction {
+			continue // the evictor sets the pace of these
+		}
 		if holdsSlot(m) {
 			all.take(Problem{Workload: cluster.WorkloadOfMove(m), Reason: m.Spec.Reason})
 		}

@@ -24,6 +24,8 @@ func (p *progress) startFirst() Step {
 		return p.afterPodHasGone()
 	case p.owner.Object == nil:
 		return p.end(podmove.Undone, podmove.WorkloadChanged) // the garbage collector removes a deleted workload's pods
+	case p.followsAnother():
+		return p.giveWay()
 	case !isDetached(p.pod, &p.owner):
 		return p.whileAttached()
 	}
@@ -34,13 +36,37 @@ func (p *progress) startFirst() Step {
 	if cause := cmp.Or(p.status.Cause, p.interruption()); cause != "" {
 		return p.undo(cause)
 	}
-	if !p.move.Spec.Recovered {
-		return p.awaitSuccessor()
-	}
-	if p.canSparePod() {
+	switch {
+	case p.move.Spec.Recovered && p.canSparePod():
 		return p.act(podmove.ForEviction, Evict, p.pod)
+	case p.move.Spec.Recovered:
+		return p.undo(podmove.Interrupted)
+	case p.isHeldEviction():
+		return p.awaitAnySuccessor()
 	}
-	return p.undo(podmove.Interrupted)
+	return p.awaitSuccessor()
+}
+
+// followsAnother reports whether another running move of the same pod has started, or is older. An eviction can be
+// requested while the controller is moving the pod, or is about to.
+func (p *progress) followsAnother() bool {
+	isOlder := true
+	for _, other := range p.s.MovesOf(cluster.WorkloadOfMove(p.move)) {
+		if other.Name == p.move.Name {
+			isOlder = false
+		} else if other.IsRunning() && other.Spec.Pod.UID == p.move.Spec.Pod.UID && (isOlder || other.Status.StartTime != nil) {
+			return p.status.StartTime == nil
+		}
+	}
+	return false
+}
+
+// giveWay keeps a held eviction in reserve, in case the other move is undone. A planned move is no longer needed.
+func (p *progress) giveWay() Step {
+	if !p.isHeldEviction() {
+		return p.end(podmove.Undone, podmove.Interrupted)
+	}
+	return p.awaitTurn()
 }
 
 func (p *progress) afterPodHasGone() Step {
@@ -50,8 +76,9 @@ func (p *progress) afterPodHasGone() Step {
 	case status.Cause != "":
 		return p.end(podmove.Failed, status.Cause)
 	case status.WaitingFor == podmove.ForEviction || p.owner.Object != nil && p.canSparePod():
-		p.noteStart()
 		return p.end(podmove.Succeeded, "")
+	case p.isHeldEviction() && p.isLate():
+		return p.end(podmove.Failed, podmove.HoldExpired)
 	}
 	return p.end(podmove.Failed, podmove.PodRemoved)
 }
@@ -61,7 +88,11 @@ func (p *progress) whileAttached() Step {
 	switch cause := cmp.Or(p.status.Cause, p.interruption()); {
 	case cause != "":
 		return p.end(podmove.Undone, cause)
-	case p.status.StartTime != nil || p.move.Spec.Recovered || p.isLate():
+	case p.status.StartTime != nil || p.move.Spec.Recovered:
+		return p.end(podmove.Undone, podmove.Interrupted)
+	case p.isHeldEviction() && (p.isLate() || !p.hasRoomToSurge()):
+		return p.awaitTurn()
+	case p.isLate():
 		return p.end(podmove.Undone, podmove.Interrupted)
 	}
 	return p.act(podmove.ForDetach, Detach, p.pod)
@@ -79,8 +110,7 @@ func (p *progress) withoutReplicaSet() Step {
 func (p *progress) awaitSuccessor() Step {
 	deadline := p.move.Spec.Deadline.Time
 	if len(p.successors) == 0 {
-		hasFailed := slices.ContainsFunc(p.replicaSet.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure })
-		if hasFailed || p.isLate() {
+		if p.hasCreationFailed() || p.isLate() {
 			return p.undo(podmove.NotCreated)
 		}
 		return p.wait(podmove.ForCreation, deadline)
@@ -103,6 +133,10 @@ func (p *progress) awaitSuccessor() Step {
 		return p.undo(podmove.NotReady)
 	}
 	return p.wait(podmove.ForReadiness, deadline)
+}
+
+func (p *progress) hasCreationFailed() bool {
+	return slices.ContainsFunc(p.replicaSet.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure })
 }
 
 func (p *progress) awaitNode(successor *v1.Pod) Step {

@@ -24,6 +24,8 @@ type Request struct {
 	Home *policy.Group
 	// Overflow opens Home's overflow groups in turn, if Home has no room and the profile is Bulkhead.
 	Overflow bool
+	// MayPreempt asks for Result.Preempts also if the pod cannot overflow.
+	MayPreempt bool
 	// Nodes, if not nil, are searched in place of Home's, in their own order.
 	Nodes []*v1.Node
 	// Consider, if set, leaves out the nodes for which it returns false. It is called before any plugin.
@@ -71,10 +73,11 @@ func (s *Simulator) Schedule(request Request) Result {
 	atHome := search(cycle, request, nodes)
 	result := Result{Reason: atHome.reason, LacksRoom: len(atHome.full) > 0, Feasible: atHome.feasible}
 
-	if len(result.Feasible) == 0 && request.Overflow && request.Profile == Bulkhead && request.Home != nil && len(request.Home.OverflowTo) > 0 {
+	mayOverflow := request.Overflow && request.Profile == Bulkhead && request.Home != nil && len(request.Home.OverflowTo) > 0
+	if len(result.Feasible) == 0 && (mayOverflow || request.MayPreempt) {
 		anyPod := func(*v1.Pod) bool { return true }
 		result.Preempts = slices.ContainsFunc(atHome.full, func(node *v1.Node) bool { return cycle.fitsByPreempting(node, anyPod) })
-		if !result.Preempts {
+		if mayOverflow && !result.Preempts {
 			cycle, result.Feasible = s.overflow(request)
 		}
 	}

@@ -54,7 +54,19 @@ controller:
   # For clusters that let only those who may delete a pod change its owners, as OpenShift does.
   # The admission policy still refuses any deletion.
   ownerReferencesNeedDelete: false
-  replicas: 1
+  # One replica leads. Every replica serves the webhook.
+  replicas: 2
+  # The admission webhook that holds evictions, in groups that have rebalance.holdEvictions. It needs moves.
+  webhook:
+    enabled: true
+    # The firewall of a private GKE cluster lets the API server reach this port. With hostNetwork it is the kubelet's, so choose another.
+    port: 10250
+    # For an API server that cannot reach pods, as on EKS with another CNI than the VPC's.
+    hostNetwork: false
+    # A TLS Secret for bulkhead-webhook.NAMESPACE.svc, in the release's namespace. Without it the controller makes and renews its own certificate.
+    certificateSecret: ""
+    # The base64 of the CA that signed that certificate. Leave it empty if the Secret has ca.crt.
+    caBundle: ""
   resources:
     requests:
       cpu: 50m

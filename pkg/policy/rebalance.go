@@ -19,11 +19,23 @@ type Rebalance struct {
 	Reasons  []v1alpha1.MoveReason
 	After    time.Duration
 	Downtime v1alpha1.Downtime
+	// HoldEvictions is 0 if no eviction is held.
+	HoldEvictions time.Duration
 }
 
 // MovesFor reports whether the group's pods are moved for the reason.
 func (g *Group) MovesFor(reason v1alpha1.MoveReason) bool {
 	return g != nil && g.Rebalance != nil && slices.Contains(g.Rebalance.Reasons, reason)
+}
+
+// HoldsEvictions reports whether the group asks for the evictions of its pods to be held.
+func (g *Group) HoldsEvictions() bool {
+	return g != nil && g.Rebalance != nil && g.Rebalance.HoldEvictions > 0
+}
+
+// HoldsEvictions reports whether any group asks for evictions to be held.
+func (p *Policy) HoldsEvictions() bool {
+	return slices.ContainsFunc(p.Groups(), (*Group).HoldsEvictions)
 }
 
 // Rebalances reports whether any group asks for moves.
@@ -57,6 +69,9 @@ func (c *compiler) rebalance(in *v1alpha1.Rebalance, path *field.Path) *Rebalanc
 	}
 	if in.After != nil {
 		out.After = in.After.Duration
+	}
+	if in.HoldEvictions != nil {
+		out.HoldEvictions = in.HoldEvictions.Duration
 	}
 	return out
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 // metricName finds one in PromQL. Functions have no such prefix.
@@ -21,7 +22,8 @@ var metricName = regexp.MustCompile(`(bulkhead|leader_election)(_[a-z]+)+`)
 
 func TestAlertsAndTheDashboardUseExportedMetrics(t *testing.T) {
 	c := labtest.Start(t, embedded.Options{Without: embedded.Controllers | embedded.Kubelets | embedded.DefaultScheduler | embedded.Admission})
-	c.SetPolicy(specWithGroup("usage: {cpu: 70}"))
+	c.SetPolicy(specWithGroup("usage: {cpu: 70}, rebalance: {holdEvictions: 5m}"))
+	c.AddNamespace("labelled", v1alpha1.AdmissionLabel+"=route")
 	objects := renderChart(t, "--set=dashboard.enabled=true,alerts.enabled=true")
 
 	type queries []struct{ Expr string }

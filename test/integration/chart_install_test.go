@@ -79,10 +79,10 @@ func TestInstallFile(t *testing.T) {
 			}
 		}
 	})
-	t.Run("the uninstall selector matches all but the CRD", func(t *testing.T) {
+	t.Run("the uninstall selector matches all but the policy's CRD", func(t *testing.T) {
 		selector := labels.SelectorFromSet(labels.Set{"app.kubernetes.io/name": "bulkhead"})
 		for _, object := range objects {
-			if selected := selector.Matches(labels.Set(object.GetLabels())); selected == (object.GetKind() == "CustomResourceDefinition") {
+			if selected := selector.Matches(labels.Set(object.GetLabels())); selected == (object.GetName() == v1alpha1.Resource.GroupResource().String()) {
 				t.Errorf("%s %s: selected = %t", object.GetKind(), object.GetName(), selected)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -145,6 +146,22 @@ func TestChartWithoutMovesWithdrawsTheRights(t *testing.T) {
 		if _, lacking := rbacvalidation.Covers(role.Rules, rights); len(lacking) != want {
 			t.Errorf("with moves=%s the role lacks %v", moves, lacking)
 		}
+	}
+}
+
+func TestChartWebhookValues(t *testing.T) {
+	const configuration = "ValidatingWebhookConfiguration/bulkhead-webhook"
+	if first, second := renderChart(t), renderChart(t); first[configuration] == nil || !reflect.DeepEqual(first, second) {
+		t.Error("want a webhook, and the same objects each time the chart is rendered")
+	}
+	for _, off := range []string{"controller.webhook.enabled=false", "controller.moves=false", "controller.webhook=null"} {
+		if objects := renderChart(t, "--set="+off); objects[configuration] != nil || strings.Contains(fmt.Sprint(objects["Deployment/bulkhead-controller"]), "webhook") {
+			t.Errorf("with %s there is still a webhook", off)
+		}
+	}
+	objects := renderChart(t, "--set=controller.webhook.certificateSecret=mine")
+	if !strings.Contains(fmt.Sprint(objects["Deployment/bulkhead-controller"]), "--webhook-certificate-secret=mine") || !strings.Contains(fmt.Sprint(objects["Role/bulkhead-webhook"]), "mine") {
+		t.Error("the controller should use the Secret mine, and may read it")
 	}
 }
 

@@ -92,6 +92,7 @@ var policyFaults = []struct{ name, spec, want string }{
 	{"empty usage", specWithGroup("usage: {}"), "usage needs a percentage"},
 	{"usage over the whole", specWithGroup("usage: {cpu: 101}"), "less than or equal to 100"},
 	{"bad downtime", specWithGroup("rebalance: {downtime: Always}"), `supported values: "Never", "WithinBudget"`},
+	{"negative holdEvictions", specWithGroup("rebalance: {holdEvictions: -1s}"), "holdEvictions is a duration"},
 	{"negative rebalance.after", specWithGroup("rebalance: {after: -1s}"), "after is a duration"},
 	{"no moves", "{rebalance: {maxMoves: 0}, groups: [{name: app}]}", "greater than or equal to 1"},
 	{"bad pinnedPods", specWithGroup("pinnedPods: Everywhere"), `supported values: "InGroup", "Anywhere"`},

@@ -20,16 +20,23 @@ const webImage = "bulkhead-web:test"
 // services are those of testdata/web.yaml.
 var services = []string{"single", "triple"}
 
-// serveOnAppNodes starts the servers there, with nothing in their specs to keep them there.
-func (c *cluster) serveOnAppNodes() {
+func (c *cluster) loadServerImage() {
 	binary := filepath.Join(c.TempDir(), "web")
 	c.run("env", "GOOS=linux", "CGO_ENABLED=0", "go", "build", "-ldflags=-s -w", "-o", binary, "./web")
 	var archive bytes.Buffer
 	c.must(image.WritePrograms(&archive, webImage, image.Program{Name: "web", Path: binary}))
 	c.loadImage(archive.Bytes())
+}
 
+// serveOnAppNodes starts the servers there, with nothing in their specs to keep them there.
+func (c *cluster) serveOnAppNodes() {
+	c.loadServerImage()
 	c.kubectl("cordon", "--selector=pool=infra")
 	defer c.kubectl("uncordon", "--selector=pool=infra")
+	c.serve()
+}
+
+func (c *cluster) serve() {
 	c.kubectl("apply", "--filename=testdata/web.yaml")
 	c.kubectl("rollout", "status", "deployment", "--timeout=5m")
 }

@@ -65,8 +65,8 @@ func TestUpgradeAndRollback(t *testing.T) {
 	c.scale(9)
 	c.awaitPods(9, v1alpha1.SchedulerName)
 	wantUnchanged()
-	if programs := c.run("kubectl", "get", "deployments", "--namespace="+system, "--output=jsonpath={..image}"); programs != "bulkhead-scheduler:released" {
-		t.Errorf("the images are %s, want the released scheduler alone", programs)
+	if programs := c.run("kubectl", "get", "deployments", "--namespace="+system, "--output=jsonpath={..image}"); programs != "bulkhead-scheduler:released bulkhead-scheduler:released" {
+		t.Errorf("the images are %s, want the released scheduler and controller", programs)
 	}
 	t.Log("rolled back, after rebalance was on: the released scheduler spreads 3 more pods, and the first 3 never restarted")
 }

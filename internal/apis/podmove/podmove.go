@@ -6,6 +6,7 @@
 package podmove
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -52,6 +53,9 @@ type PodMoveList struct { //nolint:revive // The API server derives the list's k
 	Items []PodMove `json:"items"`
 }
 
+// Eviction is the reason of a move that someone else's request to evict the pod has started.
+const Eviction v1alpha1.MoveReason = "Eviction"
+
 // Method is the order in which a pod and its successor stop and start.
 //
 // +kubebuilder:validation:Enum=StartFirst;EvictFirst
@@ -76,7 +80,7 @@ type Spec struct {
 	// group is the pod's group in the PlacementPolicy.
 	// +optional
 	Group string `json:"group,omitempty"`
-	// reason is why the pod moves: a value of the policy's rebalance.reasons.
+	// reason is why the pod moves: Eviction, or a value of the policy's rebalance.reasons.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=string
 	Reason v1alpha1.MoveReason `json:"reason"`
@@ -90,7 +94,7 @@ type Spec struct {
 	// requests are the successor's.
 	// +optional
 	Requests v1.ResourceList `json:"requests,omitempty"`
-	// deadline is when the move is given up.
+	// deadline is when the move is given up. For Eviction it is when the hold ends.
 	Deadline metav1.Time `json:"deadline"`
 	// policyGeneration is the generation of the PlacementPolicy under which the move was planned.
 	// +optional
@@ -106,6 +110,9 @@ type Spec struct {
 	// schedulerRenewTime is when the successor's scheduler had last renewed its lease. An EvictFirst move waits for the next renewal.
 	// +optional
 	SchedulerRenewTime *metav1.MicroTime `json:"schedulerRenewTime,omitempty"`
+	// gracePeriodSeconds is that of the held eviction, if it had one.
+	// +optional
+	GracePeriodSeconds *int64 `json:"gracePeriodSeconds,omitempty"`
 	// recovered says that the pod was found in the middle of a move that had no PodMove.
 	// +optional
 	Recovered bool `json:"recovered,omitempty"`
@@ -148,4 +155,9 @@ type ReplicaSet struct {
 	HashLabel string `json:"hashLabel"`
 	// hash is the value of that label.
 	Hash string `json:"hash"`
+}
+
+// ControllerReference returns the owner reference that the ReplicaSet gives its pods.
+func (r *ReplicaSet) ControllerReference() metav1.OwnerReference {
+	return *metav1.NewControllerRef(&metav1.ObjectMeta{Name: r.Name, UID: r.UID}, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
 }

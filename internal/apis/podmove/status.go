@@ -25,6 +25,8 @@ type Wait string
 const (
 	// ForScheduler waits for the successor's scheduler to renew its lease.
 	ForScheduler Wait = "Scheduler"
+	// ForTurn waits for other moves: a move of the same pod, or moves that use up the workload's maxSurge or a quota.
+	ForTurn Wait = "Turn"
 	// ForDetach waits for the patch that takes the pod from its ReplicaSet.
 	ForDetach Wait = "Detach"
 	// ForCreation waits for the workload to create the successor.
@@ -52,7 +54,7 @@ const (
 	TargetDraining Cause = "TargetDraining"
 	// PodRemoved says that someone else removed the pod before its successor was available.
 	PodRemoved Cause = "PodRemoved"
-	// Interrupted says that a recovered move had no available successor.
+	// Interrupted says that the move was overtaken by another, had grown old, or was recovered and had no available successor.
 	Interrupted Cause = "Interrupted"
 
 	NotCreated    Cause = "NotCreated"
@@ -60,6 +62,8 @@ const (
 	NoBetter      Cause = "NoBetter"
 	NotReady      Cause = "NotReady"
 	NotEvicted    Cause = "NotEvicted"
+	// HoldExpired says that a held eviction's time ran out before the successor was available.
+	HoldExpired Cause = "HoldExpired"
 
 	// WriteRefused says that the API server refused the first write to the pod.
 	WriteRefused Cause = "WriteRefused"

@@ -51,6 +51,7 @@ func (c *Cluster) startStorageAndAPIServer(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
+	c.serveWebhookService()
 	if err := c.StartAPIServer(ctx); err != nil {
 		return err
 	}
@@ -143,7 +144,7 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 
 // StartAPIServer starts an API server that has ended again, on the same port and data, and waits until it is ready.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
-	process, err := c.Run(Command{Name: APIServerProgram, Binary: c.options.APIServerBinary, Args: c.apiServerFlags(), Dir: c.Dir})
+	process, err := c.Run(Command{Name: APIServerProgram, Binary: c.options.APIServerBinary, Args: c.apiServerFlags(), Env: c.webhookService.environment(), Dir: c.Dir})
 	if err != nil {
 		return err
 	}

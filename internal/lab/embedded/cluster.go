@@ -48,7 +48,7 @@ const (
 	// Metrics is metrics.k8s.io, which the lab's own process serves.
 	Metrics
 	// CRD, RBAC and Admission are installed from the files that users install. RBAC includes the
-	// namespace and ServiceAccount. Admission is installed as far as the API server serves it.
+	// namespace, the ServiceAccounts and the eviction webhook. Admission is installed as far as the API server serves it.
 	CRD
 	RBAC
 	Admission
@@ -95,6 +95,7 @@ type Cluster struct {
 	apiServerPort int
 	// controllersToken has their usual name, by which admission knows a DaemonSet's pods.
 	controllersToken string
+	webhookService   *webhookService
 	// emulation is the flag that upstream's programs need beside an older API server, if any.
 	emulation []string
 
@@ -153,8 +154,10 @@ func (c *Cluster) start(ctx context.Context) error {
 				return err
 			}
 		}
-		c.Bulkhead, err = c.startReady(ctx, SchedulerOptions{})
-		return err
+		if c.Bulkhead, err = c.startReady(ctx, SchedulerOptions{}); err != nil || c.Controller == nil {
+			return err
+		}
+		return c.Controller.WaitReady(ctx)
 	})
 	return group.Wait()
 }

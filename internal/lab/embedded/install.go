@@ -26,7 +26,7 @@ const (
 	BulkheadName = "bulkhead-scheduler"
 )
 
-// partOfKind leaves out the Deployment and what serves it: the lab runs the scheduler itself.
+// partOfKind leaves out the Deployments, since the lab runs the programs itself.
 var partOfKind = map[string]Parts{
 	"CustomResourceDefinition":         CRD,
 	"Namespace":                        RBAC,
@@ -35,6 +35,9 @@ var partOfKind = map[string]Parts{
 	"ClusterRoleBinding":               RBAC,
 	"Role":                             RBAC,
 	"RoleBinding":                      RBAC,
+	"Service":                          RBAC,
+	"Secret":                           RBAC,
+	"ValidatingWebhookConfiguration":   RBAC,
 	"FlowSchema":                       RBAC,
 	"ValidatingAdmissionPolicy":        Admission,
 	"ValidatingAdmissionPolicyBinding": Admission,

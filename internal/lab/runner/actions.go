@@ -52,6 +52,8 @@ func (r *Run) action(step *scenario.Step) action {
 		return plain(fmt.Sprintf("add static pod %s on %s", step.AddStaticPod.Pod.Name, step.AddStaticPod.Node), r.addStaticPod, step.AddStaticPod)
 	case step.Drain != "":
 		return plain("drain "+step.Drain, r.drain, step.Drain)
+	case len(step.StartDrain) > 0:
+		return plain("start to drain "+strings.Join(step.StartDrain, ", "), r.startDrain, step.StartDrain)
 	case step.KeepReady != nil:
 		return plain("from here on, keep Ready all "+observe.Describe(step.KeepReady.Pods), r.keepReady, step.KeepReady)
 	default:

@@ -8,13 +8,10 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	nodeutil "k8s.io/kubernetes/pkg/util/node"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/observe"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -105,25 +102,4 @@ func (r *Run) finish(ctx context.Context, pods scenario.Pods) error {
 		}
 	}
 	return nil
-}
-
-// drain does what kubectl drain --ignore-daemonsets does: it asks for each eviction until a budget allows it.
-func (r *Run) drain(ctx context.Context, node string) error {
-	if _, err := r.client.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{}); err != nil {
-		return err
-	}
-	return r.await(ctx, func(ctx context.Context) error {
-		pods, err := r.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
-		if err != nil {
-			return err
-		}
-		for _, pod := range pods.Items {
-			if !policy.IsAgent(&pod) && !cluster.IsMirror(&pod) {
-				eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
-				refusal := r.client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0).Body(eviction).Do(ctx).Error()
-				err = errors.Join(fmt.Errorf("pod %s is still there", pod.Name), refusal)
-			}
-		}
-		return err
-	})
 }

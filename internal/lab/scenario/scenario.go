@@ -60,6 +60,7 @@ type Step struct {
 	Finish       *Pods      `json:"finish,omitempty"`
 	AddStaticPod *StaticPod `json:"addStaticPod,omitempty"`
 	Drain        string     `json:"drain,omitempty"`
+	StartDrain   []string   `json:"startDrain,omitempty"`
 	KeepReady    *KeepReady `json:"keepReady,omitempty"`
 	Expect       *Expect    `json:"expect,omitempty"`
 }

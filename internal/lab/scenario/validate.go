@@ -174,6 +174,11 @@ func (v *validator) step(step *Step, path *field.Path) {
 		{"delete", step.Delete != nil, func(p *field.Path) { v.delete(step.Delete, p) }},
 		{"finish", step.Finish != nil, func(p *field.Path) { v.pods(step.Finish, p) }},
 		{"addStaticPod", step.AddStaticPod != nil, func(p *field.Path) { v.staticPod(step.AddStaticPod, p) }},
+		{"startDrain", len(step.StartDrain) > 0, func(p *field.Path) {
+			for i, node := range step.StartDrain {
+				v.presentNode(node, p.Index(i))
+			}
+		}},
 		{"drain", step.Drain != "", func(p *field.Path) { v.presentNode(step.Drain, p) }},
 		{"keepReady", step.KeepReady != nil, func(p *field.Path) { v.pods(&step.KeepReady.Pods, p) }},
 		{"expect", step.Expect != nil, func(p *field.Path) { v.expect(step.Expect, p) }},

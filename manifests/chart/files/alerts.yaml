@@ -79,3 +79,10 @@ groups:
     annotations:
       summary: Moves in group {{ $labels.group }} keep failing.
       description: The MoveUndone and MoveFailed Events of its workloads say why.
+  - alert: BulkheadWebhookUnreachable
+    expr: min(bulkhead_controller_webhook_reachable) == 0
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: A group holds evictions, and the API server does not reach Bulkhead's webhook.
+      description: Evictions go ahead without waiting for a successor. Run `kubectl bulkhead audit`.

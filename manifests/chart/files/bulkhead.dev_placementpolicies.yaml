@@ -600,6 +600,17 @@ spec:
                           - Never
                           - WithinBudget
                           type: string
+                        holdEvictions:
+                          description: |-
+                            holdEvictions is how long an eviction of one of the group's pods is held at most, while the pod's successor starts.
+                            It applies in namespaces that have the label bulkhead.dev/admission. Without it, no eviction is held.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: holdEvictions is a duration that is not negative,
+                              such as 90s or 5m
+                            rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+)$')
+                              && duration(self) >= duration('0s')
                         reasons:
                           description: reasons for which pods are moved. Defaults
                             to Misplaced, Overflowed, Spread, AgentRoom and Drain;

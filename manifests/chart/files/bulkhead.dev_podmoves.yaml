@@ -70,12 +70,18 @@ spec:
             description: spec is what was decided when the move was planned.
             properties:
               deadline:
-                description: deadline is when the move is given up.
+                description: deadline is when the move is given up. For Eviction it
+                  is when the hold ends.
                 format: date-time
                 type: string
               from:
                 description: from is the pod's node.
                 type: string
+              gracePeriodSeconds:
+                description: gracePeriodSeconds is that of the held eviction, if it
+                  had one.
+                format: int64
+                type: integer
               group:
                 description: group is the pod's group in the PlacementPolicy.
                 type: string
@@ -150,8 +156,8 @@ spec:
                 format: int64
                 type: integer
               reason:
-                description: 'reason is why the pod moves: a value of the policy''s
-                  rebalance.reasons.'
+                description: 'reason is why the pod moves: Eviction, or a value of
+                  the policy''s rebalance.reasons.'
                 type: string
               recovered:
                 description: recovered says that the pod was found in the middle of

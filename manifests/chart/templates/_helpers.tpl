@@ -26,6 +26,24 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- if and .Values.admission.enabled (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy") }}true{{ end }}
 {{- end }}
 
+{{/* Not empty if the controller is to serve the eviction webhook. */}}
+{{- define "bulkhead.holdsEvictions" -}}
+{{- if and (.Values.controller).enabled (.Values.controller).moves ((.Values.controller).webhook).enabled }}true{{ end }}
+{{- end }}
+
+{{/* Spreads the replicas that have a name label. Soft, so that they also run where there is one node to take them. */}}
+{{- define "bulkhead.spread" -}}
+topologySpreadConstraints:
+{{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+- topologyKey: {{ . }}
+  maxSkew: 1
+  whenUnsatisfiable: ScheduleAnyway
+  matchLabelKeys: [pod-template-hash]
+  labelSelector:
+    matchLabels: {app.kubernetes.io/name: {{ $ }}}
+{{- end }}
+{{- end }}
+
 {{/* What the pod specs of the scheduler and the controller share. */}}
 {{- define "bulkhead.podSpec" -}}
 # Bulkhead cannot place the pods that would start it.

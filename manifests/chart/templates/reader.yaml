@@ -29,7 +29,7 @@ rules:
   verbs: [get, list]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [bulkhead-scheduler, kube-scheduler]
+  resourceNames: [bulkhead-controller, bulkhead-scheduler, kube-scheduler]
   verbs: [get, list]
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]

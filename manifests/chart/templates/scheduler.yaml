@@ -34,17 +34,7 @@ spec:
     spec:
       serviceAccountName: bulkhead-scheduler
       {{- include "bulkhead.podSpec" . | nindent 6 }}
-      # Soft, so that both replicas also run where there is one node to take them.
-      topologySpreadConstraints:
-      {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-      - topologyKey: {{ . }}
-        maxSkew: 1
-        whenUnsatisfiable: ScheduleAnyway
-        matchLabelKeys: [pod-template-hash]
-        labelSelector:
-          matchLabels:
-            {{- include "bulkhead.selector" $ | nindent 12 }}
-      {{- end }}
+      {{- include "bulkhead.spread" "bulkhead" | nindent 6 }}
       containers:
       - name: scheduler
         {{- include "bulkhead.container" . | nindent 8 }}

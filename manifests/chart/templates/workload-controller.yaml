@@ -22,6 +22,10 @@ spec:
     spec:
       serviceAccountName: bulkhead-controller
       {{- include "bulkhead.podSpec" . | nindent 6 }}
+      {{- include "bulkhead.spread" "bulkhead-controller" | nindent 6 }}
+      {{- if and (include "bulkhead.holdsEvictions" .) .Values.controller.webhook.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
       containers:
       - name: controller
         {{- include "bulkhead.container" . | nindent 8 }}
@@ -29,8 +33,20 @@ spec:
         args:
         - --leader-elect-resource-namespace={{ .Release.Namespace }}
         - --moves={{ .Values.controller.moves | default false }}
+        {{- if include "bulkhead.holdsEvictions" . }}
+        - --webhook-address=:{{ .Values.controller.webhook.port }}
+        {{- with .Values.controller.webhook.certificateSecret }}
+        - {{ printf "--webhook-certificate-secret=%s" . | quote }}
+        {{- end }}
+        # A replica that is being drained answers until it has left the Service. The other pods of its node are evicted just then.
+        lifecycle:
+          preStop: {sleep: {seconds: 5}}
+        {{- end }}
         ports:
         - {name: http, containerPort: 8080}
+        {{- if include "bulkhead.holdsEvictions" . }}
+        - {name: webhook, containerPort: {{ .Values.controller.webhook.port }}}
+        {{- end }}
         livenessProbe:
           httpGet: {path: /healthz, port: http}
           timeoutSeconds: 15
@@ -40,6 +56,19 @@ spec:
           periodSeconds: 5
           timeoutSeconds: 15
         {{- include "bulkhead.resources" .Values.controller.resources | nindent 8 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: bulkhead-controller
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: bulkhead-controller}
 ---
 apiVersion: v1
 kind: Service

@@ -67,4 +67,12 @@ type Rebalance struct {
 	// such as a StatefulSet's, as far as their disruption budgets allow.
 	// +optional
 	Downtime Downtime `json:"downtime,omitempty"`
+
+	// holdEvictions is how long an eviction of one of the group's pods is held at most, while the pod's successor starts.
+	// It applies in namespaces that have the label bulkhead.dev/admission. Without it, no eviction is held.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+)$') && duration(self) >= duration('0s')",message="holdEvictions is a duration that is not negative, such as 90s or 5m"
+	HoldEvictions *metav1.Duration `json:"holdEvictions,omitempty"`
 }

@@ -4,7 +4,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // The types of a policy's conditions.
 const (
-	// ConditionReady says that the policy can be used, and that every group that has pods has nodes.
+	// ConditionReady says that the policy can be used, that every group that has pods has nodes, and that evictions can be held if a group asks for that.
 	ConditionReady = "Ready"
 	// ConditionPlaced says that no pod of a labelled namespace, or for Bulkhead, is misplaced, overflowed or Pending.
 	ConditionPlaced = "Placed"

@@ -1,0 +1,86 @@
+package controller
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/webhook"
+)
+
+const (
+	// The probe looks every probeTick whether one is due. One is due after probeInterval, or at once while the last has failed.
+	probeTick     = 2 * time.Second
+	probeInterval = 20 * time.Second
+	// maxProbeFailures keeps the API server's start, or a new certificate, from showing in the policy's status.
+	maxProbeFailures = 2
+)
+
+// probeWebhook finds out whether the API server reaches the eviction webhook, while a group holds evictions. The webhook
+// fails open, so nothing else would show it.
+func (c *controller) probeWebhook(ctx context.Context, requestPass func()) {
+	ticker := c.clock.NewTicker(probeTick)
+	defer ticker.Stop()
+	var lastSuccess time.Time
+	for failures := 0; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C():
+		}
+		if !c.informers.Policy().Compiled.HoldsEvictions() {
+			c.metrics.reachable.Reset()
+			c.webhookIsUnreachable.Store(false)
+			lastSuccess, failures = time.Time{}, 0
+			continue
+		}
+		if c.clock.Since(lastSuccess) < probeInterval {
+			continue
+		}
+		switch c.probe(ctx) {
+		case webhook.Reached:
+			lastSuccess, failures = c.clock.Now(), 0
+			c.noteReachability(ctx, true, requestPass)
+		case webhook.NotReached:
+			failures++
+			if failures >= maxProbeFailures {
+				c.noteReachability(ctx, false, requestPass)
+			}
+		case webhook.Unknown:
+		}
+	}
+}
+
+func (c *controller) noteReachability(ctx context.Context, isReachable bool, requestPass func()) {
+	value := 0.0
+	if isReachable {
+		value = 1
+	}
+	c.metrics.reachable.WithLabelValues().Set(value)
+	if wasUnreachable := c.webhookIsUnreachable.Swap(!isReachable); wasUnreachable == isReachable {
+		klog.FromContext(ctx).Info("The API server's way to the eviction webhook has changed", "reachable", isReachable)
+		requestPass()
+	}
+}
+
+// probe tries a labelled namespace at random, since another webhook may refuse the probe in some.
+func (c *controller) probe(ctx context.Context) webhook.ProbeResult {
+	if !c.servesWebhook {
+		return webhook.NotReached
+	}
+	s := (&cluster.Snapshot{Namespaces: c.informers.Namespaces()}).Index()
+	labelled := seq.Filter(s.Namespaces, func(namespace *v1.Namespace) bool {
+		return s.Admission(namespace.Name) != "" && namespace.DeletionTimestamp == nil
+	})
+	if len(labelled) == 0 {
+		return webhook.Unknown
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return webhook.ResultOfProbe(c.evict(ctx, webhook.Probe(labelled[rand.IntN(len(labelled))].Name)))
+}

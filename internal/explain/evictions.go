@@ -1,0 +1,74 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// EvictionHeld tells whoever asks for an eviction what it waits for, and for how long at most.
+func EvictionHeld(m *podmove.PodMove, now time.Time) string {
+	waitingFor := cmp.Or(waits[m.Status.WaitingFor], "the successor to start")
+	left := duration.HumanDuration(max(m.Spec.Deadline.Sub(now).Round(time.Second), time.Second))
+	return fmt.Sprintf("Bulkhead holds this eviction until the pod's successor is Ready, for at most another %s. It is waiting for %s. See kubectl -n %s get podmove %s",
+		left, waitingFor, m.Namespace, m.Name)
+}
+
+// holdEvictions says what a workload lacks for its evictions to be held.
+func holdEvictions(s *cluster.Snapshot, f *audit.Finding) string {
+	var steps []string
+	if !f.Group.HoldsEvictions() {
+		steps = append(steps, "set rebalance.holdEvictions: 5m on "+f.Group.Name)
+	}
+	if s.Admission(f.Workload.Namespace) == "" {
+		steps = append(steps, label(s, f.Workload.Namespace, v1alpha1.AdmissionRoute))
+	}
+	return cmp.Or(strings.Join(steps, ", and "), "set spec.rebalance.paused: false")
+}
+
+func drainOutage(s *cluster.Snapshot, f *audit.Finding, outage audit.DrainOutage) (problem, fix string) {
+	problem = fmt.Sprintf("a drain of %s would leave it no Ready pod", f.Nodes[0])
+	if len(outage.Obstacles) == 0 {
+		return problem, holdEvictions(s, f)
+	}
+	const replicate = "run two replicas on different nodes, with a PodDisruptionBudget of maxUnavailable: 1"
+	switch obstacle := outage.Obstacles[0]; {
+	case obstacle.Reason == move.SelectedByHash:
+		return problem + ", and " + obstacle.Detail + " keeps its successor from starting first", "take the revision's hash out of that selector, or " + replicate
+	case obstacle.Reason == move.NoQuota:
+		return problem + ", and the ResourceQuota " + obstacle.Detail + " keeps its successor from starting first", "raise that quota by one pod, or " + replicate
+	case f.Workload.Kind == cluster.KindDeployment && obstacle.Detail == "":
+		return problem + ", and its strategy keeps its successor from starting first", "use RollingUpdate with a maxSurge above 0, or " + replicate
+	}
+	return problem + ", and its successor cannot start first", replicate
+}
+
+func blockingBudget(s *cluster.Snapshot, f *audit.Finding, budget audit.BlockingBudget) (problem, fix string) {
+	problem = fmt.Sprintf("the PodDisruptionBudget %s allows no disruption, so no autoscaler will remove %s", budget.Name, Some(f.Nodes))
+	remove := fmt.Sprintf("`kubectl -n %s delete poddisruptionbudget %s`", f.Workload.Namespace, shellescape.Quote(budget.Name))
+	switch {
+	case budget.IsHeld:
+		return problem + "; held evictions make that budget unnecessary", remove
+	case budget.CanStartFirst:
+		return problem + "; held evictions would make that budget unnecessary", holdEvictions(s, f) + ", then " + remove
+	}
+	return problem, "run one more replica than the budget needs"
+}
+
+func holdsDown(down audit.HoldsDown) (problem, fix string) {
+	if down.ControllerIsDown {
+		return "a group has rebalance.holdEvictions, and bulkhead-controller is not running, so no eviction is held", "start bulkhead-controller, or find out from its log why it stopped"
+	}
+	return "a group has rebalance.holdEvictions, and the API server does not reach Bulkhead's webhook, so no eviction is held",
+		"check that the chart has controller.moves and controller.webhook.enabled, and that the API server may reach the controller's pods on controller.webhook.port"
+}

@@ -1,0 +1,141 @@
+{{- if include "bulkhead.holdsEvictions" . }}
+# The controller fills this Secret in, and writes caBundle and path into the webhook below. The chart sets none of those
+# fields, so a GitOps tool sees no difference.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: bulkhead-webhook
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: bulkhead-webhook
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  selector: {app.kubernetes.io/name: bulkhead-controller}
+  ports:
+  - {name: webhook, port: 443, targetPort: webhook}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: bulkhead-webhook
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+webhooks:
+- name: evictions.bulkhead.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: bulkhead-webhook, namespace: {{ .Release.Namespace | quote }}}
+    {{- with .Values.controller.webhook.caBundle }}
+    caBundle: {{ . | quote }}
+    {{- end }}
+  # If the controller is down or slow, evictions go ahead as they would without it.
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  sideEffects: NoneOnDryRun
+  namespaceSelector:
+    matchExpressions:
+    - {key: bulkhead.dev/admission, operator: In, values: [stamp, route]}
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/eviction], scope: Namespaced}
+  matchConditions:
+  # The controller's own evictions end its moves. Its dry runs probe the webhook.
+  - name: not-the-controller
+    expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:bulkhead-controller' || request.name == 'Bulkhead-Probe'
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead-webhook
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+rules:
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [bulkhead-webhook]
+  verbs: [list, watch, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bulkhead-webhook
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-webhook}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-controller, namespace: {{ .Release.Namespace | quote }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bulkhead-webhook
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+rules:
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [bulkhead-webhook]
+  verbs: [list, watch, update]
+{{- with .Values.controller.webhook.certificateSecret }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ . | quote }}]
+  verbs: [list, watch]
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bulkhead-webhook
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-webhook}
+subjects:
+- {kind: ServiceAccount, name: bulkhead-controller, namespace: {{ .Release.Namespace | quote }}}
+---
+# The right to update a webhook would let the controller see, or refuse, any request in the cluster.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bulkhead-webhook
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [admissionregistration.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [validatingwebhookconfigurations], scope: Cluster}
+  matchConditions:
+  - name: controller
+    expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:bulkhead-controller'
+  validations:
+  - expression: >-
+      object.webhooks.size() == oldObject.webhooks.size() && object.webhooks.all(i, webhook,
+        webhook.rules == oldObject.webhooks[i].rules && webhook.failurePolicy == oldObject.webhooks[i].failurePolicy &&
+        webhook.namespaceSelector == oldObject.webhooks[i].namespaceSelector && webhook.timeoutSeconds == oldObject.webhooks[i].timeoutSeconds &&
+        webhook.clientConfig.service.name == oldObject.webhooks[i].clientConfig.service.name &&
+        webhook.clientConfig.service.namespace == oldObject.webhooks[i].clientConfig.service.namespace)
+    reason: Forbidden
+    message: bulkhead-controller may not change what its webhook is called for, or where
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bulkhead-webhook
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  policyName: bulkhead-webhook
+  validationActions: [Deny]
+{{- end }}

@@ -1,0 +1,8 @@
+apiVersion: bulkhead.dev/v1alpha1
+kind: PlacementPolicy
+metadata:
+  name: cluster
+spec:
+  groups:
+  - name: app
+    rebalance: {holdEvictions: 5m}
