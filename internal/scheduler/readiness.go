@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -96,8 +98,11 @@ func (r *readiness) refresh(ctx context.Context) bool {
 
 func (r *readiness) check(ctx context.Context) (string, error) {
 	var problems []string
-	err := r.client.Discovery().RESTClient().Get().AbsPath("/apis", v1alpha1.GroupVersion.String()).Do(ctx).Error()
-	if apierrors.IsNotFound(err) {
+	var served metav1.APIResourceList
+	err := r.client.Discovery().RESTClient().Get().AbsPath("/apis", v1alpha1.GroupVersion.String()).Do(ctx).Into(&served)
+	// The API group also has PodMoves, so it can be served without the policy's CRD.
+	hasPolicies := slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == v1alpha1.Resource.Resource })
+	if apierrors.IsNotFound(err) || err == nil && !hasPolicies {
 		problems = append(problems, fmt.Sprintf("the CRD %s is not installed: install the Helm chart or apply manifests/install.yaml", v1alpha1.Resource.GroupResource()))
 	} else if err != nil {
 		return "", err
