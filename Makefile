@@ -71,7 +71,7 @@ crd: bin/tools/controller-gen
 	$< object crd paths=./pkg/apis/... paths=./internal/apis/... output:crd:dir=manifests/chart/files
 
 manifests/install.yaml: crd $(HELM)
-	$(HELM) template bulkhead manifests/chart --namespace bulkhead-system --set renderNamespace=true \
+	$(HELM) template bulkhead manifests/chart --namespace bulkhead-system --set renderNamespace=true --no-hooks \
 		--kube-version $(KUBERNETES) --api-versions admissionregistration.k8s.io/v1/MutatingAdmissionPolicy >$@.new
 	mv $@.new $@
 
@@ -137,6 +137,11 @@ bin/tools/karpenter-crds.yaml: bin/tools/karpenter
 test-karpenter: $(BIN)/bulkhead-lab bin/tools/karpenter bin/tools/karpenter-crds.yaml ## Run the scenarios that need the real Karpenter
 	$< run --karpenter bin/tools/karpenter --karpenter-crds bin/tools/karpenter-crds.yaml $(wildcard scenarios/karpenter-*.yaml)
 
+bin/tools/argo-rollouts-crds.yaml: bin/tools/argo-rollouts
+	module=$$(go -C hack/tools/argo-rollouts list -m -f '{{.Dir}}' github.com/argoproj/argo-rollouts) && \
+		for crd in "$$module"/manifests/crds/*-crd.yaml; do echo ---; cat "$$crd"; done >$@.new
+	mv $@.new $@
+
 .PHONY: compare-descheduler
 compare-descheduler: $(BIN)/bulkhead-lab bin/tools/descheduler ## Play three stories of moves with the real descheduler too
 	$< run --compare --descheduler bin/tools/descheduler move-in move-home move-zone
@@ -166,6 +171,7 @@ bin/tools/released/image.tar: | $(RELEASED)/Makefile
 	mv $(RELEASED)/dist/*.image.tar $@
 
 .PHONY: test-faults
-test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/metrics-server bin/tools/descheduler ## Run the long tests: outages, races, 100,000 pods and older clusters
-	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) DESCHEDULER=$(abspath bin/tools/descheduler) \
+test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/metrics-server bin/tools/descheduler bin/tools/argo-rollouts-crds.yaml ## Run the long tests: outages, races, 100,000 pods and older clusters
+	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
+		DESCHEDULER=$(abspath bin/tools/descheduler) ARGO_ROLLOUTS=$(abspath bin/tools/argo-rollouts) \
 		go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults

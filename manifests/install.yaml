@@ -142,6 +142,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Spread")].status
       name: Spread
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Settled")].status
+      name: Settled
+      type: string
     - jsonPath: .status.conditions[?(@.status=="False")].message
       name: Message
       priority: 1
@@ -712,10 +715,19 @@ spec:
                         downtime:
                           description: |-
                             downtime Never, the default, moves only pods whose successor can start first. WithinBudget evicts the others,
-                            such as a StatefulSet's, as far as their disruption budgets allow.
+                            such as a StatefulSet's, as far as their PodDisruptionBudgets allow. Partial does so only while another replica is Ready.
                           enum:
                           - Never
+                          - Partial
                           - WithinBudget
+                          type: string
+                        emptyDirs:
+                          description: |-
+                            emptyDirs Keep leaves a pod in place if it has an emptyDir on disk. Discard moves it, and loses that data.
+                            The default is Keep, unless downtime is WithinBudget.
+                          enum:
+                          - Keep
+                          - Discard
                           type: string
                         holdEvictions:
                           description: |-
@@ -747,6 +759,65 @@ spec:
                           minItems: 1
                           type: array
                           x-kubernetes-list-type: set
+                        timeZone:
+                          description: timeZone of the windows, such as Europe/Berlin.
+                            Defaults to UTC.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: timeZone is a name from the IANA database, such
+                              as Europe/Berlin
+                            rule: self.matches('^[A-Za-z][A-Za-z0-9_+/-]*$') && self
+                              != 'Local' && timestamp(0).getHours(self) >= 0
+                        windows:
+                          description: windows are when moves may start. Without them,
+                            moves start at any time. Drain, AgentRoom and held evictions
+                            never wait for a window.
+                          items:
+                            description: Window is a time of the week in which moves
+                              may start.
+                            properties:
+                              days:
+                                description: days on which the window opens. Without
+                                  them it opens every day.
+                                items:
+                                  description: Day is a day of the week.
+                                  enum:
+                                  - Mon
+                                  - Tue
+                                  - Wed
+                                  - Thu
+                                  - Fri
+                                  - Sat
+                                  - Sun
+                                  type: string
+                                maxItems: 7
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: set
+                              from:
+                                description: from is when the window opens.
+                                maxLength: 5
+                                type: string
+                                x-kubernetes-validations:
+                                - message: a time is from 00:00 to 23:59, in quotes
+                                  rule: self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')
+                              to:
+                                description: to is when the window closes. If it is
+                                  not after from, that is on the next day.
+                                maxLength: 5
+                                type: string
+                                x-kubernetes-validations:
+                                - message: a time is from 00:00 to 23:59, in quotes
+                                  rule: self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')
+                            required:
+                            - from
+                            - to
+                            type: object
+                          maxItems: 16
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
                       type: object
                     spread:
                       description: spread keeps the replicas of each workload apart.
@@ -1179,8 +1250,8 @@ spec:
               writes it.
             properties:
               conditions:
-                description: conditions are Ready, Placed and Spread. One that is
-                  False names the worst case.
+                description: conditions are Ready, Placed, Spread and Settled. One
+                  that is False names the worst case.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1625,7 +1696,7 @@ metadata:
 rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies, podmoves]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies/status]
   verbs: [update]
@@ -1635,6 +1706,9 @@ rules:
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [list, watch]
+- apiGroups: [argoproj.io]
+  resources: [rollouts]
   verbs: [list, watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -1658,7 +1732,7 @@ rules:
 # Moves. The admission policy bulkhead-controller limits the patches, and allows create only as a dry run.
 - apiGroups: [bulkhead.dev]
   resources: [podmoves]
-  verbs: [get, create, delete]
+  verbs: [create, delete]
 - apiGroups: [bulkhead.dev]
   resources: [podmoves/status]
   verbs: [update]
@@ -1793,6 +1867,9 @@ rules:
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
   verbs: [get, list]
+- apiGroups: [argoproj.io]
+  resources: [rollouts]
+  verbs: [list]
 - apiGroups: [autoscaling.k8s.io]
   resources: [verticalpodautoscalers]
   verbs: [list]
@@ -2256,7 +2333,7 @@ webhooks:
   admissionReviewVersions: [v1]
   clientConfig:
     service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
-  # If the controller is down or slow, evictions go ahead as they would without it.
+  # If the controller is down or slow, requests go ahead as they would without it.
   failurePolicy: Ignore
   timeoutSeconds: 3
   sideEffects: NoneOnDryRun
@@ -2269,6 +2346,36 @@ webhooks:
   # The controller's own evictions end its moves. Its dry runs probe the webhook.
   - name: not-the-controller
     expression: request.userInfo.username != 'system:serviceaccount:bulkhead-system:bulkhead-controller' || request.name == 'Bulkhead-Probe'
+# These two refuse nothing. They mark the policy's status as out of date before the change that outdates it is stored.
+- name: labels.bulkhead.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
+  # If the controller is down or slow, requests go ahead as they would without it.
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  sideEffects: NoneOnDryRun
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [namespaces], scope: Cluster}
+  matchConditions:
+  - name: admission-label-changes
+    expression: object.metadata.?labels[?'bulkhead.dev/admission'] != oldObject.metadata.?labels[?'bulkhead.dev/admission']
+- name: uninstall.bulkhead.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
+  # If the controller is down or slow, requests go ahead as they would without it.
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  sideEffects: NoneOnDryRun
+  namespaceSelector:
+    matchLabels: {kubernetes.io/metadata.name: "bulkhead-system"}
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps], scope: Namespaced}
+  - {apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [serviceaccounts], scope: Namespaced}
+  matchConditions:
+  - name: uninstall
+    expression: "request.name == (request.operation == 'CREATE' ? 'bulkhead-uninstalling' : 'bulkhead-controller')"
 
 ---
 # Source: bulkhead/templates/flowschema.yaml
@@ -2733,14 +2840,14 @@ spec:
     expression: "[object.metadata, oldObject.metadata]"
   - name: otherLabels
     expression: |-
-      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'bulkhead.dev/moving']), value))
+      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'rollouts-pod-template-hash', 'bulkhead.dev/moving']), value))
   - name: otherAnnotations
     expression: |-
       variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
         !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
   - name: otherOwners
     expression: |-
-      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, !(owner.kind in ['Deployment', 'ReplicaSet'])))
+      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, !(owner.kind in ['Deployment', 'Rollout', 'ReplicaSet'])))
   - name: hasController
     expression: |-
       variables.both.map(m, m.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))

@@ -21,9 +21,15 @@ spec:
   - say: The budget of 0 keeps Karpenter from acting on this drift. Expiry ignores budgets.
     patch: {kind: nodepools.karpenter.sh, name: app, merge: {spec: {template: {metadata: {labels: {generation: new}}, spec: {expireAfter: Never}}}}}
   - expect:
-      within: 6m
-      for: 30s
+      within: 3m
       pods:
       - {running: 8, pending: 0, onNodes: generation=new}
+  - say: Karpenter can buy a node for the old pods as well as for their successors. The budget of 0 would keep an empty node too.
+    patch: {kind: nodepools.karpenter.sh, name: app, merge: {spec: {disruption: {budgets: [{nodes: 100%}]}}}}
+  - expect:
+      within: 3m
+      for: 30s
+      pods:
+      - {running: 8, pending: 0}
       nodes:
       - {count: 1}

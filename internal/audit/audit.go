@@ -172,7 +172,7 @@ func (a *auditor) pending() {
 		}
 		isOnItsWay := waiting.Diagnosis != nil && waiting.Diagnosis.IsOnItsWay() && a.snapshot.Now.Sub(pod.CreationTimestamp.Time) < schedulerPatience
 		if !isOnItsWay {
-			a.add(Finding{Check: Pending, Note: len(pod.Spec.SchedulingGates) > 0, Workload: a.workloadOf(pod), Group: a.snapshot.Home(pod), Pods: pods, Fact: waiting})
+			a.add(Finding{Check: Pending, Note: len(pod.Spec.SchedulingGates) > 0 || cluster.IsPlaceholder(pod), Workload: a.workloadOf(pod), Group: a.snapshot.Home(pod), Pods: pods, Fact: waiting})
 		}
 	}
 }

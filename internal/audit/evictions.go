@@ -49,7 +49,7 @@ func (a *auditor) evictions() {
 	}
 	for _, w := range a.sim.Workloads {
 		serving := seq.Filter(workload.Pods(w.Replicas), podutil.IsPodReady)
-		if len(serving) > 0 && w.Owner.Reference != nil && !w.Owner.RunsToEnd && !cluster.IsBulkhead(serving[0]) && !slices.ContainsFunc(serving, cluster.IsMoving) {
+		if len(serving) > 0 && w.Owner.Reference != nil && !w.Owner.RunsToEnd && !w.IsPlaceholder() && !cluster.IsBulkhead(serving[0]) && !slices.ContainsFunc(serving, cluster.IsMoving) {
 			a.drainOf(w, serving)
 		}
 	}

@@ -1,12 +1,14 @@
 package audit
 
 import (
+	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
@@ -20,6 +22,8 @@ type Summary struct {
 	// Unplaced are the workloads that are held to a group, and have pods that are Pending or outside it. Skewed are the
 	// workloads that have a Spread finding. Each list begins with the workload that has most such pods.
 	Unplaced, Skewed []WorkloadPods
+	// BadWindows is why a group's windows cannot be used, if so.
+	BadWindows error
 }
 
 // WorkloadPods are some pods of one workload.
@@ -33,7 +37,7 @@ type WorkloadPods struct {
 func Summarize(sim *simulate.Simulator) *Summary {
 	s, summary := sim.Snapshot, &Summary{}
 	for _, w := range sim.Workloads {
-		outside := workload.Pods(w.Outside())
+		outside := slices.DeleteFunc(workload.Pods(w.Outside()), func(pod *v1.Pod) bool { return cluster.IsPending(pod) && cluster.IsPlaceholder(pod) })
 		if len(outside) > 0 && (s.Admission(w.Namespace) != "" || cluster.IsEnrolled(outside[0])) {
 			summary.Unplaced = append(summary.Unplaced, WorkloadPods{w.Ref, outside})
 		}
@@ -51,6 +55,9 @@ func Summarize(sim *simulate.Simulator) *Summary {
 
 	counts := workload.Count(s)
 	for _, group := range s.Policy.Groups() {
+		if _, err := move.NextOpening(group, s.Now); err != nil {
+			summary.BadWindows = fmt.Errorf("group %s: %w", group.Name, err)
+		}
 		pods := counts[group]
 		moving := seq.Filter(s.Moves, func(m *podmove.PodMove) bool { return m.IsRunning() && m.Spec.Group == group.Name })
 		summary.Groups = append(summary.Groups, v1alpha1.GroupStatus{

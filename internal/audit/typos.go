@@ -2,16 +2,19 @@ package audit
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/spelling"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -31,6 +34,8 @@ const (
 	// OwnLabel is one of Bulkhead's own on a namespace.
 	OwnLabel
 	CheckName
+	// OwnAnnotation is one of Bulkhead's annotations, with a value that it does not have.
+	OwnAnnotation
 )
 
 // Mistyped is a name that nothing has, and the nearest that something does. Labels are KEY or KEY=VALUE.
@@ -56,6 +61,7 @@ func (a *auditor) typos() {
 		a.ownLabelTypos(namespace)
 	}
 	a.skipTypos()
+	a.settingTypos()
 }
 
 // suggest adds a finding if the name is not known, and one like it is.
@@ -158,5 +164,28 @@ func (a *auditor) ownLabelTypos(namespace *v1.Namespace) {
 			Check: Typo, Workload: cluster.Ref{Kind: KindNamespace, Namespace: namespace.Name, Name: namespace.Name},
 			Fact: Mistyped{Noun: OwnLabel, Given: key + "=" + value, Near: meant + "=" + near},
 		})
+	}
+}
+
+// settingTypos finds the values of the annotations for downtime and emptyDirs that mean nothing.
+func (a *auditor) settingTypos() {
+	check := func(about cluster.Ref, object metav1.Object) {
+		for _, key := range slices.Sorted(maps.Keys(move.SettingValues)) {
+			value, isSet := object.GetAnnotations()[key]
+			values := move.SettingValues[key]
+			if isSet && !slices.ContainsFunc(values, func(known string) bool { return strings.EqualFold(known, value) }) {
+				near := slices.MinFunc(values, func(x, y string) int { return spelling.Distance(value, x) - spelling.Distance(value, y) })
+				a.add(Finding{Check: Typo, Workload: about, Fact: Mistyped{Noun: OwnAnnotation, Given: key + "=" + value, Near: key + "=" + near}})
+			}
+		}
+	}
+	for _, namespace := range a.snapshot.Namespaces {
+		check(cluster.Ref{Kind: KindNamespace, Namespace: namespace.Name, Name: namespace.Name}, namespace)
+	}
+	for _, w := range a.sim.Workloads {
+		check(w.Ref, w.Sample())
+		if w.Owner.Object != nil {
+			check(w.Ref, w.Owner.Object)
+		}
 	}
 }

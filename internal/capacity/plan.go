@@ -69,6 +69,8 @@ type planner struct {
 	Options
 	sim      *simulate.Simulator
 	snapshot *cluster.Snapshot
+	// workloads are those that need room. Placeholders do not.
+	workloads []*workload.Workload
 	// withController has each trial begin with the moves that bulkhead-controller would make.
 	withController bool
 	kinds          map[*policy.Group][][]*v1.Node
@@ -82,7 +84,8 @@ type planner struct {
 func newPlanner(sim *simulate.Simulator, options Options) *planner {
 	return &planner{
 		Options: options, sim: sim, snapshot: sim.Snapshot, kinds: map[*policy.Group][][]*v1.Node{},
-		stranded: map[*workload.Workload]*UnschedulablePod{}, shortages: map[*workload.Workload]*Shortage{},
+		workloads: slices.DeleteFunc(slices.Clone(sim.Workloads), (*workload.Workload).IsPlaceholder),
+		stranded:  map[*workload.Workload]*UnschedulablePod{}, shortages: map[*workload.Workload]*Shortage{},
 	}
 }
 
@@ -117,7 +120,7 @@ func labelsToSet(s *cluster.Snapshot) map[string]string {
 
 func (p *planner) blocked() []Blocked {
 	var blocked []Blocked
-	for _, w := range p.sim.Workloads {
+	for _, w := range p.workloads {
 		b := Blocked{Workload: w.Ref, Group: w.Home, Pods: workload.Pods(w.Outside()), Unschedulable: p.stranded[w]}
 		switch {
 		case b.Unschedulable != nil && len(b.Pods) == 0:

@@ -29,7 +29,7 @@ func (t *trial) stuckRollouts() []StuckRollout {
 	var all []StuckRollout
 	t.grows = false
 	budget := t.sim.Affordable()
-	for i, w := range t.sim.Workloads {
+	for i, w := range t.workloads {
 		d := workload.DeploymentOf(t.snapshot, w.Sample())
 		if d == nil || t.stranded[w] != nil || !deploymentutil.IsRollingUpdate(d) || deploymentutil.MaxUnavailable(*d) > 0 || move.WhyNotHeldToGroup(t.sim, w) != "" {
 			continue

@@ -20,6 +20,11 @@ import (
 func (t *trial) playRoughly(movers []*workload.Workload) {
 	t.sim.StartStage(simulate.Moving, nil)
 	t.isRough = true
+	for _, w := range seq.Filter(t.sim.Workloads, (*workload.Workload).IsPlaceholder) {
+		for _, r := range w.Replicas {
+			t.sim.Stop(r)
+		}
+	}
 	var exact, rough []*workload.Workload
 	budget := t.sim.Affordable()
 	for _, w := range movers {

@@ -193,7 +193,7 @@ func (t *trial) keepAddedNodes(f func()) {
 // restartAll tries whether each workload would come back, now that its group's rules hold for it.
 func (t *trial) restartAll() {
 	t.sim.StartStage(simulate.Restarting, nil)
-	atRisk := seq.Filter(t.sim.Workloads, func(w *workload.Workload) bool {
+	atRisk := seq.Filter(t.workloads, func(w *workload.Workload) bool {
 		return t.stranded[w] == nil && move.WhyNotHeldToGroup(t.sim, w) == "" && t.mayNotComeBack(w)
 	})
 	slices.SortStableFunc(atRisk, func(v, w *workload.Workload) int {

@@ -119,7 +119,7 @@ func (p *planner) needsRecreating(pod *v1.Pod) bool {
 
 // movers returns the workloads that have pods to move, in the order in which to move them.
 func (p *planner) movers() []*workload.Workload {
-	movers := seq.Filter(p.sim.Workloads, func(w *workload.Workload) bool { return len(w.Outside()) > 0 && move.WhyNotHeldToGroup(p.sim, w) == "" })
+	movers := seq.Filter(p.workloads, func(w *workload.Workload) bool { return len(w.Outside()) > 0 && move.WhyNotHeldToGroup(p.sim, w) == "" })
 	p.sim.SortForMoving(movers)
 	return movers
 }

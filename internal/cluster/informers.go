@@ -6,11 +6,15 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/informers"
@@ -45,6 +49,8 @@ type Informers struct {
 	policies, moves, pods, nodes, namespaces, replicaSets cache.SharedIndexInformer
 	// owners are the kinds of workload, by kind.
 	owners map[string]cache.SharedIndexInformer
+	// custom has the informers of custom owners. Each runs only once the cluster serves its kind.
+	custom map[cache.SharedIndexInformer]*customOwner
 	// namespaced kinds matter only to the pods of their own namespace. Small kinds may matter to any pod, and are cheap to list.
 	namespaced, small []cache.SharedIndexInformer
 	// forPlugins are the kinds that only the scheduler's plugins read.
@@ -83,6 +89,11 @@ func NewInformers(sources Sources) (*Informers, error) {
 		},
 	}
 	i.owners[KindReplicaSet] = i.replicaSets
+	i.custom = map[cache.SharedIndexInformer]*customOwner{}
+	for kind, resource := range customOwners {
+		i.owners[kind] = dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, resource, "", 0, cache.Indexers{}, nil).Informer()
+		i.custom[i.owners[kind]] = &customOwner{resource: resource}
+	}
 	i.forPlugins = []cache.SharedIndexInformer{
 		apps.DaemonSets().Informer(), core.PersistentVolumes().Informer(),
 		factory.Scheduling().V1().PriorityClasses().Informer(), factory.Node().V1().RuntimeClasses().Informer(),
@@ -146,13 +157,43 @@ func runningKeys(object any) ([]string, error) {
 func (i *Informers) Run(ctx context.Context) {
 	go i.policies.RunWithContext(ctx)
 	for _, informer := range i.all {
-		go informer.RunWithContext(ctx)
+		if custom := i.custom[informer]; custom != nil {
+			go custom.runOnceServed(ctx, i.client.Discovery(), informer)
+		} else {
+			go informer.RunWithContext(ctx)
+		}
+	}
+}
+
+// crdRecheck is how often to look for the CRD of a custom owner that is not installed.
+const crdRecheck = 30 * time.Second
+
+type customOwner struct {
+	resource schema.GroupVersionResource
+	// isMissing says that the cluster did not serve the kind at the start, so that no one waits for its informer.
+	isMissing atomic.Bool
+}
+
+func (c *customOwner) runOnceServed(ctx context.Context, server discovery.ServerResourcesInterface, informer cache.SharedIndexInformer) {
+	err := wait.PollUntilContextCancel(ctx, crdRecheck, true, func(context.Context) (bool, error) {
+		served, err := server.ServerResourcesForGroupVersion(c.resource.GroupVersion().String())
+		if err == nil && slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == c.resource.Resource }) {
+			return true, nil
+		}
+		c.isMissing.Store(true)
+		return false, nil
+	})
+	if err == nil {
+		informer.RunWithContext(ctx)
 	}
 }
 
 // HasSynced reports whether every informer has read its first list.
 func (i *Informers) HasSynced() bool {
-	return i.policies.HasSynced() && !slices.ContainsFunc(i.all, func(informer cache.SharedIndexInformer) bool { return !informer.HasSynced() })
+	return i.policies.HasSynced() && !slices.ContainsFunc(i.all, func(informer cache.SharedIndexInformer) bool {
+		isMissing := i.custom[informer] != nil && i.custom[informer].isMissing.Load()
+		return !informer.HasSynced() && !isMissing
+	})
 }
 
 // StoredPolicy is the cluster's PlacementPolicy.

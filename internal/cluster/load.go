@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -116,6 +117,9 @@ func (l *loader) workloads(ctx context.Context) {
 	list(ctx, l, "replicasets", "", api.AppsV1().ReplicaSets("").List)
 	list(ctx, l, "statefulsets", "", api.AppsV1().StatefulSets("").List)
 	list(ctx, l, "jobs", "", api.BatchV1().Jobs("").List)
+	for _, kind := range slices.Sorted(maps.Keys(customOwners)) {
+		list(ctx, l, customOwners[kind].Resource, "", optional(l.client.dynamic.Resource(customOwners[kind]).List))
+	}
 }
 
 // moveInputs reads what decides whether a pod may move. A role or a cluster from an earlier release lacks the optional kinds.

@@ -13,6 +13,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
@@ -35,7 +36,7 @@ func (s *Snapshot) add(object runtime.Object) {
 		s.Leases = append(s.Leases, o)
 	case *appsv1.DaemonSet:
 		s.DaemonSets = append(s.DaemonSets, o)
-	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job:
+	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job, *unstructured.Unstructured:
 		s.Controllers = append(s.Controllers, o.(metav1.Object))
 	case *policyv1.PodDisruptionBudget:
 		s.Budgets = append(s.Budgets, o)
@@ -73,6 +74,8 @@ func shrink(object runtime.Object) {
 		trim.Status(&o.Status)
 	case *v1.Node:
 		o.Status.Images = nil
+	case *unstructured.Unstructured:
+		unstructured.RemoveNestedField(o.Object, "spec", "template")
 	case *v1.Service:
 		o.Spec, o.Status = v1.ServiceSpec{Selector: o.Spec.Selector}, v1.ServiceStatus{}
 	case *appsv1.Deployment:

@@ -8,6 +8,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 )
@@ -23,6 +25,15 @@ const (
 	KindJob         = "Job"
 	KindCronJob     = "CronJob"
 )
+
+// customOwners are the kinds of workload that a CRD brings, by kind.
+var customOwners = map[string]schema.GroupVersionResource{}
+
+// RegisterOwner has every snapshot include the objects of a custom kind of workload, if the cluster serves that kind.
+// They are among its Controllers, as unstructured objects without their pod template. Call it from an init function.
+func RegisterOwner(kind string, resource schema.GroupVersionResource) {
+	customOwners[kind] = resource
+}
 
 // Ref names a workload, or another object that a finding is about.
 type Ref struct {
@@ -54,7 +65,9 @@ func (s *Snapshot) indexOwners() {
 }
 
 func kindOf(controller metav1.Object) string {
-	switch controller.(type) {
+	switch o := controller.(type) {
+	case *unstructured.Unstructured:
+		return o.GetKind()
 	case *appsv1.Deployment:
 		return KindDeployment
 	case *appsv1.ReplicaSet:

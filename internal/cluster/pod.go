@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/resource"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -40,6 +41,11 @@ func IsMoving(pod *v1.Pod) bool {
 // IsTerminating reports whether the pod is being deleted.
 func IsTerminating(pod *v1.Pod) bool {
 	return pod.DeletionTimestamp != nil
+}
+
+// IsPlaceholder reports whether the pod has a negative priority. Teams keep spare room with such pods, which any other pod may preempt.
+func IsPlaceholder(pod *v1.Pod) bool {
+	return corev1helpers.PodPriority(pod) < 0
 }
 
 // IsEnrolled reports whether a stamp or Bulkhead's scheduler keeps the pod in its group.

@@ -101,7 +101,7 @@ func (o *options) run(signalled context.Context) error {
 	c.servesWebhook = o.moves && o.webhook.Address != ""
 	if c.servesWebhook {
 		o.webhook.Namespace = o.election.ResourceNamespace
-		hooks := webhook.NewServer(o.webhook, apis.Typed, &webhook.Evictions{Informers: c.informers, Moves: apis.Moves, Clock: c.clock, Metrics: c.metrics})
+		hooks := webhook.NewServer(o.webhook, apis.Typed, &webhook.Evictions{Informers: c.informers, Moves: apis.Moves, Clock: c.clock, Metrics: c.metrics}, c.invalidateStatus)
 		checks = append(checks, healthz.NamedCheck("webhook", func(*http.Request) error { return hooks.Ready() }))
 		var serving sync.WaitGroup
 		serving.Go(func() { fail(hooks.Run(ctx)) })

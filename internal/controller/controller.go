@@ -45,13 +45,14 @@ type controller struct {
 	// servesWebhook is false if the eviction webhook is turned off. The leader's probe sets webhookIsUnreachable.
 	servesWebhook        bool
 	webhookIsUnreachable atomic.Bool
+	started              time.Time
 	// recorder is set once the controller leads, if it moves pods.
 	recorder events.EventRecorder
 }
 
 func newController(apis clients, clock clock.WithTicker, moves bool) (*controller, error) {
 	informers, err := cluster.NewInformers(apis.Sources)
-	return &controller{clients: apis, informers: informers, clock: clock, metrics: newMetrics(), moves: moves}, err
+	return &controller{clients: apis, informers: informers, clock: clock, metrics: newMetrics(), moves: moves, started: clock.Now()}, err
 }
 
 // lead runs the loops until ctx ends. The informers must have synced.

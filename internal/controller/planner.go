@@ -106,10 +106,12 @@ func (p *planner) pass(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	summary, round := audit.Summarize(sim), &move.Round{}
+	summary := audit.Summarize(sim)
+	p.timer.BeginRound(s.Now)
+	round := move.Choose(sim, move.Options{Due: func(problem move.Problem) (bool, time.Time) { return p.due(s, problem) }})
+	outlook := move.OutlookOf(s, round, p.moves)
+	p.requestAt(outlook.Again)
 	if p.moves {
-		p.timer.BeginRound(s.Now)
-		round = move.Choose(sim, move.Options{Due: func(problem move.Problem) (bool, time.Time) { return p.due(s, problem) }})
 		expired, nextExpiry := move.Expired(s)
 		p.housekeeper.assign(s, move.Costs(s, sim.Workloads), expired)
 		p.requestAt(nextExpiry)
@@ -120,10 +122,12 @@ func (p *planner) pass(ctx context.Context) (time.Duration, error) {
 	}
 
 	p.metrics.report(summary.Groups)
-	p.reportBlocked(ctx, s, round.Blocked)
-	err = p.createMoves(ctx, sim, round.Moves)
+	if p.moves {
+		p.reportBlocked(ctx, s, round.Blocked)
+		err = p.createMoves(ctx, sim, round.Moves)
+	}
 	if stored.Object != nil {
-		err = errors.Join(err, p.writeStatus(ctx, stored, summary))
+		err = errors.Join(err, p.writeStatus(ctx, s, stored, summary, outlook))
 	}
 	return computed, err
 }
@@ -194,7 +198,6 @@ func (p *planner) reportBlocked(ctx context.Context, s *cluster.Snapshot, all []
 		blocked, key := &all[i], problemKey{all[i].Workload, all[i].Reason}
 		reason, isDue := blocked.Blocks[0].Reason, true
 		for _, block := range blocked.Blocks {
-			p.requestAt(block.Until)
 			isDue = isDue && block.Reason != move.NotDue
 		}
 		if !isDue {
@@ -205,13 +208,14 @@ func (p *planner) reportBlocked(ctx context.Context, s *cluster.Snapshot, all []
 			continue
 		}
 		logger := klog.FromContext(ctx).WithValues("workload", blocked.Workload, "pod", klog.KObj(blocked.Pod), "reason", blocked.Reason, "blockedBy", reason)
-		if reason.IsTransient() {
+		if !isDue || blocked.IsTransient() {
 			logger.V(2).Info("A move has to wait")
 			continue
 		}
 		logger.Info("A move is blocked", "message", explain.MoveBlocked(blocked))
-		if reason != move.BackedOff { // the move that caused the back-off has an Event of its own
-			p.recordForPod(s, blocked.Pod, v1.EventTypeWarning, eventRefused, string(reason), explain.MoveBlocked(blocked))
+		// The move that caused a back-off has an Event of its own, and so has a workload that is unwell.
+		if reason != move.BackedOff && reason != move.Unsettled {
+			p.recordForPod(s, blocked.Pod, v1.EventTypeWarning, eventRefused, string(reason), explain.MoveRefused(s, blocked))
 		}
 	}
 }

@@ -3,8 +3,10 @@ package explain
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -27,14 +29,16 @@ var blockTexts = map[move.BlockReason]string{
 	move.Paused:         "its rollouts are paused",
 	move.NotAdmitted:    "its successor would be neither stamped nor routed; label its namespace",
 	move.IsPinned:       "it is pinned",
-	move.OptedOut:       "an annotation, or a budget of maxUnavailable: 0, asks to leave it alone",
-	move.HasLocalData:   `it has an emptyDir or hostPath; annotate it cluster-autoscaler.kubernetes.io/safe-to-evict: "true", or allow downtime: WithinBudget`,
-	move.NeedsDowntime:  "its successor cannot start first; restart it yourself, or allow downtime: WithinBudget",
+	move.OptedOut:       "an annotation, or a PodDisruptionBudget of maxUnavailable: 0, asks to leave it alone",
+	move.HasLocalData:   "it has data on its node",
+	move.NeedsDowntime:  "its successor cannot start first, and rebalance.downtime does not allow an eviction",
 	move.SelectedByHash: "it would have to lose its revision's hash label while its successor starts, and something selects it by that label",
 	move.NoQuota:        "a ResourceQuota has no room for its successor",
-	move.NeedsBudget:    "nothing says how many pods its controller wants; give them a disruption budget",
-	move.OverBudget:     "its disruption budgets would not let it go",
+	move.NeedsBudget:    "nothing says how many pods its controller wants; give them a PodDisruptionBudget",
+	move.OverBudget:     "its PodDisruptionBudgets would not let it go",
 	move.NotSimulated:   "it would have to be evicted first, and its successor needs something that the simulation leaves out",
+	move.SharedDisk:     "another pod keeps its ReadWriteOnce claim on this node",
+	move.OutsideWindow:  "it waits for one of rebalance.windows",
 	move.SchedulerDown:  "it would have to be evicted first, and its scheduler does not hold its lease",
 	move.BackedOff:      "an earlier move failed, so it is backed off; see the workload's Events",
 	move.Repeated:       "its workload's moves for this reason have not lasted, so it is backed off; see kubectl get podmoves, and look for what undoes them",
@@ -54,6 +58,9 @@ func blocksText(blocks []move.Block) string {
 	var texts []string
 	for _, block := range blocks {
 		text := blockTexts[block.Reason]
+		if block.Reason == move.OutsideWindow && !block.Until.IsZero() {
+			text += ", which opens " + openingText(block.Until)
+		}
 		if block.Detail != "" {
 			text += " (" + block.Detail + ")"
 		}
@@ -65,4 +72,13 @@ func blocksText(blocks []move.Block) string {
 // MoveBlocked says what is wrong with a pod, and why it is not moved.
 func MoveBlocked(b *move.Blocked) string {
 	return fmt.Sprintf("pod %s stays on %s, though %s: %s", b.Pod.Name, b.Pod.Spec.NodeName, reasons[b.Reason], blocksText(b.Blocks))
+}
+
+func openingText(opening time.Time) string {
+	return opening.Format("Mon 2006-01-02 15:04 MST")
+}
+
+// MoveRefused returns the Event message for a problem that needs a person.
+func MoveRefused(s *cluster.Snapshot, b *move.Blocked) string {
+	return MoveBlocked(b) + ". To go on: " + unblock(s, b)
 }

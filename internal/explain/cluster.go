@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -27,9 +26,9 @@ func Scheduler(s cluster.Scheduler) string {
 	}
 }
 
-// rollout returns a kubectl rollout command. It quotes the name, since the API server accepts any text as the name of an owner.
+// rollout returns a kubectl rollout command.
 func rollout(verb string, w cluster.Ref) string {
-	return fmt.Sprintf("kubectl -n %s rollout %s %s", w.Namespace, verb, shellescape.Quote(strings.ToLower(w.Kind)+"/"+w.Name))
+	return fmt.Sprintf("kubectl -n %s rollout %s %s", w.Namespace, verb, objectName(w))
 }
 
 // recreate says how to have the workload's pods made anew.

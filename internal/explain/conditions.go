@@ -2,28 +2,36 @@ package explain
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 // Conditions returns the conditions of a policy, without their times and generation. The error is why the policy cannot be used.
-func Conditions(summary *audit.Summary, unusable error, webhookIsUnreachable bool) []metav1.Condition {
+func Conditions(summary *audit.Summary, outlook move.Outlook, unusable error, webhookIsUnreachable bool) []metav1.Condition {
 	if unusable != nil {
 		const unknown = "The policy cannot be used."
 		return []metav1.Condition{
 			{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: "Unusable", Message: fmt.Sprintf("Correct the policy, or upgrade Bulkhead: %.2000v", unusable)},
 			{Type: v1alpha1.ConditionPlaced, Status: metav1.ConditionUnknown, Reason: "Unusable", Message: unknown},
 			{Type: v1alpha1.ConditionSpread, Status: metav1.ConditionUnknown, Reason: "Unusable", Message: unknown},
+			{Type: v1alpha1.ConditionSettled, Status: metav1.ConditionUnknown, Reason: "Unusable", Message: unknown},
 		}
 	}
 	ready := metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: "Usable"}
 	placed := metav1.Condition{Type: v1alpha1.ConditionPlaced, Status: metav1.ConditionTrue, Reason: "AllInGroup"}
 	spread := metav1.Condition{Type: v1alpha1.ConditionSpread, Status: metav1.ConditionTrue, Reason: "Even"}
+	if summary.BadWindows != nil {
+		ready.Status, ready.Reason = metav1.ConditionFalse, "BadWindows"
+		ready.Message = fmt.Sprintf("Correct rebalance.windows or rebalance.timeZone, since no window opens: %.500v", summary.BadWindows)
+	}
 	if webhookIsUnreachable {
 		ready.Status, ready.Reason = metav1.ConditionFalse, audit.WebhookUnreachable
 		ready.Message = "A group has rebalance.holdEvictions, and the API server does not reach Bulkhead's webhook, so no eviction is held. See kubectl bulkhead audit."
@@ -46,7 +54,35 @@ func Conditions(summary *audit.Summary, unusable error, webhookIsUnreachable boo
 		spread.Status, spread.Reason = metav1.ConditionFalse, "Skewed"
 		spread.Message = fmt.Sprintf("%s could be more even%s. See kubectl bulkhead audit.", summary.Skewed[0].Workload, andOthers(summary.Skewed))
 	}
-	return []metav1.Condition{ready, placed, spread}
+	return []metav1.Condition{ready, placed, spread, settled(outlook)}
+}
+
+func settled(outlook move.Outlook) metav1.Condition {
+	condition := metav1.Condition{Type: v1alpha1.ConditionSettled, Status: metav1.ConditionFalse}
+	var sentences []string
+	switch {
+	case outlook.IsMoving:
+		condition.Reason, sentences = "Moving", []string{"Pods are being moved."}
+	case len(outlook.Waiting) > 0:
+		condition.Reason, sentences = "Waiting", []string{"Moves are still to come: " + countsText(outlook.Waiting) + "."}
+	default:
+		condition.Status, condition.Reason = metav1.ConditionTrue, "NothingToMove"
+	}
+	if len(outlook.NeedHelp) > 0 {
+		sentences = append(sentences, "Pods that need a person: "+countsText(outlook.NeedHelp)+".")
+	}
+	if len(sentences) > 0 {
+		condition.Message = strings.Join(sentences, " ") + " See kubectl bulkhead status."
+	}
+	return condition
+}
+
+func countsText(counts map[move.BlockReason]int) string {
+	var parts []string
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[reason], reason))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func andOthers(all []audit.WorkloadPods) string {

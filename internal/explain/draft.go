@@ -13,6 +13,11 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
+const rebalanceText = `    rebalance:
+      holdEvictions: 5m     # a drain or an autoscaler waits this long at most for a pod's successor
+      emptyDirs: Discard    # a pod's scratch space is lost when it moves, as at any restart
+      downtime: Partial     # a pod that cannot start first is evicted, but only while another replica is Ready`
+
 // Policy returns a draft that has an infra pool as commented YAML.
 func Policy(d *draft.Draft, rebalance bool) string {
 	var out strings.Builder
@@ -55,10 +60,11 @@ func Policy(d *draft.Draft, rebalance bool) string {
 		write("    # The pool has no taint, so pods of unlabelled namespaces can land there. Before you add one, uncomment this.")
 		write("    # tolerations: [{key: dedicated, value: infra, effect: NoSchedule}]")
 	}
-	spread := "    spread: {nodes: Preferred, zones: Preferred}\n    # Move running pods that are outside the group or uneven, starting each new pod first.\n    # rebalance: {}"
-	if rebalance {
-		spread = strings.Replace(spread, "# rebalance", "rebalance", 1)
+	moves := rebalanceText
+	if !rebalance {
+		moves = strings.ReplaceAll("\n"+moves, "\n    ", "\n    # ")[1:]
 	}
+	spread := "    spread: {nodes: Preferred, zones: Preferred}\n    # Move running pods that are outside the group or uneven, and keep a Ready pod while doing so.\n" + moves
 	write("    # Backup movers, node scanners and the like may run on the node that they name.\n    pinnedPods: Anywhere\n%s", spread)
 	write("  # The last group takes every other node and pod.\n  - name: app\n%s", spread)
 	return out.String()

@@ -77,7 +77,8 @@ func mistyped(typo audit.Mistyped) string {
 	lack := map[audit.Noun]string{
 		audit.NamespaceName: "no namespace", audit.NamespaceLabel: "no namespace has the label", audit.NodeLabel: "no node has the label",
 		audit.PodLabel: "no pod has the label", audit.TaintName: "none of its nodes has the taint", audit.OwnLabel: "Bulkhead ignores the label",
-		audit.CheckName: audit.SkipAnnotation + " names no check",
+		audit.OwnAnnotation: "Bulkhead takes the strictest value in place of",
+		audit.CheckName:     audit.SkipAnnotation + " names no check",
 	}[typo.Noun]
 	if typo.Near == "" {
 		return fmt.Sprintf("%s `%s`", lack, typo.Given)

@@ -1,7 +1,9 @@
 package explain
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -20,6 +22,20 @@ type Status struct {
 	// Blocked are the problems that a group wants fixed, and that the controller cannot fix now.
 	Blocked []Blocked `json:"blocked,omitempty"`
 	Paused  bool      `json:"paused,omitempty"`
+	// Windows has an entry for each group whose moves wait for a window to open.
+	Windows []Opening `json:"windows,omitempty"`
+	// ControllerIsDown says that no replica holds the controller's lease, so that the policy's status is out of date.
+	ControllerIsDown bool `json:"controllerIsDown,omitempty"`
+}
+
+// Opening is when a group's next window opens.
+type Opening struct {
+	Group string    `json:"group"`
+	Opens time.Time `json:"opens"`
+}
+
+func (o Opening) String() string {
+	return fmt.Sprintf("The next window of %s opens %s.", o.Group, openingText(o.Opens))
 }
 
 // MoveUnderWay is a pod that is being moved.
@@ -35,12 +51,24 @@ type MoveUnderWay struct {
 // StatusOf returns the status of a snapshot, with the blocked problems of a round.
 func StatusOf(s *cluster.Snapshot, round *move.Round) *Status {
 	status := &Status{Status: capacity.StatusOf(s), Moves: movesUnderWay(s), Paused: s.Policy.Rebalances() && s.Policy.MaxMoves() == 0}
+	status.ControllerIsDown = s.IsControllerDown()
+	for _, group := range s.Policy.Groups() {
+		if opening, err := move.NextOpening(group, s.Now); err == nil && opening.After(s.Now) {
+			status.Windows = append(status.Windows, Opening{group.Name, opening})
+		}
+	}
 	for i := range round.Blocked {
 		b := &round.Blocked[i]
 		isMoving := slices.ContainsFunc(status.Moves, func(m MoveUnderWay) bool { return m.Workload == b.Workload })
-		if reason := b.Blocks[0].Reason; !isMoving && !(status.Paused && reason == move.NoSlot) {
-			status.Blocked = append(status.Blocked, Blocked{Workload: b.Workload, Group: b.Group.Name, Pods: []string{b.Pod.Name}, Reason: reason, Problem: MoveBlocked(b)})
+		reason := b.Blocks[0].Reason
+		if isMoving || status.Paused && reason == move.NoSlot {
+			continue
 		}
+		blocked := Blocked{Workload: b.Workload, Group: b.Group.Name, Pods: []string{b.Pod.Name}, Reason: reason, Problem: MoveBlocked(b)}
+		if !b.IsTransient() {
+			blocked.Fix = unblock(s, b)
+		}
+		status.Blocked = append(status.Blocked, blocked)
 	}
 	return status
 }

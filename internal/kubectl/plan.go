@@ -180,11 +180,8 @@ func (pp planPage) printSteps(out *page, p *explain.Plan) {
 		step("With Bulkhead installed, apply the policy:", []string{"kubectl apply -f " + shellescape.Quote(pp.file)})
 	}
 	if slices.ContainsFunc(p.Moves, func(m explain.Move) bool { return m.Reason != "" }) {
-		follow := "kubectl wait placementpolicy/cluster --for=condition=Placed --timeout=30m"
-		if len(p.Restarts)+len(p.Blocked) > 0 {
-			follow = "kubectl bulkhead status"
-		}
-		step("The controller makes its moves once a problem has lasted for rebalance.after. Follow them:", []string{follow})
+		step("The controller makes its moves once a problem has lasted for rebalance.after. Follow them:",
+			[]string{"kubectl wait placementpolicy/cluster --for=condition=Settled --timeout=30m", "kubectl bulkhead status"})
 	}
 	step("Restart the workloads, each once the one before runs again:", p.Restarts)
 }

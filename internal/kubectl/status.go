@@ -70,6 +70,16 @@ func printStatus(out *page, s *explain.Status) {
 		out.line("")
 		out.line("Agents and exempt pods: %d running, %d Pending.", s.Ungrouped.Running, s.Ungrouped.Pending)
 	}
+	if s.ControllerIsDown {
+		out.line("")
+		out.line("bulkhead-controller is not running, so no pod is moved and the policy's status is out of date.")
+	}
+	for i, opening := range s.Windows {
+		if i == 0 {
+			out.line("")
+		}
+		out.line("%s", opening)
+	}
 	if s.Paused {
 		out.line("")
 		out.line("Moves are paused.")
@@ -90,6 +100,9 @@ func printStatus(out *page, s *explain.Status) {
 			out.line("Not moving")
 		}
 		out.line("  %s: %s", blocked.Workload, blocked.Problem)
+		if blocked.Fix != "" {
+			out.line("    fix: %s", blocked.Fix)
+		}
 	}
 }
 

@@ -135,7 +135,7 @@ func (c *chooser) inAgentsWay(agent *v1.Pod, node *v1.Node, residents []workload
 // supposeMove makes a move in the simulator, if the replica can move now or once its workload has settled.
 func (c *chooser) supposeMove(m workload.Member) bool {
 	method, blocks := Check(c.sim, m, v1alpha1.MoveAgentRoom)
-	if len(blocks) > 0 && blocks[0].Reason != Unsettled {
+	if len(blocks) > 0 && !blocks[0].IsTransient {
 		return false
 	}
 	to, _ := c.simulateMove(m, cmp.Or(method, podmove.StartFirst))

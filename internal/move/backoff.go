@@ -91,12 +91,12 @@ func backoffBlocks(s *cluster.Snapshot, w *workload.Workload, reason v1alpha1.Mo
 	backedOff := Block{Reason: BackedOff}
 	for _, r := range w.Replicas {
 		if backoff := BackoffOf(r.Pod); applies(backoff.Reason) && backoff.Until.After(backedOff.Until) {
-			backedOff.Until = backoff.Until
+			backedOff.Until, backedOff.IsTransient = backoff.Until, backoff.Failures == 0
 		}
 	}
 	for _, m := range history {
 		if until := m.Status.BackoffUntil; until != nil && until.After(backedOff.Until) {
-			backedOff.Until, backedOff.Detail = until.Time, m.Status.Message
+			backedOff.Until, backedOff.Detail, backedOff.IsTransient = until.Time, m.Status.Message, m.Status.Cause == podmove.WorkloadChanged
 		}
 	}
 	if backedOff.Until.After(s.Now) {

@@ -43,7 +43,9 @@ const (
 	NeedsBudget BlockReason = "NeedsBudget"
 	OverBudget  BlockReason = "Budget"
 	// NotSimulated is a pod that would be evicted first, and needs something that the simulation leaves out.
-	NotSimulated  BlockReason = "NotSimulated"
+	NotSimulated BlockReason = "NotSimulated"
+	// SharedDisk is a pod that would be evicted first, and whose ReadWriteOnce claim another pod keeps on the old node.
+	SharedDisk    BlockReason = "SharedDisk"
 	SchedulerDown BlockReason = "SchedulerDown"
 	BackedOff     BlockReason = "BackedOff"
 	// Repeated is a workload whose moves do not last.
@@ -56,22 +58,19 @@ const (
 	NeededByPod BlockReason = "NeededByPod"
 )
 
-// The reasons that pass by themselves.
+// The reasons that usually pass by themselves.
 const (
 	// Unsettled is a workload that is rolling out, lacks Ready pods, or has a move under way.
 	Unsettled BlockReason = "Unsettled"
 	// NotDue is a problem that has not lasted for rebalance.after.
 	NotDue BlockReason = "NotDue"
+	// OutsideWindow is a move that waits for one of rebalance.windows to open.
+	OutsideWindow BlockReason = "OutsideWindow"
 	// NoSlot is a move that waits for one of rebalance.maxMoves.
 	NoSlot BlockReason = "NoSlot"
 	// RoomHeld is a move that could take the room or the quota that a move under way needs, or lose its own to that move.
 	RoomHeld BlockReason = "RoomHeld"
 )
-
-// IsTransient reports whether the reason passes without anyone's help.
-func (r BlockReason) IsTransient() bool {
-	return r == Unsettled || r == NotDue || r == NoSlot || r == RoomHeld
-}
 
 // Block is one reason for which a pod is not moved.
 type Block struct {
@@ -80,6 +79,11 @@ type Block struct {
 	Detail string
 	// Until is when to look again, if time alone can lift the block.
 	Until time.Time
+	// IsTransient says that the block passes without anyone's help.
+	IsTransient bool
+	// Downtime or EmptyDirs, if set, is the value of that setting which lifts the block.
+	Downtime  v1alpha1.Downtime
+	EmptyDirs v1alpha1.EmptyDirs
 }
 
 // Problem is a reason to move some pod of a workload.
@@ -95,11 +99,13 @@ type Problem struct {
 type Blocked struct {
 	Problem
 	Pod *v1.Pod
+	// Pods is how many of the workload's pods have the problem. It is 1 where moving any one of several would do.
+	Pods int
 	// Blocks has every reason that is known. It is never empty.
 	Blocks []Block
 }
 
 // IsTransient reports whether the pod will move without anyone's help, as far as is known.
 func (b *Blocked) IsTransient() bool {
-	return !slices.ContainsFunc(b.Blocks, func(block Block) bool { return !block.Reason.IsTransient() })
+	return !slices.ContainsFunc(b.Blocks, func(block Block) bool { return !block.IsTransient })
 }

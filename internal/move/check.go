@@ -10,6 +10,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -45,12 +46,13 @@ func WhyNotRestartable(w *workload.Workload) BlockReason {
 	return ""
 }
 
-// Check returns how the controller would move a replica, or else every reason for which it will not try.
+// Check returns how the controller would move a replica, and every reason for which it will not try. The method is empty
+// if the pod is not one that the controller could move.
 // It makes no simulation, and so says nothing about room.
 func Check(sim *simulate.Simulator, m workload.Member, reason v1alpha1.MoveReason) (podmove.Method, []Block) {
 	s, w, pod := sim.Snapshot, m.Workload, m.Pod
 	if isBeingMoved(s, w) {
-		return "", []Block{{Reason: Unsettled}}
+		return "", []Block{{Reason: Unsettled, IsTransient: true}}
 	}
 	notRestartable, notHeld := WhyNotRestartable(w), WhyNotHeldToGroup(sim, w)
 	if notRestartable == NoController || notRestartable == RunsToEnd {
@@ -67,28 +69,61 @@ func Check(sim *simulate.Simulator, m workload.Member, reason v1alpha1.MoveReaso
 	add(notHeld != "" && (notHeld != NotAdmitted || reason == v1alpha1.MoveMisplaced), notHeld)
 	add(policy.IsPinned(pod), IsPinned)
 	blocks = append(blocks, optOuts(s, pod)...)
-	acceptsDowntime := w.Home.Rebalance.Downtime == v1alpha1.DowntimeWithinBudget
-	add(hasLocalData(pod) && !acceptsDowntime, HasLocalData)
+	allowed := SettingsOf(s, &w.Owner, pod)
+	blocks = append(blocks, localData(pod, allowed)...)
 
 	method, successor := podmove.StartFirst, sim.Successor(pod)
-	if obstacles := whyNotStartFirst(s, &w.Owner, pod, successor); len(obstacles) > 0 {
+	obstacles := whyNotStartFirst(s, &w.Owner, pod, successor)
+	switch needed := downtimeToEvict(w); {
+	case len(obstacles) == 0:
+		add(isSettled(w) && !isNeverEvictable(s, pod) && !budgetAllows(s, pod, method), OverBudget)
+	case reason == v1alpha1.MoveDrain:
+		blocks = append(blocks, obstacles...) // it is the pod's eviction that its PodDisruptionBudget refuses
+	default:
 		method = podmove.EvictFirst
-		if !acceptsDowntime || reason == v1alpha1.MoveDrain {
-			blocks = append(blocks, obstacles...)
+		for _, obstacle := range obstacles {
+			obstacle.Downtime = needed
+			if !allowed.allows(needed) {
+				blocks = append(blocks, obstacle)
+			}
 		}
-		if acceptsDowntime {
-			blocks = append(blocks, whyNotEvictFirst(s, w, pod, successor)...)
-		}
+		// These are given also while downtime is not allowed, so that allowing it does not just bring up the next reason.
+		blocks = append(blocks, whyNotEvictFirst(s, w, pod, successor)...)
 	}
 	blocks = append(blocks, backoffBlocks(s, w, reason)...)
 	if len(blocks) == 0 && !isSettled(w) {
-		return "", []Block{{Reason: Unsettled}}
+		blocks = append(blocks, unsettled(s, w))
 	}
-	add(isSettled(w) && !isNeverEvictable(s, pod) && (method == podmove.StartFirst || acceptsDowntime) && !budgetAllows(s, pod, method), OverBudget)
-	if len(blocks) > 0 {
-		return "", blocks
+	return method, blocks
+}
+
+// downtimeToEvict returns the least downtime under which a pod of a settled workload may be evicted first.
+func downtimeToEvict(w *workload.Workload) v1alpha1.Downtime {
+	if len(w.Replicas) > 1 {
+		return v1alpha1.DowntimePartial
 	}
-	return method, nil
+	return v1alpha1.DowntimeWithinBudget
+}
+
+// mayEvictInstead reports whether a pod that could start first may also be evicted first. That helps if the pod itself
+// keeps its successor from a node, as by anti-affinity over zones. It is never done to the only replica.
+func mayEvictInstead(sim *simulate.Simulator, m workload.Member) bool {
+	s, w := sim.Snapshot, m.Workload
+	return len(w.Replicas) > 1 && SettingsOf(s, &w.Owner, m.Pod).allows(v1alpha1.DowntimePartial) && len(whyNotEvictFirst(s, w, m.Pod, sim.Successor(m.Pod))) == 0
+}
+
+// unsettled is transient until the workload has gone without a new pod for its progress deadline. After that it needs a person.
+func unsettled(s *cluster.Snapshot, w *workload.Workload) Block {
+	newest := slices.MaxFunc(workload.Pods(w.Replicas), func(a, b *v1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	isUnready := slices.ContainsFunc(w.Replicas, func(r *workload.Replica) bool { return !podutil.IsPodReady(r.Pod) })
+	stuckAt := newest.CreationTimestamp.Add(w.Owner.ProgressDeadline)
+	switch {
+	case s.Now.Before(stuckAt):
+		return Block{Reason: Unsettled, IsTransient: true, Until: stuckAt}
+	case !isUnready && (len(w.Replicas) >= w.Owner.Replicas || slices.ContainsFunc(workload.PodsOf(s, w.Ref), cluster.IsTerminating)):
+		return Block{Reason: Unsettled, IsTransient: !w.Owner.IsHalted} // a rollout is about to begin, or its status lags
+	}
+	return Block{Reason: Unsettled}
 }
 
 // whyNotStartFirst returns what keeps a pod and its successor from running side by side.
@@ -115,6 +150,12 @@ func whyNotEvictFirst(s *cluster.Snapshot, w *workload.Workload, pod, successor 
 	if w.Owner.Object == nil && len(s.BudgetsOf(pod)) == 0 {
 		blocks = append(blocks, Block{Reason: NeedsBudget})
 	}
+	if isSettled(w) && !isNeverEvictable(s, pod) && !budgetAllows(s, pod, podmove.EvictFirst) {
+		blocks = append(blocks, Block{Reason: OverBudget})
+	}
+	if claim := sharedClaim(s, pod); claim != "" {
+		blocks = append(blocks, Block{Reason: SharedDisk, Detail: claim})
+	}
 	if field := workload.Unsimulated(s, pod); field != "" {
 		blocks = append(blocks, Block{Reason: NotSimulated, Detail: field})
 	}
@@ -127,20 +168,33 @@ func whyNotEvictFirst(s *cluster.Snapshot, w *workload.Workload, pod, successor 
 	return blocks
 }
 
+// isExclusive is also true of a claim that is both ReadOnlyMany and ReadWriteOnce. It may be attached for writing, and then to one node only.
+func isExclusive(claim *v1.PersistentVolumeClaim) bool {
+	modes := claim.Spec.AccessModes
+	return !slices.Equal(modes, []v1.PersistentVolumeAccessMode{v1.ReadOnlyMany}) && !slices.Contains(modes, v1.ReadWriteMany)
+}
+
 // exclusiveVolume returns the name of a claim or an inline volume that two nodes cannot share, or "".
 func exclusiveVolume(s *cluster.Snapshot, pod *v1.Pod) string {
-	for _, claim := range s.Claims(pod) {
-		modes := claim.Spec.AccessModes
-		// A claim that is both ReadOnlyMany and ReadWriteOnce may be attached for writing, and then to one node only.
-		isReadOnly := slices.Equal(modes, []v1.PersistentVolumeAccessMode{v1.ReadOnlyMany})
-		if !isReadOnly && !slices.Contains(modes, v1.ReadWriteMany) {
-			return claim.Name
-		}
+	if claims := seq.Filter(s.Claims(pod), isExclusive); len(claims) > 0 {
+		return claims[0].Name
 	}
 	for _, v := range pod.Spec.Volumes {
 		if v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil || v.Cinder != nil || v.VsphereVolume != nil ||
 			v.ISCSI != nil || v.FC != nil || v.RBD != nil || v.PortworxVolume != nil {
 			return v.Name
+		}
+	}
+	return ""
+}
+
+// sharedClaim returns the name of a claim that only one node can use, and that another pod uses too, or "".
+func sharedClaim(s *cluster.Snapshot, pod *v1.Pod) string {
+	for _, claim := range seq.Filter(s.Claims(pod), isExclusive) {
+		if slices.ContainsFunc(s.PodsIn(pod.Namespace), func(other *v1.Pod) bool {
+			return other != pod && !cluster.IsTerminating(other) && slices.Contains(s.Claims(other), claim)
+		}) {
+			return claim.Name
 		}
 	}
 	return ""

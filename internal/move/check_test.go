@@ -29,7 +29,7 @@ func TestCheck(t *testing.T) {
 	}
 	budget := func(fields string) func(story) { return func(s story) { s.AddBudget("ops/web", fields) } }
 	emptyDir := func(s story) {
-		s.pod.Spec.Volumes = []v1.Volume{{VolumeSource: v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}}}
+		s.pod.Spec.Volumes = []v1.Volume{{Name: "tmp", VolumeSource: v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}}}
 	}
 	recreate := func(s story) {
 		s.d.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
@@ -54,6 +54,21 @@ func TestCheck(t *testing.T) {
 			s.NetworkPolicies = append(s.NetworkPolicies, clustertest.Decode[networkingv1.NetworkPolicy](text))
 		}
 	}
+	second := func(s story) {
+		peer := s.pod.DeepCopy()
+		peer.Name, peer.UID = "web-1", "web-1"
+		s.Pods = append(s.Pods, peer)
+		s.d.Spec.Replicas, s.d.Status = new(int32(2)), appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 2, AvailableReplicas: 2}
+	}
+	hostPath := func(s story) {
+		s.pod.Spec.Volumes = []v1.Volume{{Name: "logs", VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{}}}}
+	}
+	onWorkload := func(key, value string) func(story) {
+		return func(s story) { s.d.Annotations = map[string]string{key: value} }
+	}
+	onNamespace := func(key, value string) func(story) {
+		return func(s story) { s.Namespaces[0].Annotations = map[string]string{key: value} }
+	}
 	both := func(a, b func(story)) func(story) { return func(s story) { a(s); b(s) } }
 	// moved adds a chain of ended moves, each of the successor of the one before.
 	moved := func(times int, ago time.Duration, edit func(*podmove.PodMove)) func(story) {
@@ -68,7 +83,7 @@ func TestCheck(t *testing.T) {
 	}
 	asIs := func(*podmove.PodMove) {}
 	const byHash = "{matchLabels: {pod-template-hash: h}}"
-	const downtime = "downtime: WithinBudget"
+	const downtime, partial, discard = "downtime: WithinBudget", "downtime: Partial", "emptyDirs: Discard"
 	for name, test := range map[string]struct {
 		rebalance string
 		change    func(story)
@@ -102,6 +117,28 @@ func TestCheck(t *testing.T) {
 		"an eviction past its budget": {rebalance: downtime, change: both(recreate, budget("{}")), want: []BlockReason{OverBudget}},
 		"every reason at once":        {change: both(both(emptyDir, recreate), annotate(preferNoEviction, "")), want: []BlockReason{OptedOut, HasLocalData, NeedsDowntime}},
 
+		"emptyDirs Discard":             {rebalance: discard, change: emptyDir, method: podmove.StartFirst},
+		"emptyDirs Keep, downtime":      {rebalance: downtime + ", emptyDirs: Keep", change: emptyDir, want: []BlockReason{HasLocalData}},
+		"emptyDir in memory":            {change: both(emptyDir, func(s story) { s.pod.Spec.Volumes[0].EmptyDir.Medium = v1.StorageMediumMemory }), method: podmove.StartFirst},
+		"hostPath, Discard":             {rebalance: discard, change: hostPath, want: []BlockReason{HasLocalData}},
+		"a safe local volume":           {change: both(emptyDir, annotate(safeVolumesAnnotation, "cache, tmp")), method: podmove.StartFirst},
+		"a safe hostPath":               {change: both(hostPath, annotate(safeVolumesAnnotation, "logs")), method: podmove.StartFirst},
+		"another safe local volume":     {change: both(emptyDir, annotate(safeVolumesAnnotation, "tmp2")), want: []BlockReason{HasLocalData}},
+		"Partial, one replica":          {rebalance: partial, change: recreate, want: []BlockReason{NeedsDowntime}},
+		"Partial, two replicas":         {rebalance: partial, change: both(recreate, second), method: podmove.EvictFirst},
+		"Partial, the other not Ready":  {rebalance: partial, change: both(both(recreate, second), func(s story) { s.Pods[1].Status.Conditions = nil }), want: []BlockReason{Unsettled}},
+		"Partial, a disk that both use": {rebalance: partial, change: both(claim(v1.ReadWriteOnce), second), want: []BlockReason{SharedDisk}},
+		"the pod discards":              {change: both(emptyDir, annotate(v1alpha1.EmptyDirsAnnotation, "Discard")), method: podmove.StartFirst},
+		"the workload discards":         {change: both(emptyDir, onWorkload(v1alpha1.EmptyDirsAnnotation, "discard")), method: podmove.StartFirst},
+		"the namespace allows downtime": {change: both(recreate, onNamespace(v1alpha1.DowntimeAnnotation, "WithinBudget")), method: podmove.EvictFirst},
+		"the workload outranks the namespace": {
+			change: both(both(recreate, onNamespace(v1alpha1.DowntimeAnnotation, "WithinBudget")), onWorkload(v1alpha1.DowntimeAnnotation, "Never")), want: []BlockReason{NeedsDowntime},
+		},
+		"the pod outranks the workload": {
+			change: both(both(emptyDir, onWorkload(v1alpha1.EmptyDirsAnnotation, "Discard")), annotate(v1alpha1.EmptyDirsAnnotation, "Keep")), want: []BlockReason{HasLocalData},
+		},
+		"a misspelt value is the strictest": {rebalance: downtime, change: both(recreate, onWorkload(v1alpha1.DowntimeAnnotation, "Nevr")), want: []BlockReason{NeedsDowntime}},
+
 		"do not disrupt, for a time":  {change: protected("2h"), want: []BlockReason{OptedOut}},
 		"do not disrupt, expired":     {change: protected("30m"), method: podmove.StartFirst},
 		"a shared claim":              {change: claim(v1.ReadWriteMany), method: podmove.StartFirst},
@@ -112,7 +149,7 @@ func TestCheck(t *testing.T) {
 		"so it is evicted":                 {rebalance: downtime, change: service("{metadata: {namespace: ops}, spec: {selector: {pod-template-hash: h}}}"), method: podmove.EvictFirst},
 		"a Service selects another hash":   {change: service("{metadata: {namespace: ops}, spec: {selector: {pod-template-hash: x}}}"), method: podmove.StartFirst},
 		"a Service of another namespace":   {change: service("{metadata: {namespace: shop}, spec: {selector: {pod-template-hash: h}}}"), method: podmove.StartFirst},
-		"a budget selects the hash":        {change: budget("spec: {selector: " + byHash + "}"), want: []BlockReason{SelectedByHash}},
+		"a budget selects the hash":        {change: budget("spec: {selector: " + byHash + "}"), want: []BlockReason{SelectedByHash, OverBudget}},
 		"a NetworkPolicy selects the hash": {change: networkPolicy("{metadata: {namespace: ops}, spec: {podSelector: " + byHash + "}}"), want: []BlockReason{SelectedByHash}},
 		"another namespace admits the hash": {
 			change: networkPolicy("{metadata: {namespace: shop}, spec: {ingress: [{from: [{namespaceSelector: {}, podSelector: " + byHash + "}]}]}}"), want: []BlockReason{SelectedByHash},
@@ -152,6 +189,9 @@ func TestCheck(t *testing.T) {
 			var got []BlockReason
 			for _, block := range blocks {
 				got = append(got, block.Reason)
+			}
+			if len(blocks) > 0 {
+				method = ""
 			}
 			if method != test.method || !slices.Equal(got, test.want) {
 				t.Errorf("got %q and %q, want %q and %q", method, got, test.method, test.want)

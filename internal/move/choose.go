@@ -16,6 +16,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // maxSimulations bounds the pods that are simulated for one problem.
@@ -41,7 +42,7 @@ type Round struct {
 type Options struct {
 	// Due reports whether a problem has lasted long enough and, if it has not, when it will have. Nil makes every problem due.
 	Due func(Problem) (isDue bool, at time.Time)
-	// Explain simulates also the moves that have no slot, in order to find those that are blocked for another reason.
+	// Explain simulates also the moves that are blocked or have no slot, in order to give every reason.
 	Explain bool
 }
 
@@ -93,20 +94,22 @@ type chooser struct {
 	failures    map[string]int
 	maxFailures int
 
+	// windows has, for each group that has been looked at, what its windows say against a move now.
+	windows       map[*policy.Group]Block
 	dependents    func() []*v1.Pod
 	waitingAgents func() map[string][]*v1.Pod
 }
 
 func newChooser(sim *simulate.Simulator, dice *rand.Rand, options Options) *chooser {
 	return &chooser{
-		sim: sim, dice: dice, options: options, moved: sets.New[cluster.Ref](), vacating: sets.New[*v1.Pod](), failures: map[string]int{},
+		sim: sim, dice: dice, options: options, moved: sets.New[cluster.Ref](), vacating: sets.New[*v1.Pod](), failures: map[string]int{}, windows: map[*policy.Group]Block{},
 		dependents:    sync.OnceValue(func() []*v1.Pod { return podsWithAffinity(sim.Snapshot) }),
 		waitingAgents: sync.OnceValue(func() map[string][]*v1.Pod { return waitingAgents(sim.Snapshot) }),
 	}
 }
 
 func (c *chooser) choose() {
-	workloads := seq.Filter(c.sim.Workloads, func(w *workload.Workload) bool { return w.Home.Rebalance != nil })
+	workloads := seq.Filter(c.sim.Workloads, func(w *workload.Workload) bool { return w.Home.Rebalance != nil && !isDisplacedPlaceholder(w) })
 	for _, reason := range reasons() {
 		c.reason, c.maxFailures = &reason, c.sim.Affordable()
 		clear(c.failures)
@@ -117,6 +120,11 @@ func (c *chooser) choose() {
 			}
 		}
 	}
+}
+
+// isDisplacedPlaceholder reports whether the workload is placeholders, and some are Pending. That is what they are for.
+func isDisplacedPlaceholder(w *workload.Workload) bool {
+	return w.IsPlaceholder() && slices.ContainsFunc(workload.Pods(w.Replicas), cluster.IsPending)
 }
 
 // inTurn puts last the tasks of namespaces whose moves are slow or failing, and shares out the work among namespaces.
@@ -162,7 +170,7 @@ func (c *chooser) tryTask(candidates []workload.Member) bool {
 			return true
 		}
 		simulations += c.failures[m.Pod.Namespace] - failures
-		if next := (&Blocked{problem, m.Pod, blocks}); blocked == nil || next.IsTransient() && !blocked.IsTransient() {
+		if next := (&Blocked{Problem: problem, Pod: m.Pod, Pods: 1, Blocks: blocks}); blocked == nil || next.IsTransient() && !blocked.IsTransient() {
 			blocked = next
 		}
 		// Pods that have disks differ in where they can go, so each is worth a simulation.
@@ -171,6 +179,9 @@ func (c *chooser) tryTask(candidates []workload.Member) bool {
 		}
 	}
 	if blocked != nil {
+		if blocked.Reason != v1alpha1.MoveSpread && blocked.HotPod == nil {
+			blocked.Pods = len(candidates)
+		}
 		c.Blocked = append(c.Blocked, *blocked)
 	}
 	return false
@@ -178,7 +189,7 @@ func (c *chooser) tryTask(candidates []workload.Member) bool {
 
 // isOfWorkload reports whether a reason that blocks one pod blocks the workload's other pods too.
 func isOfWorkload(reason BlockReason) bool {
-	return slices.Contains([]BlockReason{Unsettled, NotDue, NoSlot, BackedOff, Repeated}, reason)
+	return slices.Contains([]BlockReason{Unsettled, NotDue, OutsideWindow, NoSlot, BackedOff, Repeated}, reason)
 }
 
 // tryMove adds a move of the replica to the round, or returns why it cannot.
@@ -189,22 +200,30 @@ func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
 	}
 	method, blocks := Check(c.sim, m, problem.Reason)
 	if !isDue {
-		return append(blocks, Block{Reason: NotDue, Until: dueAt})
+		return append(blocks, Block{Reason: NotDue, IsTransient: true, Until: dueAt})
 	}
 	if len(blocks) > 0 {
-		return blocks
+		return c.withLackOfRoom(m, method, blocks)
 	}
 	hasSlot := c.plays || c.slots.hasFree(problem)
-	if !hasSlot && !c.options.Explain {
-		return []Block{{Reason: NoSlot}}
-	}
-	if c.failures[m.Pod.Namespace] >= c.maxFailures {
-		return []Block{{Reason: NoSlot}}
+	if !hasSlot && !c.options.Explain || c.failures[m.Pod.Namespace] >= c.maxFailures {
+		return []Block{{Reason: NoSlot, IsTransient: !hasSlot}}
 	}
 	to, block := c.simulateMove(m, method)
-	if to == nil || !hasSlot {
+	if block.Reason == NoRoom && method == podmove.StartFirst && problem.Reason != v1alpha1.MoveDrain && mayEvictInstead(c.sim, m) {
+		method = podmove.EvictFirst
+		to, block = c.simulateMove(m, method)
+	}
+	// A window is looked at last, so that a pod which could not move in it either is known to need a person.
+	if to != nil && !c.plays && c.reason.delay == nil {
+		block = c.windowBlock(problem.Group)
+	}
+	if block.Reason == "" && !hasSlot {
+		block = Block{Reason: NoSlot, IsTransient: true}
+	}
+	if block.Reason != "" {
 		c.failures[m.Pod.Namespace]++
-		return []Block{cmp.Or(block, Block{Reason: NoSlot})}
+		return []Block{block}
 	}
 
 	c.Moves = append(c.Moves, Move{problem, m.Pod, method, to})
@@ -217,6 +236,35 @@ func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
 	c.vacating.Insert(m.Pod)
 	c.reservations = append(c.reservations, reservation{pod: c.sim.Successor(m.Pod), node: to, method: method})
 	return nil
+}
+
+// withLackOfRoom adds, if asked to explain, what the simulation would say once the other blocks were lifted.
+func (c *chooser) withLackOfRoom(m workload.Member, method podmove.Method, blocks []Block) []Block {
+	isPlaceable := !slices.ContainsFunc(blocks, func(b Block) bool {
+		return b.Reason == NotAdmitted || b.Reason == HasNodeName || b.Reason == ThirdScheduler
+	})
+	if !c.options.Explain || method == "" || !isPlaceable || c.failures[m.Pod.Namespace] >= c.maxFailures {
+		return blocks
+	}
+	c.failures[m.Pod.Namespace]++
+	if to, block := c.simulateMove(m, method); to == nil && !block.IsTransient {
+		return append(blocks, block)
+	}
+	return blocks
+}
+
+func (c *chooser) windowBlock(group *policy.Group) Block {
+	if _, isKnown := c.windows[group]; !isKnown {
+		var block Block
+		switch opening, err := NextOpening(group, c.sim.Snapshot.Now); {
+		case err != nil:
+			block = Block{Reason: OutsideWindow, Detail: err.Error()}
+		case opening.After(c.sim.Snapshot.Now):
+			block = Block{Reason: OutsideWindow, IsTransient: true, Until: opening}
+		}
+		c.windows[group] = block
+	}
+	return c.windows[group]
 }
 
 // finish carries a move out in the simulator.

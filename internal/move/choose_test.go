@@ -97,6 +97,19 @@ func TestChoose(t *testing.T) {
 	}{
 		"a misplaced pod": {plain, func(c *fixture) { c.AddNode("infra-a", "4"); web(c) }, want{"web": "infra-a"}},
 		"no room":         {plain, func(c *fixture) { c.AddNode("infra-a", "500m"); web(c) }, want{"web": "NoRoom"}},
+		"a placeholder's room is free": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "1")
+			c.AddPod("ops/spare", "1", "infra-a", "priority: -10")
+			web(c)
+		}, want{"web": "infra-a"}},
+		"but not to a pod that never preempts": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "1")
+			c.AddPod("ops/spare", "1", "infra-a", "priority: -10")
+			web(c, "preemptionPolicy: Never")
+		}, want{"web": "NoRoom"}},
+		"inside a window":             {`rebalance: {windows: [{from: "11:00", to: "13:00"}]}`, func(c *fixture) { c.AddNode("infra-a", "4"); web(c) }, want{"web": "infra-a"}},
+		"outside a window":            {`rebalance: {windows: [{from: "22:00", to: "06:00"}]}`, func(c *fixture) { c.AddNode("infra-a", "4"); web(c) }, want{"web": "OutsideWindow"}},
+		"a drain waits for no window": {`rebalance: {windows: [{from: "22:00", to: "06:00"}]}`, func(c *fixture) { c.AddNode("infra-a", "4"); drained(c) }, want{"web": "infra-a"}},
 		"two moves do not share room": {plain, func(c *fixture) {
 			c.AddNode("infra-a", "2")
 			c.AddDeployment("ops/large", "1500m", onApp)

@@ -8,6 +8,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 // leasePoll is how often a move looks for the renewal of its scheduler's lease.
@@ -54,6 +55,13 @@ func (p *progress) evictFirst() Step {
 func (p *progress) beforeEviction() Step {
 	if cause := p.interruption(); cause != "" {
 		return p.end(podmove.Undone, cause)
+	}
+	needed := v1alpha1.DowntimeWithinBudget
+	if len(p.siblings) > 0 {
+		needed = v1alpha1.DowntimePartial
+	}
+	if !SettingsOf(p.s, &p.owner, p.pod).allows(needed) {
+		return p.end(podmove.Undone, podmove.Stopped)
 	}
 	isWhole := len(seq.Filter(p.siblings, p.isAvailable)) == int(p.move.Spec.Replicas)-1 && len(p.successors) == 0
 	if !isWhole || p.owner.Object != nil && !p.owner.IsSteady {

@@ -60,9 +60,3 @@ func isNeverEvictable(s *cluster.Snapshot, pod *v1.Pod) bool {
 		return err == nil && allowed == 0
 	})
 }
-
-func hasLocalData(pod *v1.Pod) bool {
-	return pod.Annotations[SafeToEvictAnnotation] != "true" && slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool {
-		return v.HostPath != nil || v.EmptyDir != nil && v.EmptyDir.Medium == v1.StorageMediumDefault
-	})
-}

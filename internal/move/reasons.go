@@ -23,7 +23,7 @@ const drainDelay = 2 * time.Second
 // reason is one row of the table of reasons.
 type reason struct {
 	name v1alpha1.MoveReason
-	// delay, if set, replaces the group's rebalance.after.
+	// delay, if set, replaces the group's rebalance.after. Such a reason waits for no window either.
 	delay *time.Duration
 	// tasks finds the problems among the workloads whose groups rebalance, in the order in which to fix them.
 	tasks func(c *chooser, workloads []*workload.Workload) []task

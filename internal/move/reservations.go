@@ -62,7 +62,7 @@ func uncreated(reservations []reservation) []*v1.Pod {
 // scheduleAfterReservations schedules the successor once the reserved successors have their nodes. The result before is
 // for the opposite order. A move that works in only one of the two orders has to wait.
 func (c *chooser) scheduleAfterReservations(m workload.Member, method podmove.Method, request simulate.Request, before simulate.Result) (after simulate.Result, block Block) {
-	held := Block{Reason: RoomHeld}
+	held := Block{Reason: RoomHeld, IsTransient: true}
 	if method == podmove.EvictFirst && !c.survivesReservations(request, before) {
 		return after, held
 	}

@@ -20,7 +20,7 @@ func (c *chooser) simulateMove(m workload.Member, method podmove.Method) (to *v1
 	s, successor := c.sim.Snapshot, c.sim.Successor(m.Pod)
 	if method == podmove.StartFirst && !c.plays {
 		if name := busyQuota(s, successor, uncreated(c.reservations)); name != "" {
-			return nil, Block{Reason: RoomHeld, Detail: name}
+			return nil, Block{Reason: RoomHeld, IsTransient: true, Detail: name}
 		}
 	}
 	request := simulate.Request{Pod: successor, Home: m.Workload.Home, Overflow: true, Start: c.dice.IntN(len(s.Nodes) + 1)}

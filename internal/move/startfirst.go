@@ -144,8 +144,8 @@ func (p *progress) awaitNode(successor *v1.Pod) Step {
 	if home := p.s.Home(successor); home != nil {
 		until = until.Add(home.OverflowAfter)
 	}
-	if deadline := p.move.Spec.Deadline.Time; deadline.Before(until) {
-		until = deadline
+	if deadline := p.move.Spec.Deadline.Time; deadline.Before(until) || successor.Status.NominatedNodeName != "" {
+		until = deadline // a successor that has preempted a placeholder waits for it to stop
 	}
 	switch {
 	case cluster.LastVerdict(successor) != "" && p.isDraining(p.move.Spec.PlannedNode):

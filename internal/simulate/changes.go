@@ -12,9 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/noderesources"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -87,9 +89,29 @@ func (s *Simulator) Outcome(pending []*v1.Pod) *cluster.Snapshot {
 	outcome := *s.Snapshot
 	outcome.Nodes, outcome.Pods = s.Nodes(nil), slices.Clone(pending)
 	for _, node := range outcome.Nodes {
-		outcome.Pods = append(outcome.Pods, s.PodsOn(node)...)
+		outcome.Pods = append(outcome.Pods, s.survivorsOn(node)...)
 	}
 	return outcome.Index()
+}
+
+// survivorsOn returns the node's pods without the placeholders that they would have preempted. Bind leaves those in place.
+func (s *Simulator) survivorsOn(node *v1.Node) []*v1.Pod {
+	pods := s.PodsOn(node)
+	if !slices.ContainsFunc(pods, cluster.IsPlaceholder) {
+		return pods
+	}
+	info := framework.NewNodeInfo(slices.DeleteFunc(slices.Clone(pods), cluster.IsPlaceholder)...)
+	info.SetNode(node)
+	return seq.Filter(pods, func(pod *v1.Pod) bool {
+		if !cluster.IsPlaceholder(pod) {
+			return true
+		}
+		fits := len(noderesources.Fits(pod, info, nil, noderesources.ResourceRequestsOptions{EnablePodLevelResources: true})) == 0
+		if fits {
+			info.AddPod(pod)
+		}
+		return fits
+	})
 }
 
 // Evict takes a pod off its node.

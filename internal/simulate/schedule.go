@@ -45,7 +45,7 @@ type Result struct {
 	Reason string
 	// LacksRoom says that one of those nodes refused the pod only because of the pods that are there.
 	LacksRoom bool
-	// Preempts says that the scheduler would preempt pods in Home, and would not overflow.
+	// Preempts says that the scheduler would preempt pods in Home that are no placeholders, and would not overflow.
 	Preempts bool
 	// Err is why the feasible nodes could not be scored. Reason then repeats it. More nodes would not help.
 	Err error
@@ -60,6 +60,7 @@ func (r Result) First() *v1.Node {
 }
 
 // Schedule says where a pod would go. It samples, scores and overflows as the scheduler does, and changes nothing.
+// If no node has room, the room of placeholder pods counts as free.
 func (s *Simulator) Schedule(request Request) Result {
 	request.Profile = cmp.Or(request.Profile, ProfileOf(request.Pod))
 	if request.Profile == Stock && !cluster.IsStamped(request.Pod) {
@@ -73,6 +74,14 @@ func (s *Simulator) Schedule(request Request) Result {
 	atHome := search(cycle, request, nodes)
 	result := Result{Reason: atHome.reason, LacksRoom: len(atHome.full) > 0, Feasible: atHome.feasible}
 
+	if len(result.Feasible) == 0 {
+		// Preemption takes the victims of lowest priority, and goes by no score.
+		byPreempting := seq.Filter(atHome.full, func(node *v1.Node) bool { return cycle.fitsByPreempting(node, cluster.IsPlaceholder) })
+		if len(byPreempting) > 0 {
+			result.Feasible, result.Best = byPreempting, byPreempting
+			return result
+		}
+	}
 	mayOverflow := request.Overflow && request.Profile == Bulkhead && request.Home != nil && len(request.Home.OverflowTo) > 0
 	if len(result.Feasible) == 0 && (mayOverflow || request.MayPreempt) {
 		anyPod := func(*v1.Pod) bool { return true }

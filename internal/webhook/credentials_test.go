@@ -131,7 +131,7 @@ func TestTheUsersOwnCertificate(t *testing.T) {
 func TestOnlyTheSecretPathIsAnswered(t *testing.T) {
 	server := &Server{credentials: &credentialKeeper{}, evictions: &Evictions{}}
 	server.credentials.loaded.Store(&credentials{path: "/secret"})
-	const review = `{"request": {"uid": "1", "name": "Bulkhead-Probe"}}`
+	const review = `{"request": {"uid": "1", "subResource": "eviction", "name": "Bulkhead-Probe"}}`
 	for _, test := range []struct {
 		path, body string
 		want       int

@@ -1,5 +1,5 @@
-// Package webhook serves the controller's admission webhook, and keeps its certificate and its configuration.
-// Every replica of the controller serves it. Package move decides whether an eviction is held.
+// Package webhook serves the controller's admission webhooks, and keeps their certificate and their configuration.
+// Every replica of the controller serves them. Package move decides whether an eviction is held.
 package webhook
 
 import (
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	reviewv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 )
@@ -41,12 +42,13 @@ type Server struct {
 	options     Options
 	credentials *credentialKeeper
 	evictions   *Evictions
+	invalidate  Invalidate
 	isServing   atomic.Bool
 }
 
 // NewServer returns a server that does nothing until Run.
-func NewServer(options Options, client kubernetes.Interface, evictions *Evictions) *Server {
-	return &Server{options: options, credentials: newCredentialKeeper(options, client, evictions.Clock), evictions: evictions}
+func NewServer(options Options, client kubernetes.Interface, evictions *Evictions, invalidate Invalidate) *Server {
+	return &Server{options: options, credentials: newCredentialKeeper(options, client, evictions.Clock), evictions: evictions, invalidate: invalidate}
 }
 
 // Ready returns nil while the server listens.
@@ -98,7 +100,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the body is no AdmissionReview", http.StatusBadRequest)
 		return
 	}
-	refusal := s.evictions.review(r.Context(), review.Request)
+	var refusal *metav1.Status
+	if review.Request.SubResource == "eviction" {
+		refusal = s.evictions.review(r.Context(), review.Request)
+	} else {
+		s.noteChange(r.Context(), review.Request)
+	}
 	review.Request, review.Response = nil, &reviewv1.AdmissionResponse{UID: review.Request.UID, Allowed: refusal == nil, Result: refusal}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(review) // the API server has given up, and lets the eviction through

@@ -33,6 +33,8 @@ type Owner struct {
 	// IsSteady says that no rollout is under way, and that every replica is available.
 	IsSteady bool
 	IsPaused bool
+	// IsHalted says that a rollout will not end without someone's help.
+	IsHalted bool
 	// RunsToEnd says that the pods do a piece of work, which a restart would lose.
 	RunsToEnd bool
 	// CanRestart says that kubectl rollout restart replaces every pod.

@@ -18,11 +18,13 @@ func init() {
 func describeStatefulSet(object metav1.Object) Owner {
 	set := object.(*appsv1.StatefulSet)
 	replicas := ptr.Deref(set.Spec.Replicas, 1)
+	rollsByItself := set.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && partition(set) == 0
 	return Owner{
 		Replicas:        int(replicas),
 		Selector:        set.Spec.Selector,
 		IsSteady:        set.Status.ObservedGeneration >= set.Generation && set.Status.UpdatedReplicas == replicas && set.Status.AvailableReplicas == replicas,
-		CanRestart:      set.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && partition(set) == 0,
+		IsHalted:        !rollsByItself && set.Status.UpdatedReplicas < replicas,
+		CanRestart:      rollsByItself,
 		MinReadySeconds: set.Spec.MinReadySeconds,
 	}
 }

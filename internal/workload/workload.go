@@ -67,6 +67,11 @@ func (w *Workload) Sample() *v1.Pod {
 	return w.Replicas[max(i, 0)].Pod
 }
 
+// IsPlaceholder reports whether the workload's pods only keep spare room.
+func (w *Workload) IsPlaceholder() bool {
+	return cluster.IsPlaceholder(w.Sample())
+}
+
 // Outside returns the replicas that are Pending or outside their group.
 func (w *Workload) Outside() []*Replica {
 	return seq.Filter(w.Replicas, func(r *Replica) bool { return r.IsOutside })

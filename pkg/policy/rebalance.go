@@ -21,6 +21,11 @@ type Rebalance struct {
 	Downtime v1alpha1.Downtime
 	// HoldEvictions is 0 if no eviction is held.
 	HoldEvictions time.Duration
+	// EmptyDirs, Windows and TimeZone are as the policy has them. A bad window or time zone stops the group's moves, and
+	// does not make the policy unusable for the scheduler.
+	EmptyDirs v1alpha1.EmptyDirs
+	Windows   []v1alpha1.Window
+	TimeZone  string
 }
 
 // MovesFor reports whether the group's pods are moved for the reason.
@@ -59,11 +64,12 @@ func (c *compiler) rebalance(in *v1alpha1.Rebalance, path *field.Path) *Rebalanc
 		return nil
 	}
 	usual := []v1alpha1.MoveReason{v1alpha1.MoveMisplaced, v1alpha1.MoveOverflowed, v1alpha1.MoveSpread, v1alpha1.MoveAgentRoom, v1alpha1.MoveDrain}
-	out := &Rebalance{Reasons: slices.Clone(in.Reasons), After: defaultAfter, Downtime: in.Downtime}
+	out := &Rebalance{Reasons: slices.Clone(in.Reasons), After: defaultAfter, Downtime: in.Downtime, EmptyDirs: in.EmptyDirs, Windows: in.DeepCopy().Windows, TimeZone: in.TimeZone}
 	for i, reason := range in.Reasons {
 		oneOf(c, reason, path.Child("reasons").Index(i), append(usual, v1alpha1.MoveLoad)...)
 	}
-	oneOf(c, in.Downtime, path.Child("downtime"), v1alpha1.DowntimeNever, v1alpha1.DowntimeWithinBudget)
+	oneOf(c, in.Downtime, path.Child("downtime"), v1alpha1.DowntimeNever, v1alpha1.DowntimePartial, v1alpha1.DowntimeWithinBudget)
+	oneOf(c, in.EmptyDirs, path.Child("emptyDirs"), v1alpha1.EmptyDirsKeep, v1alpha1.EmptyDirsDiscard)
 	if len(in.Reasons) == 0 {
 		out.Reasons = usual
 	}

@@ -146,7 +146,7 @@ func (a *adoption) prepare(initFlags ...string) *explain.Plan {
 	file := filepath.Join(a.t.TempDir(), "policy.yaml")
 	policy := strings.Replace(string(a.plugin(append([]string{"init"}, initFlags...)...)), "nodes: Preferred, zones: Preferred",
 		"nodes: "+a.anyOf("Preferred", "Required")+", zones: "+a.anyOf("Preferred", "Required"), 1)
-	policy = strings.ReplaceAll(policy, "rebalance: {}", "rebalance: {after: 2s}")
+	policy = strings.ReplaceAll(policy, "\n    rebalance:\n", "\n    rebalance:\n      after: 2s\n")
 	a.Must(os.WriteFile(file, []byte(policy), 0o600))
 	p := &explain.Plan{}
 	a.Must(json.Unmarshal(a.plugin("plan", "--policy", file, "-o", "json"), p))

@@ -24,9 +24,9 @@ func TestAdoptionUnderTraffic(t *testing.T) {
 	c.helm("install", "bulkhead", chart, values, "--wait")
 	c.kubectl("label", "namespace", c.namespace, route)
 	c.kubectl("apply", "--filename="+file)
-	c.kubectl("wait", policy, "--for=condition=Placed", "--timeout=15m")
+	c.kubectl("wait", policy, "--for=condition=Settled", "--timeout=15m")
 	if err := c.checkOnInfraNodes(); err != nil {
-		t.Errorf("the policy is Placed, but %v", err)
+		t.Errorf("the policy is Settled, but %v", err)
 	}
 	c.drainTheSingleReplica()
 	t.Log(c.kubectl("events", "--for=deployment/single"))

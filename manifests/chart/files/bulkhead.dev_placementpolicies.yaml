@@ -25,6 +25,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Spread")].status
       name: Spread
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Settled")].status
+      name: Settled
+      type: string
     - jsonPath: .status.conditions[?(@.status=="False")].message
       name: Message
       priority: 1
@@ -595,10 +598,19 @@ spec:
                         downtime:
                           description: |-
                             downtime Never, the default, moves only pods whose successor can start first. WithinBudget evicts the others,
-                            such as a StatefulSet's, as far as their disruption budgets allow.
+                            such as a StatefulSet's, as far as their PodDisruptionBudgets allow. Partial does so only while another replica is Ready.
                           enum:
                           - Never
+                          - Partial
                           - WithinBudget
+                          type: string
+                        emptyDirs:
+                          description: |-
+                            emptyDirs Keep leaves a pod in place if it has an emptyDir on disk. Discard moves it, and loses that data.
+                            The default is Keep, unless downtime is WithinBudget.
+                          enum:
+                          - Keep
+                          - Discard
                           type: string
                         holdEvictions:
                           description: |-
@@ -630,6 +642,65 @@ spec:
                           minItems: 1
                           type: array
                           x-kubernetes-list-type: set
+                        timeZone:
+                          description: timeZone of the windows, such as Europe/Berlin.
+                            Defaults to UTC.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: timeZone is a name from the IANA database, such
+                              as Europe/Berlin
+                            rule: self.matches('^[A-Za-z][A-Za-z0-9_+/-]*$') && self
+                              != 'Local' && timestamp(0).getHours(self) >= 0
+                        windows:
+                          description: windows are when moves may start. Without them,
+                            moves start at any time. Drain, AgentRoom and held evictions
+                            never wait for a window.
+                          items:
+                            description: Window is a time of the week in which moves
+                              may start.
+                            properties:
+                              days:
+                                description: days on which the window opens. Without
+                                  them it opens every day.
+                                items:
+                                  description: Day is a day of the week.
+                                  enum:
+                                  - Mon
+                                  - Tue
+                                  - Wed
+                                  - Thu
+                                  - Fri
+                                  - Sat
+                                  - Sun
+                                  type: string
+                                maxItems: 7
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: set
+                              from:
+                                description: from is when the window opens.
+                                maxLength: 5
+                                type: string
+                                x-kubernetes-validations:
+                                - message: a time is from 00:00 to 23:59, in quotes
+                                  rule: self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')
+                              to:
+                                description: to is when the window closes. If it is
+                                  not after from, that is on the next day.
+                                maxLength: 5
+                                type: string
+                                x-kubernetes-validations:
+                                - message: a time is from 00:00 to 23:59, in quotes
+                                  rule: self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')
+                            required:
+                            - from
+                            - to
+                            type: object
+                          maxItems: 16
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
                       type: object
                     spread:
                       description: spread keeps the replicas of each workload apart.
@@ -1062,8 +1133,8 @@ spec:
               writes it.
             properties:
               conditions:
-                description: conditions are Ready, Placed and Spread. One that is
-                  False names the worst case.
+                description: conditions are Ready, Placed, Spread and Settled. One
+                  that is False names the worst case.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -31,6 +31,20 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- if and (.Values.controller).enabled (.Values.controller).moves ((.Values.controller).webhook).enabled }}true{{ end }}
 {{- end }}
 
+{{/* What the controller's webhooks share. */}}
+{{- define "bulkhead.webhook" -}}
+admissionReviewVersions: [v1]
+clientConfig:
+  service: {name: bulkhead-webhook, namespace: {{ .Release.Namespace | quote }}}
+  {{- with .Values.controller.webhook.caBundle }}
+  caBundle: {{ . | quote }}
+  {{- end }}
+# If the controller is down or slow, requests go ahead as they would without it.
+failurePolicy: Ignore
+timeoutSeconds: 3
+sideEffects: NoneOnDryRun
+{{- end }}
+
 {{/* Spreads the replicas that have a name label. Soft, so that they also run where there is one node to take them. */}}
 {{- define "bulkhead.spread" -}}
 topologySpreadConstraints:

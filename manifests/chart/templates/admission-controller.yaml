@@ -58,14 +58,14 @@ spec:
     expression: "[object.metadata, oldObject.metadata]"
   - name: otherLabels
     expression: |-
-      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'bulkhead.dev/moving']), value))
+      variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'rollouts-pod-template-hash', 'bulkhead.dev/moving']), value))
   - name: otherAnnotations
     expression: |-
       variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
         !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
   - name: otherOwners
     expression: |-
-      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, !(owner.kind in ['Deployment', 'ReplicaSet'])))
+      variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, !(owner.kind in ['Deployment', 'Rollout', 'ReplicaSet'])))
   - name: hasController
     expression: |-
       variables.both.map(m, m.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))

@@ -16,7 +16,7 @@ metadata:
 rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies, podmoves]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies/status]
   verbs: [update]
@@ -26,6 +26,9 @@ rules:
   verbs: [list, watch]
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [list, watch]
+- apiGroups: [argoproj.io]
+  resources: [rollouts]
   verbs: [list, watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -50,7 +53,7 @@ rules:
 # Moves. The admission policy bulkhead-controller limits the patches, and allows create only as a dry run.
 - apiGroups: [bulkhead.dev]
   resources: [podmoves]
-  verbs: [get, create, delete]
+  verbs: [create, delete]
 - apiGroups: [bulkhead.dev]
   resources: [podmoves/status]
   verbs: [update]

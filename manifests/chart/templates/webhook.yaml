@@ -29,16 +29,7 @@ metadata:
     {{- include "bulkhead.labels" . | nindent 4 }}
 webhooks:
 - name: evictions.bulkhead.dev
-  admissionReviewVersions: [v1]
-  clientConfig:
-    service: {name: bulkhead-webhook, namespace: {{ .Release.Namespace | quote }}}
-    {{- with .Values.controller.webhook.caBundle }}
-    caBundle: {{ . | quote }}
-    {{- end }}
-  # If the controller is down or slow, evictions go ahead as they would without it.
-  failurePolicy: Ignore
-  timeoutSeconds: 3
-  sideEffects: NoneOnDryRun
+  {{- include "bulkhead.webhook" . | nindent 2 }}
   namespaceSelector:
     matchExpressions:
     - {key: bulkhead.dev/admission, operator: In, values: [stamp, route]}
@@ -48,6 +39,37 @@ webhooks:
   # The controller's own evictions end its moves. Its dry runs probe the webhook.
   - name: not-the-controller
     expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:bulkhead-controller' || request.name == 'Bulkhead-Probe'
+# These two refuse nothing. They mark the policy's status as out of date before the change that outdates it is stored.
+- name: labels.bulkhead.dev
+  {{- include "bulkhead.webhook" . | nindent 2 }}
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [namespaces], scope: Cluster}
+  matchConditions:
+  - name: admission-label-changes
+    expression: object.metadata.?labels[?'bulkhead.dev/admission'] != oldObject.metadata.?labels[?'bulkhead.dev/admission']
+- name: uninstall.bulkhead.dev
+  {{- include "bulkhead.webhook" . | nindent 2 }}
+  namespaceSelector:
+    matchLabels: {kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}}
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps], scope: Namespaced}
+  - {apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [serviceaccounts], scope: Namespaced}
+  matchConditions:
+  - name: uninstall
+    expression: "request.name == (request.operation == 'CREATE' ? 'bulkhead-uninstalling' : 'bulkhead-controller')"
+---
+# helm uninstall takes the controller's rights away before the controller stops. Creating this ConfigMap tells the
+# controller beforehand, through the webhook above. A Job could fail to start, and so block the uninstall.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: bulkhead-uninstalling
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+  annotations:
+    helm.sh/hook: pre-delete
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -10,6 +10,8 @@ const (
 	ConditionPlaced = "Placed"
 	// ConditionSpread says that no workload is less even than its group asks, and its nodes allow.
 	ConditionSpread = "Spread"
+	// ConditionSettled says that no move is under way or still to come. Its message counts the pods that need a person.
+	ConditionSettled = "Settled"
 )
 
 // PlacementPolicyStatus is how far the cluster is from the policy.
@@ -18,7 +20,7 @@ type PlacementPolicyStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions are Ready, Placed and Spread. One that is False names the worst case.
+	// conditions are Ready, Placed, Spread and Settled. One that is False names the worst case.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

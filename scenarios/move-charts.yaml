@@ -1,0 +1,25 @@
+apiVersion: bulkhead.dev/v1alpha1
+kind: Scenario
+metadata:
+  name: move-charts
+spec:
+  description: Workloads shaped like public charts move into their group, unless that would leave them no Ready pod.
+  nodes:
+  - {name: app, count: 3, zones: [a, b, c]}
+  steps:
+  - apply: {file: manifests/chart-shapes.yaml, keepScheduler: true}
+  - expect:
+      pods:
+      - {running: 17}
+  - keepReady: {selector: moves!=evict-first}
+  - keepReady: {selector: moves=evict-first, atLeast: 1}
+  - addNodes:
+    - {name: infra, count: 3, zones: [a, b, c], labels: {pool: infra}}
+  - apply: {file: manifests/labelled-namespaces.yaml}
+  - apply: {file: policies/rebalance-charts.yaml}
+  - expect:
+      within: 3m
+      for: 2s
+      pods:
+      - {selector: moves!=never, running: 14, group: infra}
+      - {selector: moves=never, running: 3, group: app}
