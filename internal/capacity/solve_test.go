@@ -66,3 +66,24 @@ func TestNoNodeOfAPlanIsSpare(t *testing.T) {
 		t.Errorf("only %d nodes were added: the random cases are too poor", added)
 	}
 }
+
+func TestAPlaceholdersRoomIsFree(t *testing.T) {
+	for priority, want := range map[string]int{"-1": 0, "0": 1} {
+		c := clustertest.New("", "")
+		c.AddNode("app-a", "4")
+		c.AddNode("infra-a", "2")
+		c.AddPod("ops/spare", "2", "infra-a", "priority: "+priority)
+		c.AddDeployment("ops/web", "1", []string{"app-a"})
+		sim, err := simulate.New(t.Context(), c.Index())
+		if err != nil {
+			t.Fatal(err)
+		}
+		p := newPlanner(sim, Options{})
+		p.sim.Labels = labelsToSet(c.Snapshot)
+		p.sim.Suppose(func() {
+			if got := len(p.solve().models); got != want {
+				t.Errorf("beside a pod of priority %s, the plan adds %d nodes, want %d", priority, got, want)
+			}
+		})
+	}
+}

@@ -26,7 +26,7 @@ import (
 func rollout(name, image string) string {
 	return fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: %[1]s, namespace: ops}, spec: {replicas: 2,
 		strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}, selector: {matchLabels: {app: %[1]s}},
-		template: {metadata: {labels: {app: %[1]s}, annotations: %[3]s}, spec: {containers: [{name: main, image: %[2]s}]}}}}`, name, image, slowPods)
+		template: {metadata: {labels: {app: %[1]s}, annotations: {%[3]s}}, spec: {containers: [{name: main, image: %[2]s}]}}}}`, name, image, slowPods)
 }
 
 func TestArgoRollouts(t *testing.T) {

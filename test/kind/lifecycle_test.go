@@ -41,7 +41,7 @@ func TestReleaseLifecycle(t *testing.T) {
 
 	values := c.file(c.helm("get", "values", "bulkhead", "--output=yaml"))
 	c.helm("uninstall", "bulkhead", "--wait")
-	c.kubectl("get", policy)
+	c.kubectl("wait", policy, "--for=condition=Ready=Unknown", "--timeout=0")
 	c.awaitAdmission(v1.DefaultSchedulerName)
 	c.scale(47)
 	c.awaitPods(2, v1.DefaultSchedulerName)
