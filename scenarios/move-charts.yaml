@@ -5,7 +5,9 @@ metadata:
 spec:
   description: Workloads shaped like public charts move into their group, unless that would leave them no Ready pod.
   nodes:
-  - {name: app, count: 3, zones: [a, b, c]}
+  - {name: app-a, zone: a}
+  - {name: app-b, zone: b}
+  - {name: app-c, zone: c}
   steps:
   - apply: {file: manifests/chart-shapes.yaml, keepScheduler: true}
   - expect:
@@ -14,7 +16,9 @@ spec:
   - keepReady: {selector: moves!=evict-first}
   - keepReady: {selector: moves=evict-first, atLeast: 1}
   - addNodes:
-    - {name: infra, count: 3, zones: [a, b, c], labels: {pool: infra}}
+    - {name: infra-a, zone: a, labels: {pool: infra}}
+    - {name: infra-b, zone: b, labels: {pool: infra}}
+    - {name: infra-c, zone: c, labels: {pool: infra}}
   - apply: {file: manifests/labelled-namespaces.yaml}
   - apply: {file: policies/rebalance-charts.yaml}
   - expect:

@@ -36,7 +36,7 @@ func patchPod(ctx context.Context, client kubernetes.Interface, pod *v1.Pod, pat
 		Metadata metadataPatch `json:"metadata"`
 	}{patch})
 	patched, err := client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, []byte(body), metav1.PatchOptions{})
-	if err == nil && !(isApplied(patch.Labels, patched.Labels) && isApplied(patch.Annotations, patched.Annotations)) {
+	if err == nil && (!isApplied(patch.Labels, patched.Labels) || !isApplied(patch.Annotations, patched.Annotations)) {
 		return apierrors.NewBadRequest("an admission mutation takes the change back")
 	}
 	return err

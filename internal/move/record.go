@@ -28,8 +28,9 @@ const (
 	// maxProgressDeadline bounds a workload's progress deadline, which is how long a move may take.
 	maxProgressDeadline = time.Hour
 
-	// Ended PodMoves are kept for KeepFor, and at most KeepPerNamespace of them in a namespace.
-	KeepFor          = 24 * time.Hour
+	// KeepFor is how long an ended PodMove is kept.
+	KeepFor = 24 * time.Hour
+	// KeepPerNamespace is how many ended PodMoves a namespace keeps at most.
 	KeepPerNamespace = 500
 )
 

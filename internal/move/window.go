@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
-	_ "time/tzdata"
+	_ "time/tzdata" // the image has no zone database
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
