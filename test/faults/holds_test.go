@@ -118,7 +118,7 @@ func TestHeldEvictionsSurviveKills(t *testing.T) {
 			restarts++
 		}
 		r.awaitWebhook()
-		r.Eventually(func(ctx context.Context) error { return r.evictSide(ctx, side, held) })
+		r.awaitAfterRestart(func(ctx context.Context) error { return r.evictSide(ctx, side, held) })
 		r.Eventually(func(ctx context.Context) error { return r.isAtRest(ctx, 1-side) })
 	}
 	_, err := readiness.Check()

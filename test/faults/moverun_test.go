@@ -14,12 +14,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/kubernetes/pkg/controller/disruption"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/observe"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 )
@@ -50,6 +52,13 @@ func startMoveRun(t *testing.T) *moveRun {
 	r.AddNamespace("moving", "")
 	r.SetPolicy(fmt.Sprintf(flippingPolicy, false, r.side))
 	return r
+}
+
+// awaitAfterRestart is Eventually with more patience. An API server that is killed in the middle of an eviction can have
+// charged the PodDisruptionBudget and not deleted the pod. The budget then refuses that pod until DeletionTimeout has passed.
+func (r *moveRun) awaitAfterRestart(check func(context.Context) error) {
+	r.t.Helper()
+	r.Must(poll.Until(r.t.Context(), labtest.Patience+disruption.DeletionTimeout, check))
 }
 
 // flip returns the side that the pods now belong on.

@@ -90,7 +90,7 @@ func TestMovesSurviveKills(t *testing.T) {
 	r.Must(err)
 	for range 2 {
 		side := r.flip()
-		r.Eventually(func(ctx context.Context) error {
+		r.awaitAfterRestart(func(ctx context.Context) error {
 			r.clearBackoffs()
 			return r.isAtRest(ctx, side)
 		})
