@@ -57,3 +57,9 @@ func isRefusal(err error) bool {
 	var status apierrors.APIStatus
 	return !isOutdated(err) && (errors.As(err, &status) || errors.Is(err, context.DeadlineExceeded))
 }
+
+// isTemporary is true of a timeout, of throttling, and of the error for a webhook that is down.
+func isTemporary(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) ||
+		apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err)
+}

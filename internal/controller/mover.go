@@ -118,7 +118,9 @@ func (m *mover) advance(ctx context.Context, cached *cluster.Snapshot, record *p
 	}
 
 	moveLogger(ctx, record).Info("The API server refused a step", "action", step.Action, "err", err)
-	instead := move.AfterRefusal(s, record, step, move.Refusal{Message: bounded.Clip(err.Error(), maxNote), OfSuccessor: errors.Is(err, errSuccessorRefused)})
+	instead := move.AfterRefusal(s, record, step, move.Refusal{
+		Message: bounded.Clip(err.Error(), maxNote), OfSuccessor: errors.Is(err, errSuccessorRefused), IsTemporary: isTemporary(err),
+	})
 	if hasEffect(record, instead) {
 		if _, insteadErr := m.take(ctx, s, record, instead); insteadErr != nil || instead.Status.EndTime != nil {
 			return insteadErr

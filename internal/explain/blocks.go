@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
-	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -78,7 +77,8 @@ func openingText(opening time.Time) string {
 	return opening.Format("Mon 2006-01-02 15:04 MST")
 }
 
-// MoveRefused returns the Event message for a problem that needs a person.
-func MoveRefused(s *cluster.Snapshot, b *move.Blocked) string {
-	return MoveBlocked(b) + ". To go on: " + unblock(s, b)
+// MoveRefused returns the Event message for a problem that needs a person. It has no command, since the controller
+// does not simulate a blocked move, and so cannot tell whether the pod would come back.
+func MoveRefused(b *move.Blocked) string {
+	return MoveBlocked(b) + ". kubectl bulkhead status has a command for it."
 }

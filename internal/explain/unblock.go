@@ -31,6 +31,8 @@ func unblock(s *cluster.Snapshot, b *move.Blocked) string {
 		return strings.Trim(label(s, namespace, v1alpha1.AdmissionRoute), "`")
 	case has(move.NotAdmitted, move.NoRoom, move.NoBetterPlace, move.WouldPreempt):
 		return "kubectl bulkhead plan"
+	case slices.ContainsFunc(b.Blocks, func(block move.Block) bool { return block.Reason == move.NoQuota && block.Downtime == "" }):
+		return fmt.Sprintf("kubectl -n %s describe resourcequotas", namespace) // even a replacement would be refused
 	case has(move.Paused) && b.Workload.Kind == cluster.KindDeployment:
 		return rollout("resume", b.Workload)
 	case has(move.BackedOff, move.Repeated):

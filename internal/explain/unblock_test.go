@@ -19,12 +19,13 @@ func TestUnblock(t *testing.T) {
 		annotations map[string]string
 		want        string
 	}{
-		"both at once":              {blocks: []move.Block{scratch, partial}, want: annotate + "deployment/web bulkhead.dev/downtime=Partial bulkhead.dev/empty-dirs=Discard"},
-		"the larger downtime":       {blocks: []move.Block{hostPath, partial}, want: annotate + "deployment/web bulkhead.dev/downtime=WithinBudget"},
-		"the pod's own annotation":  {blocks: []move.Block{scratch}, annotations: map[string]string{v1alpha1.EmptyDirsAnnotation: "Keep"}, want: annotate + "pod/web-0 bulkhead.dev/empty-dirs=Discard"},
-		"no annotation would do it": {blocks: []move.Block{{Reason: move.OptedOut}, scratch}, want: "kubectl -n ops rollout restart deployment/web"},
-		"paused":                    {blocks: []move.Block{{Reason: move.Paused}, scratch}, want: "kubectl -n ops rollout resume deployment/web"},
-		"no room":                   {blocks: []move.Block{scratch, {Reason: move.NoRoom}}, want: "kubectl bulkhead plan"},
+		"both at once":               {blocks: []move.Block{scratch, partial}, want: annotate + "deployment/web bulkhead.dev/downtime=Partial bulkhead.dev/empty-dirs=Discard"},
+		"the larger downtime":        {blocks: []move.Block{hostPath, partial}, want: annotate + "deployment/web bulkhead.dev/downtime=WithinBudget"},
+		"the pod's own annotation":   {blocks: []move.Block{scratch}, annotations: map[string]string{v1alpha1.EmptyDirsAnnotation: "Keep"}, want: annotate + "pod/web-0 bulkhead.dev/empty-dirs=Discard"},
+		"no annotation would do it":  {blocks: []move.Block{{Reason: move.OptedOut}, scratch}, want: "kubectl -n ops rollout restart deployment/web"},
+		"paused":                     {blocks: []move.Block{{Reason: move.Paused}, scratch}, want: "kubectl -n ops rollout resume deployment/web"},
+		"no quota for a replacement": {blocks: []move.Block{partial, {Reason: move.NoQuota}}, want: "kubectl -n ops describe resourcequotas"},
+		"no room":                    {blocks: []move.Block{scratch, {Reason: move.NoRoom}}, want: "kubectl bulkhead plan"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := clustertest.New("rebalance: {}", "")

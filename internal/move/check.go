@@ -17,8 +17,12 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
-// leaseRecheck is how often a move that waits for a scheduler looks at its lease. A renewal is no event.
-const leaseRecheck = 10 * time.Second
+const (
+	// leaseRecheck is how often a move that waits for a scheduler looks at its lease. A renewal is no event.
+	leaseRecheck = 10 * time.Second
+	// failoverSpan is how long after its last renewal a lease is expected to get a new holder.
+	failoverSpan = 25 * time.Second
+)
 
 // WhyNotHeldToGroup returns what would keep the workload's new pods from being placed in their group, or "".
 func WhyNotHeldToGroup(sim *simulate.Simulator, w *workload.Workload) BlockReason {
@@ -99,7 +103,7 @@ func Check(sim *simulate.Simulator, m workload.Member, reason v1alpha1.MoveReaso
 
 // downtimeToEvict returns the least downtime under which a pod of a settled workload may be evicted first.
 func downtimeToEvict(w *workload.Workload) v1alpha1.Downtime {
-	if len(w.Replicas) > 1 {
+	if max(len(w.Replicas), w.Owner.Replicas) > 1 {
 		return v1alpha1.DowntimePartial
 	}
 	return v1alpha1.DowntimeWithinBudget
@@ -120,8 +124,16 @@ func unsettled(s *cluster.Snapshot, w *workload.Workload) Block {
 	switch {
 	case s.Now.Before(stuckAt):
 		return Block{Reason: Unsettled, IsTransient: true, Until: stuckAt}
-	case !isUnready && (len(w.Replicas) >= w.Owner.Replicas || slices.ContainsFunc(workload.PodsOf(s, w.Ref), cluster.IsTerminating)):
-		return Block{Reason: Unsettled, IsTransient: !w.Owner.IsHalted} // a rollout is about to begin, or its status lags
+	case isUnready || w.Owner.IsHalted:
+		return Block{Reason: Unsettled}
+	case len(w.Replicas) >= w.Owner.Replicas:
+		return Block{Reason: Unsettled, IsTransient: true} // a rollout is about to begin, or its status lags
+	}
+	// A StatefulSet replaces a pod once the pod has stopped.
+	for _, pod := range seq.Filter(workload.PodsOf(s, w.Ref), cluster.IsTerminating) {
+		if until := pod.DeletionTimestamp.Add(statusLag); s.Now.Before(until) {
+			return Block{Reason: Unsettled, IsTransient: true, Until: until}
+		}
 	}
 	return Block{Reason: Unsettled}
 }
@@ -162,8 +174,9 @@ func whyNotEvictFirst(s *cluster.Snapshot, w *workload.Workload, pod, successor 
 	if name := exceededQuota(s, successor, pod); name != "" {
 		blocks = append(blocks, Block{Reason: NoQuota, Detail: name})
 	}
-	if !s.SchedulerOf(successor).Running {
-		blocks = append(blocks, Block{Reason: SchedulerDown, Detail: successor.Spec.SchedulerName, Until: s.Now.Add(leaseRecheck)})
+	if scheduler := s.SchedulerOf(successor); !scheduler.Running {
+		isFailingOver := s.Now.Sub(scheduler.Renewed) < failoverSpan
+		blocks = append(blocks, Block{Reason: SchedulerDown, Detail: successor.Spec.SchedulerName, Until: s.Now.Add(leaseRecheck), IsTransient: isFailingOver})
 	}
 	return blocks
 }

@@ -127,6 +127,7 @@ func TestCheck(t *testing.T) {
 		"Partial, one replica":          {rebalance: partial, change: recreate, want: []BlockReason{NeedsDowntime}},
 		"Partial, two replicas":         {rebalance: partial, change: both(recreate, second), method: podmove.EvictFirst},
 		"Partial, the other not Ready":  {rebalance: partial, change: both(both(recreate, second), func(s story) { s.Pods[1].Status.Conditions = nil }), want: []BlockReason{Unsettled}},
+		"Partial, the other is missing": {rebalance: partial, change: both(both(recreate, second), func(s story) { s.Pods = s.Pods[:1] }), want: []BlockReason{Unsettled}},
 		"Partial, a disk that both use": {rebalance: partial, change: both(claim(v1.ReadWriteOnce), second), want: []BlockReason{SharedDisk}},
 		"the pod discards":              {change: both(emptyDir, annotate(v1alpha1.EmptyDirsAnnotation, "Discard")), method: podmove.StartFirst},
 		"the workload discards":         {change: both(emptyDir, onWorkload(v1alpha1.EmptyDirsAnnotation, "discard")), method: podmove.StartFirst},
@@ -195,6 +196,36 @@ func TestCheck(t *testing.T) {
 			}
 			if method != test.method || !slices.Equal(got, test.want) {
 				t.Errorf("got %q and %q, want %q and %q", method, got, test.method, test.want)
+			}
+		})
+	}
+}
+
+func TestWhetherAnUnsettledWorkloadNeedsAPerson(t *testing.T) {
+	stopsIn := func(left time.Duration) func(*clustertest.Cluster, *appsv1.Deployment) {
+		return func(c *clustertest.Cluster, _ *appsv1.Deployment) {
+			c.Pods[1].DeletionTimestamp = new(metav1.NewTime(c.Now.Add(left)))
+		}
+	}
+	for name, test := range map[string]struct {
+		change      func(*clustertest.Cluster, *appsv1.Deployment)
+		isTransient bool
+	}{
+		"a rollout is about to begin": {func(_ *clustertest.Cluster, d *appsv1.Deployment) { d.Status.UpdatedReplicas = 0 }, true},
+		"a rollout has timed out": {func(_ *clustertest.Cluster, d *appsv1.Deployment) {
+			d.Status.UpdatedReplicas, d.Status.Conditions = 0, []appsv1.DeploymentCondition{{Type: appsv1.DeploymentProgressing, Status: v1.ConditionFalse}}
+		}, false},
+		"an old pod is not Ready":    {func(c *clustertest.Cluster, _ *appsv1.Deployment) { c.Pods[1].Status.Conditions = nil }, false},
+		"a pod is stopping":          {stopsIn(time.Second), true},
+		"a pod is stuck terminating": {stopsIn(-time.Minute), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := clustertest.New("rebalance: {}", "")
+			c.AddNode("app-a", "4")
+			test.change(c, c.AddDeployment("ops/web", "1", []string{"app-a", "app-a"}))
+			s := c.Index()
+			if got := unsettled(s, workload.List(s)[0]); got.IsTransient != test.isTransient {
+				t.Errorf("got %+v, want IsTransient %t", got, test.isTransient)
 			}
 		})
 	}

@@ -107,6 +107,19 @@ func TestChoose(t *testing.T) {
 			c.AddPod("ops/spare", "1", "infra-a", "priority: -10")
 			web(c, "preemptionPolicy: Never")
 		}, want{"web": "NoRoom"}},
+		"a move that has run for an hour holds no slot": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			web(c)
+			for _, name := range []string{"a", "b"} {
+				addMove(c, "shop", name, v1alpha1.MoveSpread).CreationTimestamp.Time = c.Now.Add(-time.Hour)
+			}
+		}, want{"web": "infra-a"}},
+		"a failing namespace gets half the slots for drains": {plain, func(c *fixture) {
+			c.AddNode("infra-a", "4")
+			drained(c)
+			addMove(c, "ops", "a", v1alpha1.MoveDrain)
+			addMove(c, "ops", "b", v1alpha1.MoveDrain).Status = podmove.Status{Phase: podmove.Undone, Cause: podmove.NotReady, EndTime: new(metav1.NewTime(c.Now))}
+		}, want{"web": "NoSlot"}},
 		"inside a window":             {`rebalance: {windows: [{from: "11:00", to: "13:00"}]}`, func(c *fixture) { c.AddNode("infra-a", "4"); web(c) }, want{"web": "infra-a"}},
 		"outside a window":            {`rebalance: {windows: [{from: "22:00", to: "06:00"}]}`, func(c *fixture) { c.AddNode("infra-a", "4"); web(c) }, want{"web": "OutsideWindow"}},
 		"a drain waits for no window": {`rebalance: {windows: [{from: "22:00", to: "06:00"}]}`, func(c *fixture) { c.AddNode("infra-a", "4"); drained(c) }, want{"web": "infra-a"}},

@@ -38,9 +38,8 @@ func (p *progress) awaitAnySuccessor() Step {
 		return p.act(podmove.ForEviction, Evict, p.pod)
 	case p.s.Now.After(undoAt):
 		return p.undo(podmove.HoldExpired)
-	case len(p.successors) == 0 && p.hasCreationFailed() && len(quotasOf(p.s, p.pod)) == 0:
-		return p.undo(podmove.NotCreated) // a quota, in contrast, has room again once another held pod has gone
 	case len(p.successors) == 0:
+		// The ReplicaSet retries a refused creation. The webhook that refused may itself be on its way to a new node.
 		return p.wait(podmove.ForCreation, undoAt)
 	case cluster.IsPending(p.successors[0]):
 		return p.wait(podmove.ForNode, undoAt)

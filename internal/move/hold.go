@@ -72,7 +72,9 @@ func HoldEviction(s *cluster.Snapshot, pod *v1.Pod) Hold {
 	for _, m := range s.MovesOf(workload.Of(s, pod)) {
 		switch {
 		case m.Spec.Pod.UID != pod.UID:
-		case m.Spec.Reason == podmove.Eviction && !m.Spec.Recovered:
+		case m.Spec.Reason == podmove.Eviction && m.Spec.Recovered:
+			return Hold{Pass: PassHoldEnded} // or deleting the PodMove would start the hold again
+		case m.Spec.Reason == podmove.Eviction:
 			return ContinueHold(s, pod, m)
 		case m.IsRunning() && m.Spec.ReplicaSet != nil:
 			earlier = m

@@ -65,10 +65,11 @@ func TestHoldEviction(t *testing.T) {
 		"maxUnavailable: 0":  {changes: []change{budget("spec: {maxUnavailable: 0}")}, want: PassBudget},
 		"pinned to the node": {changes: []change{func(s *moveStory) { s.old.Spec.NodeSelector = map[string]string{v1.LabelHostname: "infra-old"} }}, want: PassNeedsItsRoom},
 
-		"asked again":        {changes: []change{requested, seen, later(4 * time.Minute)}, want: isHeld},
-		"the hold has ended": {changes: []change{requested, seen, later(5 * time.Minute)}, want: PassHoldEnded},
-		"it was undone":      {changes: []change{requested, func(s *moveStory) { s.move.Status.Phase = podmove.Undone }}, want: PassHoldEnded},
-		"no one leads":       {changes: []change{requested, later(time.Minute)}, want: PassNoLeader},
+		"asked again":             {changes: []change{requested, seen, later(4 * time.Minute)}, want: isHeld},
+		"the hold has ended":      {changes: []change{requested, seen, later(5 * time.Minute)}, want: PassHoldEnded},
+		"its PodMove was deleted": {changes: []change{requested, func(s *moveStory) { s.move.Spec.Recovered = true }}, want: PassHoldEnded},
+		"it was undone":           {changes: []change{requested, func(s *moveStory) { s.move.Status.Phase = podmove.Undone }}, want: PassHoldEnded},
+		"no one leads":            {changes: []change{requested, later(time.Minute)}, want: PassNoLeader},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := heldEviction()
@@ -128,13 +129,17 @@ func TestHeldEviction(t *testing.T) {
 		s.detach()
 		return s
 	}, map[string]stepCase{
-		"available":             {want: evict},
-		"on no better node":     {changes: []change{func(s *moveStory) { s.successor.Spec.NodeName = "infra-old" }}, want: evict},
-		"Pending for minutes":   {changes: []change{pending, later(4 * time.Minute)}, want: summary{Wait: podmove.ForNode}},
-		"scaled up":             {changes: []change{func(s *moveStory) { *s.deployment.Spec.Replicas = 3 }}, want: evict},
-		"just after the hold":   {changes: []change{starting, later(5*time.Minute + time.Second)}, want: summary{Wait: podmove.ForReadiness}},
-		"and then evicted":      {changes: []change{starting, later(5*time.Minute + time.Second), terminating}, want: summary{Phase: podmove.Failed, Cause: podmove.HoldExpired}},
-		"or not":                {changes: []change{starting, later(6 * time.Minute), discarded}, want: summary{Wait: podmove.ForUndo, Cause: podmove.HoldExpired, Action: Reattach}},
+		"available":                {want: evict},
+		"on no better node":        {changes: []change{func(s *moveStory) { s.successor.Spec.NodeName = "infra-old" }}, want: evict},
+		"Pending for minutes":      {changes: []change{pending, later(4 * time.Minute)}, want: summary{Wait: podmove.ForNode}},
+		"scaled up":                {changes: []change{func(s *moveStory) { *s.deployment.Spec.Replicas = 3 }}, want: evict},
+		"just after the hold":      {changes: []change{starting, later(5*time.Minute + time.Second)}, want: summary{Wait: podmove.ForReadiness}},
+		"and then evicted":         {changes: []change{starting, later(5*time.Minute + time.Second), terminating}, want: summary{Phase: podmove.Failed, Cause: podmove.HoldExpired}},
+		"or not":                   {changes: []change{starting, later(6 * time.Minute), discarded}, want: summary{Wait: podmove.ForUndo, Cause: podmove.HoldExpired, Action: Reattach}},
+		"a budget lags at the end": {changes: []change{later(5*time.Minute + time.Second)}, refused: &Refusal{}, want: summary{Wait: podmove.ForEviction}},
+		"creation is refused": {changes: []change{func(s *moveStory) {
+			s.Pods, s.replicaSet.Status.Conditions = s.Pods[:1], []appsv1.ReplicaSetCondition{{Type: appsv1.ReplicaSetReplicaFailure}}
+		}}, want: summary{Wait: podmove.ForCreation}},
 		"paused":                {changes: []change{paused}, want: summary{Wait: podmove.ForUndo, Cause: podmove.Stopped, Action: Discard}},
 		"now maxUnavailable: 0": {changes: []change{func(s *moveStory) { s.AddBudget("ops/web", "spec: {maxUnavailable: 0}") }}, want: summary{Wait: podmove.ForUndo, Cause: podmove.Stopped, Action: Discard}},
 	})
@@ -153,9 +158,11 @@ func TestHeldEvictionsTakeTurns(t *testing.T) {
 		s.request()
 		return s
 	}, map[string]stepCase{
-		"the first":       {want: summary{Wait: podmove.ForDetach, Action: Detach}},
-		"the second":      {changes: []change{firstHasStarted}, want: summary{Wait: podmove.ForTurn}},
-		"too late for it": {changes: []change{firstHasStarted, later(time.Hour)}, want: summary{Phase: podmove.Undone, Cause: podmove.HoldExpired}},
+		"the first":           {want: summary{Wait: podmove.ForDetach, Action: Detach}},
+		"a webhook is down":   {refused: &Refusal{IsTemporary: true}, want: summary{Wait: podmove.ForDetach}},
+		"the patch is denied": {refused: &Refusal{}, want: summary{Phase: podmove.Undone, Cause: podmove.WriteRefused, Backoff: time.Minute}},
+		"the second":          {changes: []change{firstHasStarted}, want: summary{Wait: podmove.ForTurn}},
+		"too late for it":     {changes: []change{firstHasStarted, later(time.Hour)}, want: summary{Phase: podmove.Undone, Cause: podmove.HoldExpired}},
 		"with maxSurge: 2": {changes: []change{firstHasStarted, func(s *moveStory) {
 			s.deployment.Spec.Strategy.RollingUpdate.MaxSurge = new(intstr.FromInt32(2))
 		}}, want: summary{Wait: podmove.ForDetach, Action: Detach}},

@@ -36,6 +36,9 @@ func OutlookOf(s *cluster.Snapshot, round *Round, carriesOut bool) Outlook {
 			o.IsMoving = true
 			o.lookAgainAt(s, until)
 		}
+		if holdsSlot(m) {
+			o.lookAgainAt(s, slotEnd(m))
+		}
 	}
 	for i := range round.Blocked {
 		b := &round.Blocked[i]

@@ -29,7 +29,7 @@ func TestOutlook(t *testing.T) {
 		"nothing to do":         {},
 		"a move to start":       {round: Round{Moves: []Move{{}}}, want: Outlook{IsMoving: true}},
 		"moves are off":         {round: Round{Moves: []Move{{}}}, movesOff: true, want: Outlook{Waiting: map[BlockReason]int{MovesOff: 1}}},
-		"a move under way":      {status: &podmove.Status{}, want: Outlook{IsMoving: true}},
+		"a move under way":      {status: &podmove.Status{}, want: Outlook{IsMoving: true, Again: now.Add(time.Hour)}},
 		"a move has just ended": {status: ended(time.Second), want: Outlook{IsMoving: true, Again: now.Add(statusLag - time.Second)}},
 		"a move ended earlier":  {status: ended(time.Minute)},
 		"not due":               {round: blocked(notDue), want: Outlook{Waiting: map[BlockReason]int{NotDue: 2}, Again: notDue.Until}},

@@ -26,18 +26,18 @@ const (
 type slots struct {
 	limit int
 	// taken counts the moves that hold a slot, and drains those of them that are for Drain.
-	taken, drains int
-	byNamespace   map[string]int
-	trouble       map[string]trouble
+	taken, drains                  int
+	byNamespace, drainsByNamespace map[string]int
+	trouble                        map[string]trouble
 }
 
 func newSlots(s *cluster.Snapshot) *slots {
-	all := &slots{limit: s.Policy.MaxMoves(), byNamespace: map[string]int{}, trouble: map[string]trouble{}}
+	all := &slots{limit: s.Policy.MaxMoves(), byNamespace: map[string]int{}, drainsByNamespace: map[string]int{}, trouble: map[string]trouble{}}
 	for _, m := range s.Moves {
 		if m.Spec.Reason == podmove.Eviction {
 			continue // the evictor sets the pace of these
 		}
-		if holdsSlot(m) {
+		if holdsSlot(m) && s.Now.Before(slotEnd(m)) {
 			all.take(Problem{Workload: cluster.WorkloadOfMove(m), Reason: m.Spec.Reason})
 		}
 		hasFailed := IsFailure(m.Status.Cause) || IsRefusal(m.Status.Cause)
@@ -57,13 +57,19 @@ func holdsSlot(m *podmove.PodMove) bool {
 	return m.IsRunning() && m.Status.Cause == "" && !m.Spec.Recovered
 }
 
+// slotEnd is when a move that still runs gives up its slot. A workload's minReadySeconds has no upper limit.
+func slotEnd(m *podmove.PodMove) time.Time {
+	return m.CreationTimestamp.Add(maxProgressDeadline)
+}
+
 // hasFree reports whether a move may start. A drain waits only for other drains, and a failing namespace gets half the slots at most.
 func (s *slots) hasFree(p Problem) bool {
-	if p.Reason == v1alpha1.MoveDrain {
-		return s.drains < s.limit
-	}
 	namespace := p.Workload.Namespace
-	return s.taken < s.limit && (s.trouble[namespace] != failing || s.byNamespace[namespace] < max(s.limit/2, 1))
+	taken, own := s.taken, s.byNamespace[namespace]
+	if p.Reason == v1alpha1.MoveDrain {
+		taken, own = s.drains, s.drainsByNamespace[namespace]
+	}
+	return taken < s.limit && (s.trouble[namespace] != failing || own < max(s.limit/2, 1))
 }
 
 func (s *slots) take(p Problem) {
@@ -71,5 +77,6 @@ func (s *slots) take(p Problem) {
 	s.byNamespace[p.Workload.Namespace]++
 	if p.Reason == v1alpha1.MoveDrain {
 		s.drains++
+		s.drainsByNamespace[p.Workload.Namespace]++
 	}
 }

@@ -57,6 +57,8 @@ type Refusal struct {
 	Message string
 	// OfSuccessor says that the dry run of DryRunAndEvict was refused.
 	OfSuccessor bool
+	// IsTemporary says that the API server or a webhook has failed, as against decided.
+	IsTemporary bool
 }
 
 // AfterRefusal returns what to do in place of a step whose action was refused. The move has that step's status. If the
@@ -69,7 +71,10 @@ func AfterRefusal(s *cluster.Snapshot, m *podmove.PodMove, refused Step, refusal
 		if refusal.OfSuccessor {
 			return p.endWithBackoff(podmove.Undone, podmove.SuccessorRefused)
 		}
-		return p.endWithBackoff(podmove.Undone, podmove.WriteRefused)
+		// To end a held eviction is to let the pod go, so it outlasts a failure.
+		if !p.isHeldEviction() || !refusal.IsTemporary || p.isLate() {
+			return p.endWithBackoff(podmove.Undone, podmove.WriteRefused)
+		}
 	case BackOff:
 		return p.endWithBackoff(podmove.Failed, p.status.Cause)
 	case Discard:
@@ -80,7 +85,7 @@ func AfterRefusal(s *cluster.Snapshot, m *podmove.PodMove, refused Step, refusal
 			return Step{Status: p.status, Action: Evict, Pod: p.pod}
 		}
 	case Evict:
-		if p.isLate() && p.status.Cause == "" {
+		if p.isLate() && p.status.Cause == "" && (!p.isHeldEviction() || s.Now.After(m.Spec.Deadline.Add(undoDelay))) {
 			return p.undo(podmove.NotEvicted)
 		}
 	}

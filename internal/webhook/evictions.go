@@ -122,6 +122,9 @@ func (e *Evictions) needsItsRoom(ctx context.Context, s *cluster.Snapshot, ref c
 	nodes := []*v1.Node{s.Node(pod.Spec.NodeName)}
 	for _, node := range e.Informers.Nodes() {
 		if len(nodes) == maxSampleNodes {
+			// That the pod's own node is the only one with room says little, since a node outside the sample may have room too.
+			nodes[0] = nodes[0].DeepCopy()
+			nodes[0].Spec.Unschedulable = true
 			break
 		}
 		if node.Name != pod.Spec.NodeName && slices.Contains(reach, s.Policy.NodeGroup(node)) && cluster.Selects(successor, node) {

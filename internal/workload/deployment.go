@@ -23,11 +23,13 @@ func init() {
 
 func describeDeployment(object metav1.Object) Owner {
 	d := object.(*appsv1.Deployment)
+	progress := deploymentutil.GetDeploymentCondition(d.Status, appsv1.DeploymentProgressing)
 	return Owner{
 		Replicas:         int(ptr.Deref(d.Spec.Replicas, 1)),
 		Selector:         d.Spec.Selector,
 		IsSteady:         d.DeletionTimestamp == nil && deploymentutil.DeploymentComplete(d, &d.Status),
 		IsPaused:         d.Spec.Paused,
+		IsHalted:         progress != nil && progress.Status == v1.ConditionFalse,
 		CanRestart:       true,
 		MinReadySeconds:  d.Spec.MinReadySeconds,
 		ProgressDeadline: time.Duration(ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0)) * time.Second,

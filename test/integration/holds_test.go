@@ -99,9 +99,23 @@ var holdStories = map[string]func(m *moveStory){
 		m.WaitMetrics(m.Controller, map[string]float64{`bulkhead_controller_evictions_timed_out_total{group="short"}`: 1})
 	},
 	"successor-refused": func(m *moveStory) {
+		m.patch("namespaces/"+m.namespace, `{"metadata": {"labels": {"hold": "short"}}}`)
 		m.wantHeldAfter(func() { m.deny("CREATE", "true", m.tryCreate) })
-		m.awaitMove(podmove.Undone, podmove.NotCreated)
 		m.drain()
+	},
+	"successor-refused-at-first": func(m *moveStory) {
+		var allow func()
+		m.wantHeldAfter(func() { allow = m.deny("CREATE", "true", m.tryCreate) })
+		m.Eventually(func(ctx context.Context) error {
+			events, err := m.Client.CoreV1().Events(m.namespace).List(ctx, metav1.ListOptions{FieldSelector: "reason=FailedCreate"})
+			return errors.Join(err, poll.Unless(len(events.Items) > 0))
+		})
+		if err := m.evict(metav1.DeleteOptions{}); !apierrors.IsTooManyRequests(err) {
+			m.t.Errorf("the eviction should still be held, got %v", err)
+		}
+		allow()
+		m.drain()
+		m.wantMoved("app")
 	},
 	"full-quota": func(m *moveStory) {
 		m.limitPods(2)
