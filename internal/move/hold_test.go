@@ -160,7 +160,7 @@ func TestHeldEvictionsTakeTurns(t *testing.T) {
 	}, map[string]stepCase{
 		"the first":           {want: summary{Wait: podmove.ForDetach, Action: Detach}},
 		"a webhook is down":   {refused: &Refusal{IsTemporary: true}, want: summary{Wait: podmove.ForDetach}},
-		"the patch is denied": {refused: &Refusal{}, want: summary{Phase: podmove.Undone, Cause: podmove.WriteRefused, Backoff: time.Minute}},
+		"the patch is denied": {refused: &Refusal{}, want: summary{Phase: podmove.Undone, Cause: podmove.WriteRefused}},
 		"the second":          {changes: []change{firstHasStarted}, want: summary{Wait: podmove.ForTurn}},
 		"too late for it":     {changes: []change{firstHasStarted, later(time.Hour)}, want: summary{Phase: podmove.Undone, Cause: podmove.HoldExpired}},
 		"with maxSurge: 2": {changes: []change{firstHasStarted, func(s *moveStory) {
