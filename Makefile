@@ -59,6 +59,11 @@ test-alerts: ## Check the alert rules (needs promtool)
 	promtool check rules manifests/chart/files/alerts.yaml
 	promtool test rules hack/alerts/test.yaml
 
+.PHONY: test-browser
+test-browser: ## Open the HTML report in a browser (needs chromium)
+	@command -v chromium >/dev/null || { echo "chromium is missing: Debian has a package of that name" >&2; exit 1; }
+	go test -vet=off -ldflags '-s -w' -tags browser -count 1 ./internal/picture
+
 .PHONY: bench
 bench: $(BIN)/bulkhead-lab ## Compare Bulkhead's speed with default-scheduler's
 	$< bench $(BENCH_FLAGS)

@@ -1,4 +1,4 @@
-// Command kubectl-bulkhead is the kubectl plugin: init, plan, why, status and audit.
+// Command kubectl-bulkhead is the kubectl plugin. It explains and checks a cluster, and changes nothing.
 package main
 
 import (

@@ -7,12 +7,16 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/controller/daemon"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // MissedNodes are selected by a DaemonSet, and not tolerated.
@@ -20,6 +24,8 @@ type MissedNodes struct {
 	fact
 	Taints    []v1.Taint
 	StillRuns bool
+	// Added counts those that a plan would add. The finding names only the others.
+	Added int
 }
 
 // UnsizedAgent is containers of a DaemonSet that lack the same.
@@ -35,18 +41,38 @@ type Lacks struct{ CPURequest, MemoryRequest, MemoryLimit bool }
 func (a *auditor) agents() {
 	for _, ds := range a.snapshot.DaemonSets {
 		if ds.DeletionTimestamp == nil {
-			workload := cluster.Ref{Kind: cluster.KindDaemonSet, Namespace: ds.Namespace, Name: ds.Name}
-			a.missedNodes(workload, ds)
-			a.agentResources(workload, &ds.Spec.Template.Spec)
+			a.missedNodes(ds, a.snapshot.Nodes)
+			a.agentResources(refOf(ds), &ds.Spec.Template.Spec)
 		}
 	}
 }
 
-func (a *auditor) missedNodes(workload cluster.Ref, ds *appsv1.DaemonSet) {
+func refOf(ds *appsv1.DaemonSet) cluster.Ref {
+	return cluster.Ref{Kind: cluster.KindDaemonSet, Namespace: ds.Namespace, Name: ds.Name}
+}
+
+// agentsAtDestinations checks the nodes of each group that a plan sends pods to, including the nodes that it adds.
+func (a *auditor) agentsAtDestinations(plan *capacity.Plan) {
+	destinations := sets.New[*policy.Group]()
+	for _, step := range plan.Steps {
+		destinations.Insert(step.Group)
+	}
+	nodes := seq.Filter(plan.Outcome.Nodes, func(node *v1.Node) bool {
+		group := a.snapshot.Policy.NodeGroup(node)
+		return destinations.Has(group) && len(taints.Lasting(node, group.Tolerations)) == 0
+	})
+	for _, ds := range a.snapshot.DaemonSets {
+		if ds.DeletionTimestamp == nil {
+			a.missedNodes(ds, nodes)
+		}
+	}
+}
+
+func (a *auditor) missedNodes(ds *appsv1.DaemonSet, nodes []*v1.Node) {
 	tolerations := daemon.NewPod(ds.DeepCopy(), "").Spec.Tolerations
 	tolerant := ds.DeepCopy()
 	tolerant.Spec.Template.Spec.Tolerations = []v1.Toleration{{Operator: v1.TolerationOpExists}}
-	missed := seq.Filter(a.snapshot.Nodes, func(node *v1.Node) bool {
+	missed := seq.Filter(nodes, func(node *v1.Node) bool {
 		if len(taints.Lasting(node, tolerations)) == 0 {
 			return false
 		}
@@ -60,7 +86,9 @@ func (a *auditor) missedNodes(workload cluster.Ref, ds *appsv1.DaemonSet) {
 	}
 	for _, nodes := range seq.GroupBy(missed, func(node *v1.Node) string { return fmt.Sprint(gap(node).StillRuns, taints.Names(gap(node).Taints)) }) {
 		found := gap(nodes[0])
-		a.add(Finding{Check: AgentMissing, Note: slices.ContainsFunc(found.Taints, taints.IsSystem), Workload: workload, Nodes: namesOf(nodes), Fact: found})
+		existing := slices.DeleteFunc(namesOf(nodes), simulate.IsMadeUp)
+		found.Added = len(nodes) - len(existing)
+		a.add(Finding{Check: AgentMissing, Note: slices.ContainsFunc(found.Taints, taints.IsSystem), Workload: refOf(ds), Nodes: existing, Fact: found})
 	}
 }
 

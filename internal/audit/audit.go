@@ -45,6 +45,10 @@ const (
 	AgentMissing   Check = "AgentMissing"
 	AgentResources Check = "AgentResources"
 	Requests       Check = "Requests"
+	Stray          Check = "StrayNodes"
+	OwnSpread      Check = "OwnSpread"
+	Platforms      Check = "Platforms"
+	Autoscaler     Check = "Autoscaler"
 	Untainted      Check = "Untainted"
 	UnusedRule     Check = "UnusedRule"
 	NodeLoss       Check = "NodeLoss"
@@ -54,8 +58,8 @@ const (
 
 // Checks are all of them, in the order of a report.
 var Checks = []Check{
-	NoPolicy, Typo, Pending, Misplaced, NoRoom, Zones, Restart, Rollout, Eviction, Spread, Peers,
-	AgentMissing, AgentResources, Requests, Untainted, UnusedRule, NodeLoss, ZoneLoss, DNS,
+	NoPolicy, Typo, Pending, Misplaced, NoRoom, Zones, Restart, Rollout, Eviction, Spread, OwnSpread, Peers,
+	AgentMissing, AgentResources, Requests, Stray, Untainted, Platforms, Autoscaler, UnusedRule, NodeLoss, ZoneLoss, DNS,
 }
 
 // Finding is one problem of one workload, namespace, group or rule.
@@ -107,6 +111,7 @@ func Run(ctx context.Context, snapshot *cluster.Snapshot, progress func(simulate
 	a.pending()
 	a.misplaced()
 	a.zones()
+	a.groups()
 	a.evictions()
 	a.spread()
 	a.peers()

@@ -89,7 +89,9 @@ func Plan(ctx context.Context, snapshot *cluster.Snapshot, options capacity.Opti
 	if err != nil {
 		return nil, err
 	}
+	a.groups() // before the simulator changes
 	plan := capacity.Make(a.sim, options)
+	a.agentsAtDestinations(plan)
 	a.typos()
 	a.zones()
 	a.rollouts(plan.StuckRollouts)

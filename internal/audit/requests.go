@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -20,6 +21,8 @@ const mebibyte = 1 << 20
 var (
 	// A request is far off only if it is also off by minGap.
 	minGap = usage.Amount{MilliCPU: 100, Memory: 128 * mebibyte}
+	// recommenderFloor is the default of the VerticalPodAutoscaler's flags pod-recommendation-min-*.
+	recommenderFloor = usage.Amount{MilliCPU: 25, Memory: 250 * mebibyte}
 	// suggestionStep is what a suggestion from a reading is rounded up to.
 	suggestionStep = usage.Amount{MilliCPU: 10, Memory: 16 * mebibyte}
 )
@@ -72,7 +75,7 @@ func (a *auditor) requests() {
 func wrongRequests(container *v1.Container, peak map[string]usage.Amount, recommendations []cluster.Recommendation) (wrong []WrongRequest) {
 	var target v1.ResourceList
 	if i := slices.IndexFunc(recommendations, func(r cluster.Recommendation) bool { return r.ContainerName == container.Name }); i >= 0 {
-		target = recommendations[i].Target
+		target = measuredTarget(recommendations[i], len(recommendations))
 	}
 	used, wasRead := peak[container.Name]
 	for _, name := range []v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory} {
@@ -90,6 +93,21 @@ func wrongRequests(container *v1.Container, peak map[string]usage.Amount, recomm
 		}
 	}
 	return wrong
+}
+
+// measuredTarget leaves out a target that is a floor, and so says nothing about the need: the autoscaler's minAllowed,
+// or the recommender's least for a pod, which it divides among the containers.
+func measuredTarget(r cluster.Recommendation, containers int) v1.ResourceList {
+	measured := maps.Clone(r.Target)
+	target, uncapped := usage.AmountOf(r.Target), usage.AmountOf(r.UncappedTarget)
+	for _, name := range []v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory} {
+		_, hasUncapped := r.UncappedTarget[name]
+		floor := recommenderFloor.Of(name)
+		if target.Of(name) == floor || target.Of(name) == floor/int64(containers) || hasUncapped && uncapped.Of(name) < target.Of(name) {
+			delete(measured, name)
+		}
+	}
+	return measured
 }
 
 // Overfill is a group that its pods' real use would take past a limit, and past their requests.

@@ -8,7 +8,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
-	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 // Assessment is what would go wrong for lack of room, if every pod were held to its group.
@@ -28,7 +27,7 @@ type Misfit struct {
 	Shortage      *Shortage
 }
 
-// Assess supposes that the namespaces which need it are stamped, and that their pods move. Outages are simulated in the
+// Assess supposes that the namespaces which need it are labelled, and that their pods move. Outages are simulated in the
 // cluster as it is or, for a preview, as it would be once every pod that fits has moved. It changes the simulator.
 func Assess(sim *simulate.Simulator) *Assessment {
 	p, s, a := newPlanner(sim, Options{}), sim.Snapshot, &Assessment{}
@@ -39,7 +38,7 @@ func Assess(sim *simulate.Simulator) *Assessment {
 	for _, w := range sim.Workloads {
 		runsOutside := slices.ContainsFunc(w.Outside(), func(r *workload.Replica) bool { return r.Node != nil })
 		if s.Admission(w.Namespace) == "" && (s.Preview || runsOutside) {
-			sim.Labels[w.Namespace] = v1alpha1.AdmissionStamp
+			sim.Labels[w.Namespace] = s.BestAdmission(w.Namespace)
 		}
 	}
 	t := p.solve()

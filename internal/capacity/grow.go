@@ -12,6 +12,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -25,10 +26,10 @@ func (t *trial) join(model *v1.Node) *v1.Node {
 	return node
 }
 
-// grow adds so many nodes of a kind that takes the pod's successor, and returns them, or none if no kind does.
+// grow adds so many nodes of a kind that takes the successor of an unschedulable pod, and returns them, or none if no kind does.
 // It prefers the group's commonest kind, and the zone in which the group has fewest nodes.
-func (t *trial) grow(home *policy.Group, profile simulate.Profile, pod, next *v1.Pod, count int) []*v1.Node {
-	tried := 0
+func (t *trial) grow(home *policy.Group, profile simulate.Profile, refused *UnschedulablePod, next *v1.Pod, count int) []*v1.Node {
+	pod, tried := refused.Pod, 0
 	for _, kind := range t.kindsOf(home) {
 		suitable := seq.Filter(kind, func(node *v1.Node) bool { return suits(node, next) })
 		for _, zone := range t.zonesToTry(home, pod) {
@@ -44,6 +45,7 @@ func (t *trial) grow(home *policy.Group, profile simulate.Profile, pod, next *v1
 			}
 			tried++
 			if t.sim.FitsOnNew(profile, next, model) {
+				t.needs[model] = Need{Task: t.task, Workload: workload.Of(t.snapshot, pod), Reason: refused.Reason}
 				var added []*v1.Node
 				for range count {
 					added = append(added, t.join(model))

@@ -61,10 +61,10 @@ func (t *trial) simulateOutages(kind Survival, group *policy.Group, wrapper func
 	budget, roughly := t.sim.Affordable()/max(len(t.snapshot.Policy.Groups()), 2), false
 	var outages []*outage
 	if kind == SurviveNode {
-		t.sim.StartStage(simulate.LosingNode, group)
+		t.startStage(simulate.LosingNode, group)
 		outages = t.nodeOutages(group, residents, budget)
 	} else {
-		t.sim.StartStage(simulate.LosingZone, group)
+		t.startStage(simulate.LosingZone, group)
 		outages = t.zoneOutages(group, residents)
 		for _, o := range outages {
 			budget -= o.pods

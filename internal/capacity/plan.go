@@ -4,7 +4,6 @@ package capacity
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,7 +13,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
-	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -37,16 +35,33 @@ type Options struct {
 // Plan is the way from a cluster to its policy.
 type Plan struct {
 	// Labels has the value of the admission label for each namespace that needs one.
-	Labels map[string]string
-	// NodesToAdd has a model of each node. A model has the name of the node that it is like, or no name.
-	NodesToAdd []*v1.Node
+	Labels     map[string]string
+	NodesToAdd []AddedNode
 	// Steps are in the order in which they are to be taken, each once the one before has ended.
 	Steps   []Step
 	Blocked []Blocked
 	// Losses are the outages that no added node makes up for, among those that the options ask about.
 	Losses        []Loss
 	StuckRollouts []StuckRollout
-	After         *Status
+	// Outcome is the cluster after the plan, and After its status. Added nodes have made-up names.
+	Outcome *cluster.Snapshot
+	After   *Status
+}
+
+// AddedNode is a node that a plan needs.
+type AddedNode struct {
+	// Model has the name of the node that it is like, or no name.
+	Model *v1.Node
+	Need
+}
+
+// Need is the pod that a node was added for.
+type Need struct {
+	// Task is what left the pod without a node: a move, a restart, or the loss of a node or zone.
+	Task     simulate.Task
+	Workload cluster.Ref
+	// Reason is the commonest for which the other nodes refused the pod. It is empty if the group has none.
+	Reason string
 }
 
 // Blocked pods stay where they are.
@@ -79,13 +94,15 @@ type planner struct {
 	stranded map[*workload.Workload]*UnschedulablePod
 	// shortages has, for each workload, its pods that needed an added node in the first trial in which any did.
 	shortages map[*workload.Workload]*Shortage
+	// needs has an entry for each model that a trial has added.
+	needs map[*v1.Node]Need
 }
 
 func newPlanner(sim *simulate.Simulator, options Options) *planner {
 	return &planner{
 		Options: options, sim: sim, snapshot: sim.Snapshot, kinds: map[*policy.Group][][]*v1.Node{},
 		workloads: slices.DeleteFunc(slices.Clone(sim.Workloads), (*workload.Workload).IsPlaceholder),
-		stranded:  map[*workload.Workload]*UnschedulablePod{}, shortages: map[*workload.Workload]*Shortage{},
+		stranded:  map[*workload.Workload]*UnschedulablePod{}, shortages: map[*workload.Workload]*Shortage{}, needs: map[*v1.Node]Need{},
 	}
 }
 
@@ -95,24 +112,24 @@ func Make(sim *simulate.Simulator, options Options) *Plan {
 	p.withController = s.Policy.Rebalances() && s.Policy.MaxMoves() > 0
 	sim.Labels = labelsToSet(s)
 	t := p.solve()
-	plan := &Plan{Labels: sim.Labels, NodesToAdd: t.models, Steps: t.steps(), Blocked: p.blocked(), Losses: t.losses, StuckRollouts: t.stuckRollouts()}
-	plan.After = StatusOf(sim.Outcome(p.stillPending()))
+	plan := &Plan{Labels: sim.Labels, Steps: t.steps(), Blocked: p.blocked(), Losses: t.losses, StuckRollouts: t.stuckRollouts()}
+	for _, model := range t.models {
+		plan.NodesToAdd = append(plan.NodesToAdd, AddedNode{model, p.needs[model]})
+	}
+	plan.Outcome = sim.Outcome(p.stillPending())
+	plan.After = StatusOf(plan.Outcome)
 	return plan
 }
 
-// labelsToSet routes each namespace that may be routed, since only Bulkhead knows Preferred spread, overflow and disks.
-// It leaves out a namespace that has the label already.
+// labelsToSet returns a label for each namespace that has pods in a group, and no label yet.
 func labelsToSet(s *cluster.Snapshot) map[string]string {
 	labels := map[string]string{}
 	for _, pod := range s.Pods {
-		if group, _ := s.Policy.Match(pod, s.NamespaceLabels(pod.Namespace)); group != nil && !cluster.IsMirror(pod) && !cluster.NamesThirdScheduler(pod) {
-			labels[pod.Namespace] = v1alpha1.AdmissionRoute
+		if s.CannotStamp || s.Admission(pod.Namespace) != "" || cluster.IsMirror(pod) || cluster.NamesThirdScheduler(pod) {
+			continue
 		}
-	}
-	maps.DeleteFunc(labels, func(namespace, _ string) bool { return s.Admission(namespace) != "" || s.CannotStamp })
-	for namespace := range labels {
-		if !s.MayRoute(namespace) {
-			labels[namespace] = v1alpha1.AdmissionStamp
+		if group, _ := s.Policy.Match(pod, s.NamespaceLabels(pod.Namespace)); group != nil {
+			labels[pod.Namespace] = s.BestAdmission(pod.Namespace)
 		}
 	}
 	return labels

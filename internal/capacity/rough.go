@@ -18,7 +18,7 @@ import (
 // playRoughly is play for more pods than every plugin can be asked about. Those that have disks or rules of their own
 // are simulated in full while the budget lasts. The rest all leave, and are then packed.
 func (t *trial) playRoughly(movers []*workload.Workload) {
-	t.sim.StartStage(simulate.Moving, nil)
+	t.startStage(simulate.Moving, nil)
 	t.isRough = true
 	for _, w := range seq.Filter(t.sim.Workloads, (*workload.Workload).IsPlaceholder) {
 		for _, r := range w.Replicas {
@@ -43,7 +43,7 @@ func (t *trial) playRoughly(movers []*workload.Workload) {
 	packers := map[*policy.Group]*packer{}
 	for _, w := range rough {
 		if packers[w.Home] == nil {
-			t.sim.StartStage(simulate.Moving, w.Home)
+			t.startStage(simulate.Moving, w.Home)
 			packers[w.Home] = &packer{trial: t, home: w.Home}
 		}
 		if unschedulable := t.attempt(w, packers[w.Home].packOutside); unschedulable != nil {
@@ -116,9 +116,10 @@ func (p *packer) pack(pod *v1.Pod, taken sets.Set[string]) (placement, *Unschedu
 	}
 	if found == nil {
 		// Each addition rebuilds the scheduler's list of nodes, so they come in batches of 3% of those before.
-		added := p.grow(p.home, simulate.NodeLocal, pod, next, 1+len(p.models)/32)
+		refused := &UnschedulablePod{Pod: pod, Reason: reason}
+		added := p.grow(p.home, simulate.NodeLocal, refused, next, 1+len(p.models)/32)
 		if len(added) == 0 {
-			return placement{}, &UnschedulablePod{Pod: pod, Reason: reason}
+			return placement{}, refused
 		}
 		found, p.cursor = added[0], len(nodes)
 	}

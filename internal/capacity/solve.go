@@ -91,7 +91,7 @@ func (p *planner) newTrial(models []*v1.Node, seed int, mayGrow bool) *trial {
 
 // play moves every workload, and then tries what may happen afterwards.
 func (t *trial) play(movers []*workload.Workload) {
-	t.sim.StartStage(simulate.Moving, nil)
+	t.startStage(simulate.Moving, nil)
 	if t.withController {
 		played := move.PlayAll(t.sim, t.dice)
 		t.moves, t.blockedMoves = played.Moves, played.Blocked
@@ -192,7 +192,7 @@ func (t *trial) keepAddedNodes(f func()) {
 
 // restartAll tries whether each workload would come back, now that its group's rules hold for it.
 func (t *trial) restartAll() {
-	t.sim.StartStage(simulate.Restarting, nil)
+	t.startStage(simulate.Restarting, nil)
 	atRisk := seq.Filter(t.workloads, func(w *workload.Workload) bool {
 		return t.stranded[w] == nil && move.WhyNotHeldToGroup(t.sim, w) == "" && t.mayNotComeBack(w)
 	})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -40,6 +41,10 @@ type Step struct {
 	Blocks []move.Block
 	// Pods are those that the step is for. A restart replaces the workload's other pods too.
 	Pods []Destination
+	// AllAtOnce says that the pods share a disk, and so must be deleted together.
+	AllAtOnce bool
+	// HasDowntime says that the step leaves the workload without a Ready pod for a while.
+	HasDowntime bool
 }
 
 // Destination is where one simulation put a pod's successor. The scheduler may choose another node that is as good.
@@ -59,11 +64,35 @@ func (t *trial) steps() []Step {
 			steps = append(steps, t.stepFor(w))
 		}
 	}
+	byRef := map[cluster.Ref][]*workload.Workload{}
+	for _, w := range t.sim.Workloads {
+		byRef[w.Ref] = append(byRef[w.Ref], w)
+	}
+	for i := range steps {
+		steps[i].HasDowntime = steps[i].leavesNoReadyPod(byRef[steps[i].Workload])
+	}
 	return steps
+}
+
+// leavesNoReadyPod takes the parts of the step's workload: one for each group that has pods of it.
+func (s *Step) leavesNoReadyPod(parts []*workload.Workload) bool {
+	var ready []*v1.Pod
+	for _, w := range parts {
+		ready = append(ready, seq.Filter(workload.Pods(w.Replicas), podutil.IsPodReady)...)
+	}
+	switch {
+	case len(ready) == 0 || s.Method == ByWaiting || s.Method == ByStartingFirst:
+		return false
+	case s.Method == ByRestart:
+		return parts[0].Owner.MaxUnavailable >= max(parts[0].Owner.Replicas, 1) || parts[0].Owner.HashLabel == "" && len(ready) == 1
+	}
+	isOnlyPod := len(ready) == 1 && slices.ContainsFunc(s.Pods, func(d Destination) bool { return d.Pod == ready[0] })
+	return isOnlyPod || s.AllAtOnce
 }
 
 func (t *trial) stepFor(w *workload.Workload) Step {
 	step := Step{Workload: w.Ref, Group: w.Home, Method: t.method(w)}
+	step.AllAtOnce = step.Method == ByDeletion && move.SharesDisk(t.snapshot, w.Sample())
 	for _, r := range w.Outside() {
 		step.Pods = append(step.Pods, Destination{r.Pod, r.Node})
 	}
@@ -104,7 +133,7 @@ func (p *planner) method(w *workload.Workload) Method {
 		return ByWaiting
 	case w.Kind == cluster.KindStatefulSet && slices.ContainsFunc(outside, cluster.IsPending):
 		return ByDeletion // a StatefulSet's rolling update waits for a Pending pod, however old
-	case w.Owner.CanRestart:
+	case move.CanRestart(p.snapshot, &w.Owner, w.Sample()):
 		return ByRestart
 	}
 	return ByDeletion

@@ -24,6 +24,8 @@ type trial struct {
 	isFirst bool
 	// mayGrow allows the trial to add nodes, and grows says that it does so now.
 	mayGrow, grows bool
+	// task is what the trial is doing now.
+	task simulate.Task
 	// avoid is a zone in which the trial adds no node.
 	avoid string
 
@@ -69,6 +71,11 @@ type placement struct {
 	node *v1.Node
 }
 
+func (t *trial) startStage(task simulate.Task, group *policy.Group) {
+	t.task = task
+	t.sim.StartStage(task, group)
+}
+
 // start schedules next, which is the successor of a pod. If no node takes it, a node is added only if mustFit.
 func (t *trial) start(home *policy.Group, pod, next *v1.Pod, mustFit bool) (placement, *UnschedulablePod) {
 	request := simulate.Request{Pod: next, Profile: simulate.ProfileOf(next), Home: home, Start: t.dice.IntN(len(t.sim.Nodes(home)) + 1)}
@@ -78,7 +85,7 @@ func (t *trial) start(home *policy.Group, pod, next *v1.Pod, mustFit bool) (plac
 	t.sim.CountCycle()
 	result := t.sim.Schedule(request)
 	if len(result.Best) == 0 && mustFit && t.grows && result.Err == nil {
-		result.Best = t.grow(home, request.Profile, pod, next, 1)
+		result.Best = t.grow(home, request.Profile, &UnschedulablePod{Pod: pod, Reason: result.Reason}, next, 1)
 	}
 	if len(result.Best) == 0 {
 		return placement{}, &UnschedulablePod{Pod: pod, Reason: result.Reason}
@@ -101,6 +108,8 @@ func (t *trial) noteShortage(pod *v1.Pod, reason string) {
 func (t *trial) moveByHand(w *workload.Workload) *UnschedulablePod {
 	d := workload.DeploymentOf(t.snapshot, w.Sample())
 	switch {
+	case t.method(w) == ByDeletion && move.SharesDisk(t.snapshot, w.Sample()):
+		return t.replaceInTurn(w, w.Replicas)
 	case t.method(w) != ByRestart || len(w.Outside()) == 0:
 		return t.replaceInTurn(w, w.Outside())
 	case d != nil:

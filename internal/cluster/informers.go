@@ -71,7 +71,7 @@ func NewInformers(sources Sources) (*Informers, error) {
 		return func(options *metav1.ListOptions) { options.FieldSelector = selector }
 	}
 	i := &Informers{
-		client: client, cannotStamp: cannotStamp(client.Discovery()),
+		client: client, cannotStamp: !isServed(client.Discovery(), stampPolicies),
 		policies:    dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, v1alpha1.Resource, "", 0, cache.Indexers{}, nil).Informer(),
 		moves:       newMoveInformer(sources),
 		pods:        coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}, withFields(unfinished)),
@@ -90,9 +90,9 @@ func NewInformers(sources Sources) (*Informers, error) {
 	}
 	i.owners[KindReplicaSet] = i.replicaSets
 	i.custom = map[cache.SharedIndexInformer]*customOwner{}
-	for kind, resource := range customOwners {
-		i.owners[kind] = dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, resource, "", 0, cache.Indexers{}, nil).Informer()
-		i.custom[i.owners[kind]] = &customOwner{resource: resource}
+	for kind, owner := range customOwners {
+		i.owners[kind] = dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, owner.resource, "", 0, cache.Indexers{}, nil).Informer()
+		i.custom[i.owners[kind]] = &customOwner{resource: owner.resource}
 	}
 	i.forPlugins = []cache.SharedIndexInformer{
 		apps.DaemonSets().Informer(), core.PersistentVolumes().Informer(),

@@ -68,7 +68,7 @@ func shrink(object runtime.Object) {
 	switch o := object.(type) {
 	case *v1.Pod:
 		if createdWithNodeName(o) {
-			managed = []metav1.ManagedFieldsEntry{{FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:nodeName":{}}}`)}}
+			managed = []metav1.ManagedFieldsEntry{{FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:nodeName":{}}}`)}}
 		}
 		trim.Spec(&o.Spec)
 		trim.Status(&o.Status)

@@ -27,12 +27,18 @@ const (
 )
 
 // customOwners are the kinds of workload that a CRD brings, by kind.
-var customOwners = map[string]schema.GroupVersionResource{}
+var customOwners = map[string]customKind{}
+
+type customKind struct {
+	resource schema.GroupVersionResource
+	fields   []string
+}
 
 // RegisterOwner has every snapshot include the objects of a custom kind of workload, if the cluster serves that kind.
-// They are among its Controllers, as unstructured objects without their pod template. Call it from an init function.
-func RegisterOwner(kind string, resource schema.GroupVersionResource) {
-	customOwners[kind] = resource
+// They are among its Controllers, as unstructured objects without their pod template. A snapshot file has only their
+// metadata and the given fields, such as spec.replicas. Call it from an init function.
+func RegisterOwner(kind string, resource schema.GroupVersionResource, fields ...string) {
+	customOwners[kind] = customKind{resource, fields}
 }
 
 // Ref names a workload, or another object that a finding is about.

@@ -7,6 +7,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 const nameLabel = "app.kubernetes.io/name"
@@ -21,6 +23,15 @@ var networkNamespaces = []string{
 // waits for them: DNS, the network, and the webhooks that a new pod must pass.
 func (s *Snapshot) MayRoute(namespace string) bool {
 	return !s.needed().Has(namespace)
+}
+
+// BestAdmission returns the value of the admission label to advise for a namespace. It is route wherever that is safe,
+// since only Bulkhead knows Preferred spread, overflow and disks.
+func (s *Snapshot) BestAdmission(namespace string) string {
+	if s.MayRoute(namespace) {
+		return v1alpha1.AdmissionRoute
+	}
+	return v1alpha1.AdmissionStamp
 }
 
 func (s *Snapshot) neededToStart() sets.Set[string] {

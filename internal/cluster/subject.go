@@ -9,32 +9,30 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/metadata"
+	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 )
 
 // Kind is a kind of object that has pods, or is one.
 type Kind struct {
-	Name     string
-	short    string
-	resource schema.GroupVersionResource
+	Name    string
+	short   string
+	listing listing
 }
 
 // Kinds are those that a Subject can have.
 var Kinds = []Kind{
-	{KindPod, "po", v1.SchemeGroupVersion.WithResource("pods")},
-	{KindDeployment, "deploy", appsv1.SchemeGroupVersion.WithResource("deployments")},
-	{KindStatefulSet, "sts", appsv1.SchemeGroupVersion.WithResource("statefulsets")},
-	{KindDaemonSet, "ds", appsv1.SchemeGroupVersion.WithResource("daemonsets")},
-	{KindReplicaSet, "rs", appsv1.SchemeGroupVersion.WithResource("replicasets")},
-	{KindJob, "job", batchv1.SchemeGroupVersion.WithResource("jobs")},
-	{KindCronJob, "cj", batchv1.SchemeGroupVersion.WithResource("cronjobs")},
+	{KindPod, "po", pods},
+	{KindDeployment, "deploy", deployments},
+	{KindStatefulSet, "sts", statefulSets},
+	{KindDaemonSet, "ds", daemonSets},
+	{KindReplicaSet, "rs", replicaSets},
+	{KindJob, "job", jobs},
+	{KindCronJob, "cj", cronJobs},
 }
 
 // ParseKind takes a kind as kubectl does: deployment, deployments, deploy or deployment.apps.
@@ -43,7 +41,7 @@ func ParseKind(text string) (Kind, error) {
 	var known []string
 	for _, kind := range Kinds {
 		singular := strings.ToLower(kind.Name)
-		if slices.Contains([]string{singular, kind.short, kind.resource.Resource}, name) && (!qualified || group == kind.resource.Group) {
+		if slices.Contains([]string{singular, kind.short, kind.listing.resource.Resource}, name) && (!qualified || group == kind.listing.resource.Group) {
 			return kind, nil
 		}
 		known = append(known, singular)
@@ -63,65 +61,47 @@ type Subject struct {
 	Controllers sets.Set[types.UID]
 }
 
-// Subject looks up a pod or workload.
-func (c *Client) Subject(ctx context.Context, kind Kind, namespace, name string) (*Subject, error) {
-	object, err := c.dynamic.Resource(kind.resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("namespace %s has no %s %q", namespace, strings.ToLower(kind.Name), name)
-	} else if err != nil {
-		return nil, c.explain(err, "get", kind.resource.Resource)
-	}
-	subject := &Subject{Ref: Ref{kind.Name, namespace, name}, Controllers: sets.New(object.GetUID())}
-	switch kind.Name {
-	case KindPod:
-		subject.Pod = &v1.Pod{}
-		return subject, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, subject.Pod)
-	case KindCronJob:
-		return subject, c.addJobs(ctx, subject, object)
-	default:
-		subject.Failure, err = replicaFailure(object)
-		return subject, err
-	}
-}
-
-func (c *Client) addJobs(ctx context.Context, subject *Subject, cronJob metav1.Object) error {
-	jobs, err := c.typed.BatchV1().Jobs(subject.Namespace).List(ctx, metav1.ListOptions{})
+// FindSubject looks up a pod or workload.
+func FindSubject(ctx context.Context, source Source, kind Kind, namespace, name string) (*Subject, error) {
+	object, err := source.get(ctx, kind.listing, namespace, name)
 	if err != nil {
-		return c.explain(err, "list", "jobs")
+		return nil, err
 	}
-	for i := range jobs.Items {
-		if metav1.IsControlledBy(&jobs.Items[i], cronJob) {
-			subject.Controllers.Insert(jobs.Items[i].UID)
+	if object == nil {
+		return nil, fmt.Errorf("namespace %s has no %s %q", namespace, strings.ToLower(kind.Name), name)
+	}
+	subject := &Subject{Ref: Ref{kind.Name, namespace, name}, Controllers: sets.New(object.(metav1.Object).GetUID())}
+	switch o := object.(type) {
+	case *v1.Pod:
+		subject.Pod = o
+	case *batchv1.CronJob:
+		err = source.list(ctx, jobs.named(namespace, ""), func(listed runtime.Object) {
+			if job := listed.(*batchv1.Job); metav1.IsControlledBy(job, o) {
+				subject.Controllers.Insert(job.UID)
+			}
+		})
+	case *appsv1.Deployment:
+		if c := deploymentutil.GetDeploymentCondition(o.Status, appsv1.DeploymentReplicaFailure); c != nil && c.Status == v1.ConditionTrue {
+			subject.Failure = c.Message
+		}
+	case *appsv1.ReplicaSet:
+		for _, c := range o.Status.Conditions {
+			if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == v1.ConditionTrue {
+				subject.Failure = c.Message
+			}
 		}
 	}
-	return nil
-}
-
-func replicaFailure(object *unstructured.Unstructured) (string, error) {
-	var workload struct {
-		Status struct {
-			Conditions []metav1.Condition `json:"conditions"`
-		} `json:"status"`
-	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &workload); err != nil {
-		return "", err
-	}
-	for _, condition := range workload.Status.Conditions {
-		if condition.Type == string(appsv1.DeploymentReplicaFailure) && condition.Status == metav1.ConditionTrue {
-			return condition.Message, nil
-		}
-	}
-	return "", nil
+	return subject, err
 }
 
 // Names lists the objects of a kind in a namespace.
 func (c *Client) Names(ctx context.Context, kind Kind, namespace string) ([]string, error) {
-	return listNames(ctx, c.metadata.Resource(kind.resource).Namespace(namespace))
+	return listNames(ctx, c.metadata.Resource(kind.listing.resource).Namespace(namespace))
 }
 
 // NamespaceNames lists the namespaces.
 func (c *Client) NamespaceNames(ctx context.Context) ([]string, error) {
-	return listNames(ctx, c.metadata.Resource(v1.SchemeGroupVersion.WithResource("namespaces")))
+	return listNames(ctx, c.metadata.Resource(namespaces.resource))
 }
 
 func listNames(ctx context.Context, resource metadata.ResourceInterface) ([]string, error) {

@@ -5,9 +5,9 @@ import (
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 )
@@ -16,35 +16,43 @@ import (
 type Recommendation struct {
 	ContainerName string          `json:"containerName"`
 	Target        v1.ResourceList `json:"target"`
+	// UncappedTarget is the target before the autoscaler's minAllowed and maxAllowed.
+	UncappedTarget v1.ResourceList `json:"uncappedTarget"`
 }
 
-var verticalPodAutoscalers = schema.GroupVersionResource{Group: "autoscaling.k8s.io", Version: "v1", Resource: "verticalpodautoscalers"}
+const kindVPA = "VerticalPodAutoscaler"
+
+// vpaFields are those that addRecommendations reads.
+var vpaFields = []string{"spec.targetRef", "status.recommendation"}
 
 // readUsage does without what the cluster does not serve, or the user may not list.
-func (c *Client) readUsage(ctx context.Context, s *Snapshot) {
-	if sample, err := usage.Fetch(ctx, c.metrics); err == nil && len(sample.Nodes) > 0 {
-		s.Sample, s.Usage = sample, sample.Match(s.Pods, c.now())
+func (s *Snapshot) readUsage(ctx context.Context, source Source) {
+	sample := &usage.Sample{}
+	err := source.list(ctx, nodeMetrics, func(o runtime.Object) { sample.Nodes = append(sample.Nodes, *o.(*metricsv1beta1.NodeMetrics)) })
+	if err == nil {
+		err = source.list(ctx, podMetrics, func(o runtime.Object) { sample.Pods = append(sample.Pods, *o.(*metricsv1beta1.PodMetrics)) })
 	}
-	list, err := c.dynamic.Resource(verticalPodAutoscalers).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return
+	if err == nil && len(sample.Nodes) > 0 {
+		s.Sample, s.Usage = sample, sample.Match(s.Pods, source.now())
 	}
 	s.Recommendations = map[Ref][]Recommendation{}
-	for _, item := range list.Items {
-		var vpa struct {
-			Spec struct {
-				TargetRef autoscalingv1.CrossVersionObjectReference `json:"targetRef"`
-			} `json:"spec"`
-			Status struct {
-				Recommendation struct {
-					Containers []Recommendation `json:"containerRecommendations"`
-				} `json:"recommendation"`
-			} `json:"status"`
-		}
-		if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &vpa) == nil {
-			w := Ref{vpa.Spec.TargetRef.Kind, item.GetNamespace(), vpa.Spec.TargetRef.Name}
-			s.Recommendations[w] = append(s.Recommendations[w], vpa.Status.Recommendation.Containers...)
-		}
+	_ = source.list(ctx, autoscalers, func(o runtime.Object) { s.addRecommendations(o.(*unstructured.Unstructured)) })
+}
+
+func (s *Snapshot) addRecommendations(object *unstructured.Unstructured) {
+	var vpa struct {
+		Spec struct {
+			TargetRef autoscalingv1.CrossVersionObjectReference `json:"targetRef"`
+		} `json:"spec"`
+		Status struct {
+			Recommendation struct {
+				Containers []Recommendation `json:"containerRecommendations"`
+			} `json:"recommendation"`
+		} `json:"status"`
+	}
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &vpa) == nil {
+		w := Ref{vpa.Spec.TargetRef.Kind, object.GetNamespace(), vpa.Spec.TargetRef.Name}
+		s.Recommendations[w] = append(s.Recommendations[w], vpa.Status.Recommendation.Containers...)
 	}
 }
 

@@ -3,7 +3,6 @@ package draft
 
 import (
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,11 +24,24 @@ var infraNamespaces = []string{
 	"openshift-gitops", "openshift-ingress", "openshift-logging", "openshift-user-workload-monitoring",
 }
 
+// Stranding is the group that a policy would leave without a node for its pods.
+type Stranding string
+
+// The groups of a first policy.
+const (
+	StrandsInfra Stranding = "infra"
+	StrandsApp   Stranding = "app"
+)
+
 // Draft is what a first policy should say.
 type Draft struct {
 	// Infra is nil if it is unclear which of the Candidates it is.
 	Infra      *Pool
 	Candidates []Pool
+	// Strands, if set, says why a policy with that pool must not be used.
+	Strands Stranding
+	// Unlabelled nodes are tainted for infrastructure, and no candidate that sounds like infrastructure has them.
+	Unlabelled []*v1.Node
 	Namespaces []string
 
 	ExemptNodes []policy.NodeRule
@@ -43,19 +55,8 @@ type Draft struct {
 
 // New looks for the infra pool, unless it is given a rule for it.
 func New(s *cluster.Snapshot, infra *policy.NodeRule) *Draft {
-	d := &Draft{}
-	for _, rule := range []policy.NodeRule{{Label: rolePrefix + "control-plane"}, {Label: rolePrefix + "master"}, {Label: "type", Values: []string{"virtual-kubelet"}}} {
-		// A control plane without a taint is also a worker.
-		nodes := seq.Filter(s.Nodes, rule.Matches)
-		isWorker := slices.ContainsFunc(nodes, func(node *v1.Node) bool { return len(taints.Lasting(node, nil)) == 0 })
-		isChosen := infra != nil && slices.ContainsFunc(nodes, infra.Matches)
-		if !isWorker && !isChosen && (len(nodes) > 0 || strings.HasSuffix(rule.Label, "control-plane")) {
-			d.ExemptNodes = append(d.ExemptNodes, rule)
-		}
-	}
-	workers := seq.Filter(s.Nodes, func(node *v1.Node) bool {
-		return !isFargate(node) && !slices.ContainsFunc(d.ExemptNodes, func(rule policy.NodeRule) bool { return rule.Matches(node) })
-	})
+	d := &Draft{ExemptNodes: exemptNodes(s.Nodes, infra)}
+	workers := seq.Filter(s.Nodes, func(node *v1.Node) bool { return !isFargate(node) && !matchesAny(d.ExemptNodes, node) })
 	d.Candidates = poolsOf(workers)
 	d.Infra = infraPool(d.Candidates)
 	if infra != nil {
@@ -75,7 +76,35 @@ func New(s *cluster.Snapshot, infra *policy.NodeRule) *Draft {
 	d.Managed = sets.List(managed)
 	d.OnKarpenter = d.Infra != nil && slices.ContainsFunc(d.Infra.Nodes, hasLabel(karpenterKey))
 	d.Namespaces = seq.Filter(infraNamespaces, func(name string) bool { return s.Namespace(name) != nil && !managed.Has(name) })
+	d.Unlabelled = seq.Filter(workers, func(node *v1.Node) bool {
+		return slices.ContainsFunc(taints.Lasting(node, nil), isInfraTaint) &&
+			!slices.ContainsFunc(d.Candidates, func(p Pool) bool { return p.soundsLikeInfra() && p.Rule.Matches(node) })
+	})
+	if d.Infra != nil {
+		d.Strands = d.stranding(s, workers)
+	}
 	return d
+}
+
+// stranding leaves out a pool that does not exist yet, and nodes that Karpenter can add.
+func (d *Draft) stranding(s *cluster.Snapshot, workers []*v1.Node) Stranding {
+	// Workloads that run on a tainted node bring their own tolerations.
+	isUsable := func(node *v1.Node, tolerations []v1.Toleration) bool {
+		return len(taints.Lasting(node, tolerations)) == 0 ||
+			slices.ContainsFunc(s.PodsOn(node.Name), func(pod *v1.Pod) bool { return !policy.IsAgent(pod) && !cluster.IsMirror(pod) })
+	}
+	tolerations := taints.Tolerations(d.Infra.Taints())
+	takesInfra := func(node *v1.Node) bool { return isUsable(node, tolerations) }
+	takesApps := func(node *v1.Node) bool { return !d.Infra.Rule.Matches(node) && isUsable(node, nil) }
+	switch {
+	case len(d.Infra.Nodes) == 0:
+		return ""
+	case !slices.ContainsFunc(d.Infra.Nodes, takesInfra):
+		return StrandsInfra
+	case !slices.ContainsFunc(workers, takesApps) && !d.HasKarpenter:
+		return StrandsApp
+	}
+	return ""
 }
 
 func hasLabel(key string) func(*v1.Node) bool {

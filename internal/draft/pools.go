@@ -33,10 +33,12 @@ var infraWords = []string{"infra", "infrastructure", "system", "systempool", "pl
 type Pool struct {
 	Rule  policy.NodeRule
 	Nodes []*v1.Node
+	// hasInfraAlias says that another label of the same nodes sounds like infrastructure.
+	hasInfraAlias bool
 }
 
 func poolOf(rule policy.NodeRule, nodes []*v1.Node) Pool {
-	return Pool{rule, seq.Filter(nodes, rule.Matches)}
+	return Pool{Rule: rule, Nodes: seq.Filter(nodes, rule.Matches)}
 }
 
 // IsOfEKS reports whether the rule uses a label that EKS Auto Mode and older Karpenter releases refuse to see in a pod.
@@ -78,22 +80,38 @@ func (p *Pool) soundsLikeInfra() bool {
 	if name == "" {
 		name = strings.TrimPrefix(p.Rule.Label, rolePrefix)
 	}
-	return infraWord(name) != "" || slices.ContainsFunc(p.Taints(), isInfraTaint)
+	lacksTaint := func(node *v1.Node) bool { return !slices.ContainsFunc(taints.Lasting(node, nil), isInfraTaint) }
+	return infraWord(name) != "" || p.hasInfraAlias || !slices.ContainsFunc(p.Nodes, lacksTaint)
+}
+
+// providerDomains are those of the labels that platforms set. Some come with an equal taint, as on spot or Arm nodes.
+var providerDomains = []string{"kubernetes.io/", "k8s.io/", "azure.com/", "google.com/", "gke.io/", "amazonaws.com/", "karpenter.sh/", "nvidia.com/"}
+
+// isOwnTaintLabel reports whether a team has given the node this label together with an equal taint.
+func isOwnTaintLabel(node *v1.Node, key string) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == key && t.Value == node.Labels[key] }) &&
+		!slices.ContainsFunc(providerDomains, func(domain string) bool { return strings.Contains(key, domain) })
 }
 
 // poolsOf returns the pools that are some, but not all, of the nodes. Each set of nodes comes once, under its best label.
 func poolsOf(nodes []*v1.Node) []Pool {
-	values := map[string]sets.Set[string]{}
+	values, own := map[string]sets.Set[string]{}, sets.New[string]()
 	for _, node := range nodes {
 		for key, value := range node.Labels {
-			// A label of the team's own counts if it says what the node is for.
-			if slices.Contains(poolLabels, key) || strings.HasPrefix(key, rolePrefix) || slices.Contains(infraWords, value) && key != v1.LabelHostname {
+			isOwn := isOwnTaintLabel(node, key)
+			if isOwn {
+				own.Insert(key)
+			}
+			// Any other label counts if it says what the node is for.
+			if isOwn || slices.Contains(poolLabels, key) || strings.HasPrefix(key, rolePrefix) || slices.Contains(infraWords, value) && key != v1.LabelHostname {
 				values[key] = values[key].Union(sets.New(value))
 			}
 		}
 	}
 	keys := sets.List(sets.KeySet(values))
-	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(slices.Index(poolLabels, a), slices.Index(poolLabels, b)) })
+	slices.SortStableFunc(keys, func(a, b string) int {
+		return cmp.Or(seq.TrueFirst(own.Has(a), own.Has(b)), cmp.Compare(slices.Index(poolLabels, a), slices.Index(poolLabels, b)))
+	})
 	var pools []Pool
 	for _, key := range keys {
 		// A pool for each zone, such as infra-a and infra-b, is one pool.
@@ -108,7 +126,10 @@ func poolsOf(nodes []*v1.Node) []Pool {
 			case len(pool.Nodes) == len(nodes):
 			case i < 0:
 				pools = append(pools, pool)
-			case !pools[i].soundsLikeInfra() && pool.soundsLikeInfra():
+			case pools[i].soundsLikeInfra() || !pool.soundsLikeInfra():
+			case own.Has(pools[i].Rule.Label):
+				pools[i].hasInfraAlias = true
+			default:
 				pools[i] = pool
 			}
 		}

@@ -32,6 +32,8 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	// Skipped counts the findings that a flag or an annotation has left out.
 	Skipped int `json:"skipped"`
+	// ClusterWide counts the findings about groups and rules that were left out because one namespace was asked about.
+	ClusterWide int `json:"clusterWide,omitempty"`
 	// Limits says what was left unchecked because of the cluster's size.
 	Limits []string `json:"limits,omitempty"`
 }
@@ -45,6 +47,25 @@ func (r *Report) Faults() int {
 		}
 	}
 	return faults
+}
+
+// Total is the report's last line.
+func (r *Report) Total() string {
+	total := "No findings"
+	if r.Faults() > 0 {
+		total = Count(r.Faults(), "finding")
+	}
+	if notes := len(r.Findings) - r.Faults(); notes > 0 {
+		total += " and " + Count(notes, "note")
+	}
+	total += fmt.Sprintf(" on %s with %s", Count(r.Nodes, "node"), Count(r.Pods, "pod"))
+	if r.Skipped > 0 {
+		total += fmt.Sprintf("; %d skipped", r.Skipped)
+	}
+	if r.ClusterWide > 0 {
+		total += fmt.Sprintf("; without --namespace, %d more about groups and rules", r.ClusterWide)
+	}
+	return total + "."
 }
 
 // Audit returns the output for what an audit has found.
@@ -66,8 +87,7 @@ func findings(s *cluster.Snapshot, all []audit.Finding) []Finding {
 	return worded
 }
 
-// Headings has the heading of each check.
-var Headings = map[audit.Check]string{
+var headings = map[audit.Check]string{
 	audit.NoPolicy:       "Policy",
 	audit.Typo:           "Names that look mistyped",
 	audit.Pending:        "Pending pods",
@@ -82,6 +102,10 @@ var Headings = map[audit.Check]string{
 	audit.AgentMissing:   "Nodes without their agent",
 	audit.AgentResources: "Agents without requests or a memory limit",
 	audit.Requests:       "Requests far from real use",
+	audit.Stray:          "Nodes that no group can use",
+	audit.OwnSpread:      "Spread constraints that have no effect",
+	audit.Platforms:      "Groups with mixed platforms",
+	audit.Autoscaler:     "Overflow and Cluster Autoscaler",
 	audit.Untainted:      "Dedicated nodes without a taint",
 	audit.UnusedRule:     "Rules that match nothing",
 	audit.NodeLoss:       "After losing a node",

@@ -12,7 +12,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
-	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -41,7 +40,7 @@ func stranded(s *cluster.Snapshot, group *policy.Group, pods int, atRestart bool
 	case unschedulable.HasNoNodes:
 		return problem, "give " + group.Name + " nodes before moving pods there; `kubectl bulkhead plan --node-size cpu=4,memory=16Gi` says how many"
 	case unschedulable.RoutingHelps && s.MayRoute(namespace):
-		return problem, "default-scheduler holds it to the stamp's zone spread, which Bulkhead lifts for a disk: " + label(s, namespace, v1alpha1.AdmissionRoute)
+		return problem, "default-scheduler holds it to the stamp's zone spread, which Bulkhead lifts for a disk: " + label(s, namespace)
 	case unschedulable.RoutingHelps:
 		return problem, "default-scheduler holds it to the stamp's zone spread: give it zones: Preferred under spread.overrides"
 	case slices.ContainsFunc(unschedulable.Disks, func(disk cluster.Disk) bool { return len(disk.Nodes) > 0 }):

@@ -2,12 +2,14 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -31,34 +33,44 @@ func rollout(verb string, w cluster.Ref) string {
 	return fmt.Sprintf("kubectl -n %s rollout %s %s", w.Namespace, verb, objectName(w))
 }
 
-// recreate says how to have the workload's pods made anew.
-func recreate(w cluster.Ref) string {
-	switch w.Kind {
-	case cluster.KindDeployment, cluster.KindStatefulSet, cluster.KindDaemonSet:
-		return "`" + rollout("restart", w) + "`"
-	case cluster.KindPod:
+// recreate says how to have a pod, and the others of its workload that are at odds with the policy, made anew.
+func recreate(s *cluster.Snapshot, pod *v1.Pod) string {
+	w, owner := workload.Of(s, pod), workload.OwnerOf(s, pod)
+	resume := ""
+	if owner.IsPaused && w.Kind == cluster.KindDeployment {
+		resume = "`" + rollout("resume", w) + "` and "
+	}
+	isUnread := owner.Object == nil && slices.Contains([]string{cluster.KindDeployment, cluster.KindStatefulSet, cluster.KindDaemonSet}, w.Kind)
+	switch {
+	case w.Kind == cluster.KindPod:
 		return "recreate the pod"
-	default:
+	case isUnread || move.CanRestart(s, &owner, pod):
+		return resume + "`" + rollout("restart", w) + "`"
+	case move.SharesDisk(s, pod):
+		return "`" + deletePods(pod.Namespace, workload.PodsOf(s, w)...) + "`, with downtime; a rollout would wait for the old pod's disk"
+	case owner.Object == nil || owner.RunsToEnd:
 		return "delete the pods, so that their controller recreates them"
 	}
+	return "`" + deletePods(pod.Namespace, pod) + "`, and likewise any other such pod, each once the one before runs again"
+}
+
+func deletePods(namespace string, pods ...*v1.Pod) string {
+	return fmt.Sprintf("kubectl -n %s delete pod %s", namespace, strings.Join(Names(pods), " "))
 }
 
 func labelCommand(mode string, namespaces ...string) string {
 	return fmt.Sprintf("kubectl label --overwrite namespace %s %s=%s", strings.Join(namespaces, " "), v1alpha1.AdmissionLabel, mode)
 }
 
-// label returns the command that has a namespace's new pods stamped, and routed if that is asked for and safe.
-func label(s *cluster.Snapshot, namespace, mode string) string {
-	if !s.MayRoute(namespace) {
-		mode = v1alpha1.AdmissionStamp
-	}
-	return "`" + labelCommand(mode, namespace) + "`"
+// label returns the command that has a namespace's new pods stamped, and routed if that is safe.
+func label(s *cluster.Snapshot, namespace string) string {
+	return "`" + labelCommand(s.BestAdmission(namespace), namespace) + "`"
 }
 
 // explainCause says how a pod with a cause got where it is, and what brings its workload home.
 func explainCause(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
 	owner, home := workload.Of(s, pod), s.Home(pod)
-	again := recreate(owner)
+	again := recreate(s, pod)
 	switch s.Cause(pod) {
 	case cluster.Mirror:
 		return "a kubelet runs static pods where their files are", ""
@@ -68,7 +80,7 @@ func explainCause(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
 		return fmt.Sprintf("the node's labels no longer match the stamp for %s, so a kubelet restart would fail the pod", pod.Annotations[v1alpha1.StampAnnotation]),
 			"restore the node's labels, or " + again
 	case cluster.Overflow:
-		if owner.Kind == cluster.KindDeployment { // a restart surges, and so could fill home and overflow again
+		if owner.Kind == cluster.KindDeployment && !move.SharesDisk(s, pod) { // a restart surges, and so could fill home and overflow again
 			again = "delete the pods that overflowed, so that their controller recreates them"
 		}
 		return fmt.Sprintf("overflow, when %s was full", home), fmt.Sprintf("once %s has room, %s", home, again)
@@ -83,7 +95,7 @@ func explainCause(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
 		case pod.Spec.SchedulerName != v1.DefaultSchedulerName:
 			return how, fmt.Sprintf("add node affinity for %s to the manifest, or list the pods under spec.exempt", home)
 		case s.Admission(pod.Namespace) == "":
-			return how, label(s, pod.Namespace, v1alpha1.AdmissionStamp) + ", then " + again
+			return how, label(s, pod.Namespace) + ", then " + again
 		default:
 			return how, again
 		}

@@ -104,9 +104,32 @@ func poolText(pool *draft.Pool) string {
 	return text
 }
 
-// Candidate is a pool, as the flag that would choose it.
-func Candidate(pool *draft.Pool) string {
-	text := "--infra " + strings.TrimSuffix(pool.Rule.Label+"="+strings.Join(pool.Rule.Values, ","), "=") + "  (" + poolText(pool)
+// DraftProblems returns why a draft gives no policy, and the pools to choose from. It returns nothing for a good draft.
+func DraftProblems(d *draft.Draft) []string {
+	var problems []string
+	switch {
+	case d.Infra == nil:
+		problems = append(problems, "it is unclear which nodes are for infrastructure: name their label, or that of a pool still to come, with --infra LABEL[=VALUE]")
+	case d.Strands != "":
+		problems = append(problems, fmt.Sprintf("with %s, no node would take the pods of the group %s: add such a node, or choose another pool", infraFlag(d.Infra), d.Strands))
+	default:
+		return nil
+	}
+	for i := range d.Candidates {
+		problems = append(problems, candidate(&d.Candidates[i]))
+	}
+	if len(d.Unlabelled) > 0 {
+		problems = append(problems, Some(Names(d.Unlabelled))+": tainted for infrastructure, but no label says so; add one, such as pool=infra")
+	}
+	return problems
+}
+
+func infraFlag(pool *draft.Pool) string {
+	return "--infra " + strings.TrimSuffix(pool.Rule.Label+"="+strings.Join(pool.Rule.Values, ","), "=")
+}
+
+func candidate(pool *draft.Pool) string {
+	text := infraFlag(pool) + "  (" + poolText(pool)
 	if reserving := pool.Taints(); len(reserving) > 0 {
 		text += "; tainted " + taints.Names(reserving)
 	}

@@ -14,8 +14,9 @@ import (
 
 func TestDrafts(t *testing.T) {
 	const eks, controlPlane = "eks.amazonaws.com/nodegroup=", "node-role.kubernetes.io/control-plane"
+	const worker, etcd = "node-role.kubernetes.io/worker=true", "node-role.kubernetes.io/etcd=true"
 	for name, test := range map[string]struct {
-		// Each node is its labels and taints. No want means that the pool is unclear.
+		// Each node is its labels and taints. No want means that there is no policy.
 		nodes, want, not []string
 	}{
 		"EKS":                       {nodes: []string{eks + "infra dedicated=infra:NoSchedule", eks + "apps"}, want: []string{"eks.amazonaws.com/nodegroup, values: [infra]", "Auto Mode", `key: dedicated, value: "infra"`}},
@@ -42,20 +43,36 @@ func TestDrafts(t *testing.T) {
 		},
 		"a control plane that is a worker": {nodes: []string{"pool=infra", controlPlane + "="}, want: []string{"pool"}, not: []string{controlPlane}},
 		"a name that is no text in YAML":   {nodes: []string{"pool=1e3 dedicated=infra:NoSchedule", "pool=no"}, want: []string{`values: ["1e3"]`}},
+		"one tainted worker":               {nodes: []string{worker + ",pool=infra pool=infra:NoSchedule", worker, worker, "role=edge"}, want: []string{"{label: pool, values: [infra]}"}},
+		"Rancher's etcd":                   {nodes: []string{"pool=infra", worker, etcd + " " + etcd + ":NoExecute"}, want: []string{"- {label: node-role.kubernetes.io/etcd}"}},
+		"without a taint":                  {nodes: []string{"pool=infra", worker, etcd}, want: []string{"- {label: node-role.kubernetes.io/etcd}"}},
+		"beside a node with every role": {
+			nodes: []string{"pool=infra", worker + "," + etcd, etcd}, want: []string{"- {label: kubernetes.io/hostname, values: [c]}"}, not: []string{"io/etcd"},
+		},
+		"a label equal to the taint": {
+			nodes: []string{eks + "infra,example.com/tier=core example.com/tier=core:NoSchedule", eks + "apps"}, want: []string{"{label: example.com/tier, values: [core]}"},
+		},
+		"a provider's label equal to the taint": {
+			nodes: []string{eks + "infra,kubernetes.io/arch=arm64 kubernetes.io/arch=arm64:NoSchedule", eks + "apps"}, want: []string{"nodegroup, values: [infra]"},
+		},
 
-		"two that sound alike": {nodes: []string{"pool=infra", "pool=system", "pool=app"}},
-		"only a GPU pool":      {nodes: []string{"pool=gpu nvidia.com/gpu:NoSchedule", "pool=app"}},
-		"one pool":             {nodes: []string{"pool=system", "pool=system"}},
+		"a tainted worker without a label": {nodes: []string{worker + " pool=infra:NoSchedule", worker, worker, "role=edge"}},
+		"no node left for applications":    {nodes: []string{"pool=infra", "pool=gpu nvidia.com/gpu:NoSchedule"}},
+		"no node left for infrastructure":  {nodes: []string{"pool=infra a:NoSchedule", "pool=infra b:NoSchedule", "pool=app"}},
+		"two that sound alike":             {nodes: []string{"pool=infra", "pool=system", "pool=app"}},
+		"only a GPU pool":                  {nodes: []string{"pool=gpu nvidia.com/gpu:NoSchedule", "pool=app"}},
+		"one pool":                         {nodes: []string{"pool=system", "pool=system"}},
 	} {
 		c := clustertest.New("", "")
 		for i, node := range test.nodes {
 			c.AddNode(string(rune('a'+i)), "2", strings.Fields(node)...)
 		}
 		draft := draft.New(c.Index(), nil)
-		if (draft.Infra == nil) != (test.want == nil) {
-			t.Errorf("%s: the pool is %v", name, draft.Infra)
+		problems := DraftProblems(draft)
+		if (problems != nil) != (test.want == nil) {
+			t.Errorf("%s: the pool is %v, and the problems are %q", name, draft.Infra, problems)
 		}
-		if draft.Infra == nil {
+		if problems != nil {
 			continue
 		}
 		text, object := Policy(draft, true), &unstructured.Unstructured{}

@@ -13,7 +13,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
-	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 // EvictionHeld tells whoever asks for an eviction what it waits for, and for how long at most.
@@ -31,7 +30,7 @@ func holdEvictions(s *cluster.Snapshot, f *audit.Finding) string {
 		steps = append(steps, "set rebalance.holdEvictions: 5m on "+f.Group.Name)
 	}
 	if s.Admission(f.Workload.Namespace) == "" {
-		steps = append(steps, label(s, f.Workload.Namespace, v1alpha1.AdmissionRoute))
+		steps = append(steps, label(s, f.Workload.Namespace))
 	}
 	return cmp.Or(strings.Join(steps, ", and "), "set spec.rebalance.paused: false")
 }

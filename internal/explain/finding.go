@@ -61,6 +61,14 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 		return wrongRequests(fact.Requests)
 	case audit.Overfill:
 		return overfill(f, fact)
+	case audit.StrayNodes:
+		return strayNodes(s, f, fact)
+	case audit.OneDomain:
+		return oneDomain(f, fact)
+	case audit.MixedPlatforms:
+		return mixedPlatforms(fact)
+	case audit.OverflowAsRoom:
+		return overflowAsRoom(f)
 	case audit.OpenNodes:
 		return openNodes(f, fact)
 	case audit.IdleRule:
@@ -134,7 +142,7 @@ func crowd(s *cluster.Snapshot, f *audit.Finding, c audit.Crowd) (problem, fix s
 	// default-scheduler knows nothing of the group's spread but what is stamped, and Preferred never is.
 	mode := s.Admission(pod.Namespace)
 	if pod.Spec.SchedulerName != v1alpha1.SchedulerName && (mode == "" || mode == v1alpha1.AdmissionStamp && c.Mode == v1alpha1.SpreadPreferred && s.MayRoute(pod.Namespace)) {
-		fix = label(s, pod.Namespace, v1alpha1.AdmissionRoute) + ", then " + fix
+		fix = label(s, pod.Namespace) + ", then " + fix
 	}
 	return problem, fix
 }
@@ -144,7 +152,11 @@ func missedNodes(f *audit.Finding, missed audit.MissedNodes) (problem, fix strin
 	if missed.StillRuns {
 		format = "will miss %s once its pod there is replaced: it does not tolerate %s"
 	}
-	return fmt.Sprintf(format, Some(f.Nodes), taints.Names(missed.Taints)), "add to its tolerations " + tolerationsText(missed.Taints)
+	nodes := Some(f.Nodes)
+	if missed.Added > 0 {
+		nodes = strings.TrimPrefix(nodes+" and ", " and ") + Count(missed.Added, "added node")
+	}
+	return fmt.Sprintf(format, nodes, taints.Names(missed.Taints)), "add to its tolerations " + tolerationsText(missed.Taints)
 }
 
 // tolerationsText is YAML to paste. Values are quoted, since one such as true would not be read back as text.

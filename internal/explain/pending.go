@@ -174,7 +174,7 @@ func (q *pendingPod) overflow(may diagnose.MayOverflow) {
 func (q *pendingPod) unstamped() {
 	cure := "recreate the pod"
 	if q.snapshot.Admission(q.pod.Namespace) == "" {
-		cure = label(q.snapshot, q.pod.Namespace, v1alpha1.AdmissionRoute) + " and " + cure
+		cure = label(q.snapshot, q.pod.Namespace) + " and " + cure
 	}
 	if q.isBulkheads {
 		q.note(Autoscaler, "it has no stamp, so an autoscaler thinks that it fits and adds no node; to change that, %s", cure)
@@ -184,17 +184,14 @@ func (q *pendingPod) unstamped() {
 }
 
 func (q *pendingPod) untolerated(fact diagnose.Untolerated) {
-	add, mode := "add the toleration "+tolerationsText(fact.Taints), v1alpha1.AdmissionStamp
-	if q.isBulkheads {
-		mode = v1alpha1.AdmissionRoute
-	}
+	add := "add the toleration " + tolerationsText(fact.Taints)
 	switch {
 	case !fact.GroupHasThem:
 		q.step("%s", add)
 	case q.snapshot.Admission(q.pod.Namespace) != "":
 		q.step("recreate the pod, so that admission gives it the group's tolerations, or %s", add)
 	default:
-		q.step("%s, or %s and recreate the pod", add, label(q.snapshot, q.pod.Namespace, mode))
+		q.step("%s, or %s and recreate the pod", add, label(q.snapshot, q.pod.Namespace))
 	}
 }
 

@@ -8,13 +8,16 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // Plan is the output of kubectl bulkhead plan.
@@ -45,6 +48,8 @@ type NodesToAdd struct {
 	// Labels and Taints are set if they are like no node.
 	Labels []string `json:"labels,omitempty"`
 	Taints []string `json:"taints,omitempty"`
+	// Reasons say what the nodes are needed for.
+	Reasons []string `json:"reasons"`
 }
 
 // Namespace is a namespace to label.
@@ -67,6 +72,10 @@ type Move struct {
 	// Reason is set if the controller makes the move, and ByHand says why it will not, if it is asked to.
 	Reason v1alpha1.MoveReason `json:"reason,omitempty"`
 	ByHand string              `json:"byHand,omitempty"`
+	// Downtime says that the workload has no Ready pod for a while.
+	Downtime bool `json:"downtime"`
+
+	blocks []move.Block
 }
 
 // Blocked pods stay where they are, or would be stranded.
@@ -104,17 +113,20 @@ func PlanOf(s *cluster.Snapshot, p *audit.CheckedPlan) *Plan {
 	return out
 }
 
-func nodesToAdd(s *cluster.Snapshot, models []*v1.Node) []NodesToAdd {
+func nodesToAdd(s *cluster.Snapshot, added []capacity.AddedNode) []NodesToAdd {
+	type kind struct {
+		group      *policy.Group
+		zone, like string
+	}
 	all := []NodesToAdd{}
-	for _, model := range models {
+	for _, alike := range seq.GroupBy(added, func(n capacity.AddedNode) kind {
+		return kind{s.Policy.NodeGroup(n.Model), cluster.Zone(n.Model), n.Model.Name}
+	}) {
+		model := alike[0].Model
 		group, size := s.Policy.NodeGroup(model), model.Status.Allocatable
 		nodes := NodesToAdd{
-			Group: group.Name, Zone: cluster.Zone(model), Like: model.Name, Count: 1,
+			Group: group.Name, Zone: cluster.Zone(model), Like: model.Name, Count: len(alike), Reasons: needs(alike),
 			Allocatable: v1.ResourceList{v1.ResourceCPU: *size.Cpu(), v1.ResourceMemory: *size.Memory()},
-		}
-		if i := slices.IndexFunc(all, func(n NodesToAdd) bool { return n.Group == nodes.Group && n.Zone == nodes.Zone && n.Like == nodes.Like }); i >= 0 {
-			all[i].Count++
-			continue
 		}
 		if nodes.Like == "" {
 			for _, rule := range group.NodeRules[:min(len(group.NodeRules), 1)] {
@@ -130,6 +142,25 @@ func nodesToAdd(s *cluster.Snapshot, models []*v1.Node) []NodesToAdd {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Like, b.Like))
 	})
 	return all
+}
+
+var taskTexts = map[simulate.Task]string{
+	simulate.Moving: "for %s", simulate.Restarting: "for the next restart of %s",
+	simulate.LosingNode: "for %s after the loss of a node", simulate.LosingZone: "for %s after the loss of a zone",
+}
+
+// needs returns a text for each reason for which some of the nodes are added.
+func needs(added []capacity.AddedNode) []string {
+	var texts []string
+	for _, alike := range seq.GroupBy(added, func(n capacity.AddedNode) capacity.Need { return capacity.Need{Task: n.Task, Reason: n.Reason} }) {
+		workloads := sets.New[string]()
+		for _, n := range alike {
+			workloads.Insert(n.Workload.String())
+		}
+		reason := strings.ReplaceAll(cmp.Or(alike[0].Reason, "the group has no node"), "node(s) ", "")
+		texts = append(texts, fmt.Sprintf(taskTexts[alike[0].Task], Some(sets.List(workloads)))+": "+reason)
+	}
+	return texts
 }
 
 // String says what to buy.
@@ -153,19 +184,26 @@ func (n NodesToAdd) String() string {
 
 func (p *Plan) addStep(step capacity.Step) {
 	w := step.Workload
+	var pods []*v1.Pod
 	for _, d := range step.Pods {
-		out := Move{Workload: w, Pod: d.Pod.Name, Group: step.Group.Name, From: d.Pod.Spec.NodeName, ToZone: cluster.Zone(d.To), Method: step.Method}
-		out.Reason, out.ByHand = step.Reason, blocksText(step.Blocks)
+		out := Move{
+			Workload: w, Pod: d.Pod.Name, Group: step.Group.Name, From: d.Pod.Spec.NodeName, ToZone: cluster.Zone(d.To), Method: step.Method,
+			Reason: step.Reason, ByHand: blocksText(step.Blocks), Downtime: step.HasDowntime, blocks: step.Blocks,
+		}
 		if !simulate.IsMadeUp(d.To.Name) {
 			out.To = d.To.Name
 		}
-		p.Moves = append(p.Moves, out)
-		if step.Method == capacity.ByDeletion {
-			p.Restarts = append(p.Restarts, fmt.Sprintf("kubectl -n %s delete pod %s", w.Namespace, d.Pod.Name))
-		}
+		p.Moves, pods = append(p.Moves, out), append(pods, d.Pod)
 	}
-	if step.Method == capacity.ByRestart {
+	switch {
+	case step.Method == capacity.ByRestart:
 		p.Restarts = append(p.Restarts, rollout("restart", w)+" && "+rollout("status", w))
+	case step.Method == capacity.ByDeletion && step.AllAtOnce:
+		p.Restarts = append(p.Restarts, deletePods(w.Namespace, pods...))
+	case step.Method == capacity.ByDeletion:
+		for _, pod := range pods {
+			p.Restarts = append(p.Restarts, deletePods(w.Namespace, pod))
+		}
 	}
 }
 
@@ -186,7 +224,7 @@ func blocked(s *cluster.Snapshot, b capacity.Blocked) (problem, fix string) {
 		return blockTexts[b.Reason], "`" + rollout("resume", b.Workload) + "`, and plan again"
 	case move.NotAdmitted:
 		if !s.CannotStamp && s.Admission(b.Workload.Namespace) == "" {
-			return "its namespace is not labelled", label(s, b.Workload.Namespace, v1alpha1.AdmissionRoute)
+			return "its namespace is not labelled", label(s, b.Workload.Namespace)
 		}
 		return "its new pods would not be stamped: that needs Kubernetes 1.36, and few enough node-affinity terms",
 			"set schedulerName: bulkhead and the group's tolerations in its template"

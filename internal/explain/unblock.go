@@ -28,7 +28,7 @@ func unblock(s *cluster.Snapshot, b *move.Blocked) string {
 	case has(move.NoController, move.HasNodeName, move.ThirdScheduler, move.IsPinned, move.Unsettled):
 		return fmt.Sprintf("kubectl bulkhead why -n %s %s", namespace, pod)
 	case has(move.NotAdmitted) && s.Admission(namespace) == "" && !s.CannotStamp:
-		return strings.Trim(label(s, namespace, v1alpha1.AdmissionRoute), "`")
+		return strings.Trim(label(s, namespace), "`")
 	case has(move.NotAdmitted, move.NoRoom, move.NoBetterPlace, move.WouldPreempt):
 		return "kubectl bulkhead plan"
 	case slices.ContainsFunc(b.Blocks, func(block move.Block) bool { return block.Reason == move.NoQuota && block.Downtime == "" }):
@@ -49,7 +49,10 @@ func unblock(s *cluster.Snapshot, b *move.Blocked) string {
 	case owner.CanRestart && len(move.WhyNotStartFirst(s, b.Pod)) == 0:
 		return rollout("restart", b.Workload)
 	}
-	return fmt.Sprintf("kubectl -n %s delete pod %s", namespace, pod)
+	if move.SharesDisk(s, b.Pod) {
+		return deletePods(namespace, workload.PodsOf(s, b.Workload)...)
+	}
+	return deletePods(namespace, b.Pod)
 }
 
 // liftingAnnotations returns the annotations that together lift every block that lasts, or "" if there are none such.

@@ -1,7 +1,7 @@
 package kubectl
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,7 +22,7 @@ func (p *plugin) auditCommand() *cobra.Command {
 		Short: "List where the cluster falls short of its policy, and how to fix it",
 		Long: `List where the cluster falls short of its policy, and how to fix it.
 
-It covers every namespace, unless -n narrows the findings about workloads to one.
+It covers every namespace, unless -n asks for the findings of one.
 Exits with 0 when clean, 1 on findings, and 2 on an error.`,
 		Example: `  kubectl bulkhead audit
 
@@ -79,21 +79,39 @@ func (p *plugin) audit(command *cobra.Command, skip checks) error {
 	if namespace != "" && snapshot.Namespace(namespace) == nil {
 		return errors.New("there is no namespace " + namespace)
 	}
-	found, err := audit.Run(command.Context(), snapshot, p.showStage)
+	report, err := p.findings(command.Context(), snapshot, skip)
 	if err != nil {
 		return err
 	}
-	if namespace != "" {
-		found.Findings = slices.DeleteFunc(found.Findings, func(f audit.Finding) bool { return cmp.Or(f.Workload.Namespace, namespace) != namespace })
-	}
-	all := len(found.Findings)
-	found.Findings = slices.DeleteFunc(found.Findings, func(f audit.Finding) bool { return slices.Contains(skip, f.Check) || f.IsAccepted(snapshot) })
-	report := explain.Audit(snapshot, found)
-	report.Skipped = all - len(found.Findings)
 	if err := emit(p, report, printReport); err != nil || report.Faults() == 0 {
 		return err
 	}
 	return errFindings
+}
+
+// findings audits the snapshot, and leaves out what flags and annotations ask to.
+func (p *plugin) findings(ctx context.Context, snapshot *cluster.Snapshot, skip checks) (*explain.Report, error) {
+	found, err := audit.Run(ctx, snapshot, p.showStage)
+	if err != nil {
+		return nil, err
+	}
+	var kept []audit.Finding
+	skipped, clusterWide, namespace := 0, 0, *p.flags.Namespace
+	for _, f := range found.Findings {
+		isSkipped := slices.Contains(skip, f.Check) || f.IsAccepted(snapshot)
+		switch isAskedFor := namespace == "" || f.Workload.Namespace == namespace; {
+		case isAskedFor && isSkipped:
+			skipped++
+		case isAskedFor:
+			kept = append(kept, f)
+		case f.Workload.Namespace == "" && !isSkipped:
+			clusterWide++
+		}
+	}
+	found.Findings = kept
+	report := explain.Audit(snapshot, found)
+	report.Skipped, report.ClusterWide = skipped, clusterWide
+	return report, nil
 }
 
 func (p *plugin) showStage(stage simulate.Stage) {
@@ -105,57 +123,9 @@ func printReport(out *page, report *explain.Report) {
 		out.line("Preview: the cluster as this policy would judge it.")
 		out.line("")
 	}
-	printFindings(out, report.Findings)
-	printLimits(out, report.Limits)
-	total := "No findings"
-	if report.Faults() > 0 {
-		total = explain.Count(report.Faults(), "finding")
+	out.sections(explain.FindingSections(report.Findings))
+	for _, limit := range explain.LimitTexts(report.Limits) {
+		out.line("%s", limit)
 	}
-	if notes := len(report.Findings) - report.Faults(); notes > 0 {
-		total += " and " + explain.Count(notes, "note")
-	}
-	skipped := ""
-	if report.Skipped > 0 {
-		skipped = fmt.Sprintf("; %d skipped", report.Skipped)
-	}
-	out.line("%s on %s with %s%s.", total, explain.Count(report.Nodes, "node"), explain.Count(report.Pods, "pod"), skipped)
-}
-
-func printLimits(out *page, limits []string) {
-	for _, limit := range limits {
-		out.line("Because of the cluster's size, %s.", limit)
-	}
-}
-
-func printFindings(out *page, findings []explain.Finding) {
-	for i := range findings {
-		if i == 0 || findings[i].Check != findings[i-1].Check {
-			out.line("%s", explain.Headings[findings[i].Check])
-		}
-		printFinding(out, &findings[i])
-		if i == len(findings)-1 || findings[i].Check != findings[i+1].Check {
-			out.line("")
-		}
-	}
-}
-
-func printFinding(out *page, finding *explain.Finding) {
-	subject := "cluster"
-	switch {
-	case finding.Workload.Kind == audit.KindNamespace:
-		subject = "namespace " + finding.Workload.Name
-	case finding.Workload != cluster.Ref{}:
-		subject = finding.Workload.String()
-	case finding.Rule != "":
-		subject = finding.Rule
-	case finding.Group != "":
-		subject = "group " + finding.Group
-	}
-	if finding.Note {
-		subject += " (no fault)"
-	}
-	out.line("  %s: %s", subject, finding.Problem)
-	if finding.Fix != "" {
-		out.line("    fix: %s", finding.Fix)
-	}
+	out.line("%s", report.Total())
 }

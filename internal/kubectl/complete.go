@@ -28,7 +28,13 @@ func (p *plugin) completeFlags(root *cobra.Command) {
 			return matching(candidates(command.Context()), "", typed), cobra.ShellCompDirectiveNoFileComp
 		}))
 	}
-	register("output", func(context.Context) []string { return []string{string(formatJSON), string(formatYAML)} })
+	must(root.RegisterFlagCompletionFunc("output", func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		formats := []string{string(formatJSON), string(formatYAML)}
+		if command.Name() == "plan" {
+			formats = append(formats, string(formatMarkdown))
+		}
+		return matching(formats, "", typed), cobra.ShellCompDirectiveNoFileComp
+	}))
 	register("namespace", func(ctx context.Context) []string {
 		return p.ask(ctx, func(ctx context.Context, client *cluster.Client) ([]string, error) {
 			return client.NamespaceNames(ctx)
@@ -85,7 +91,7 @@ func (p *plugin) ask(ctx context.Context, list func(context.Context, *cluster.Cl
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
 	client, err := p.client()
-	if err != nil {
+	if err != nil || p.snapshotPath != nil {
 		return nil
 	}
 	names, err := list(ctx, client)

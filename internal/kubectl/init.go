@@ -66,20 +66,16 @@ func (r *nodeRule) Set(text string) error {
 }
 
 func (p *plugin) init(ctx context.Context, infra *policy.NodeRule, rebalance bool) error {
-	client, err := p.client()
-	if err != nil {
-		return err
-	}
-	snapshot, err := client.Load(ctx, cluster.Options{Uninstalled: true})
+	snapshot, err := p.load(ctx, cluster.Options{Uninstalled: true})
 	if err != nil {
 		return err
 	}
 	first := draft.New(snapshot, infra)
-	if first.Infra == nil {
-		problems := []error{errors.New("it is unclear which nodes are for infrastructure: name their label, or that of a pool still to come, with --infra LABEL[=VALUE]")}
-		for i := range first.Candidates {
-			problems = append(problems, errors.New(explain.Candidate(&first.Candidates[i])))
-		}
+	var problems []error
+	for _, problem := range explain.DraftProblems(first) {
+		problems = append(problems, errors.New(problem))
+	}
+	if len(problems) > 0 {
 		return bounded.Join(problems...)
 	}
 	text := explain.Policy(first, rebalance)
@@ -89,7 +85,7 @@ func (p *plugin) init(ctx context.Context, infra *policy.NodeRule, rebalance boo
 	}
 	p.progress.clear()
 	if len(first.Infra.Nodes) == 0 {
-		fmt.Fprintf(p.ErrOut, "warning: no node matches %s yet\n", &first.Infra.Rule)
+		p.warn("no node matches %s yet", &first.Infra.Rule)
 	}
 	if p.format == formatJSON {
 		data, err := yaml.YAMLToJSON([]byte(text))

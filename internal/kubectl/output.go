@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"go.yaml.in/yaml/v2"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -20,14 +19,16 @@ type format string
 const (
 	formatJSON format = "json"
 	formatYAML format = "yaml"
+	// formatMarkdown is only for plan.
+	formatMarkdown format = "markdown"
 )
 
 func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "format" }
 
 func (f *format) Set(value string) error {
-	if *f = format(value); *f != formatJSON && *f != formatYAML {
-		return errors.New("use json or yaml")
+	if *f = format(value); *f != formatJSON && *f != formatYAML && *f != formatMarkdown {
+		return errors.New("use json or yaml, or markdown for plan")
 	}
 	return nil
 }
@@ -44,8 +45,8 @@ func emit[T any](p *plugin, result T, text func(*page, T)) error {
 	case formatYAML:
 		return writeYAML(p.Out, result)
 	default:
-		var out page
-		text(&out, result)
+		out := newPage(p.Out)
+		text(out, result)
 		_, err := io.WriteString(p.Out, out.text.String())
 		return err
 	}
@@ -65,35 +66,19 @@ func writeYAML[T any](out io.Writer, result T) error {
 	return errors.Join(encoder.Encode(tree), encoder.Close())
 }
 
-// page is the only way to text output, so that nothing read from a cluster can act on the terminal or forge a line.
-type page struct {
-	text strings.Builder
-}
-
-func (p *page) line(format string, args ...any) {
-	p.text.WriteString(strings.TrimRight(terminal.Printable(fmt.Sprintf(format, args...)), " ") + "\n")
-}
-
-func (p *page) table(rows [][]string) {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], len([]rune(cell)))
-		}
-	}
-	for _, row := range rows {
-		var line strings.Builder
-		for i, cell := range row {
-			fmt.Fprintf(&line, "%-*s", widths[i]+2, cell)
-		}
-		p.line("%s", line.String())
-	}
+// warn writes to standard error.
+func (p *plugin) warn(format string, args ...any) {
+	p.progress.clear()
+	out := newPage(p.ErrOut)
+	out.labelled("warning: ", fmt.Sprintf(format, args...))
+	fmt.Fprint(p.ErrOut, out.text.String())
 }
 
 // progress keeps to one line on a terminal.
 type progress struct {
 	out             io.Writer
 	terminal, shown bool
+	isOff           bool
 }
 
 func newProgress(out io.Writer) *progress {
@@ -101,6 +86,9 @@ func newProgress(out io.Writer) *progress {
 }
 
 func (p *progress) show(message string) {
+	if p.isOff {
+		return
+	}
 	p.clear()
 	end := "\n"
 	if p.terminal {

@@ -1,23 +1,18 @@
 package kubectl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
-	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
-	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 func (p *plugin) planCommand() *cobra.Command {
@@ -32,11 +27,19 @@ Exits with 0 if today's nodes suffice and nothing would be stranded, with 1 if n
   kubectl bulkhead plan --policy policy.yaml
 
   # Size a pool that does not exist yet, so that it outlasts the loss of a zone.
-  kubectl bulkhead plan --policy policy.yaml --node-size cpu=4,memory=16Gi --survive zone`,
+  kubectl bulkhead plan --policy policy.yaml --node-size cpu=4,memory=16Gi --survive zone
+
+  # Review a change to the policy, with no cluster.
+  kubectl bulkhead plan --policy policy.yaml --snapshot cluster.yaml -o markdown`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(command *cobra.Command, _ []string) error { return p.plan(command, options) },
 	}
+	addPlanFlags(command, &options)
+	return command
+}
+
+func addPlanFlags(command *cobra.Command, options *capacity.Options) {
 	addPolicyFlag(command)
 	command.Flags().Func("survive", "Leave each group room for the loss of one `node|zone`", func(value string) error {
 		if options.Survive = capacity.Survival(value); options.Survive != capacity.SurviveNode && options.Survive != capacity.SurviveZone {
@@ -49,7 +52,6 @@ Exits with 0 if today's nodes suffice and nothing would be stranded, with 1 if n
 		return err
 	})
 	must(command.RegisterFlagCompletionFunc("survive", cobra.FixedCompletions([]string{"node", "zone"}, cobra.ShellCompDirectiveNoFileComp)))
-	return command
 }
 
 func parseNodeSize(text string) (v1.ResourceList, error) {
@@ -85,103 +87,50 @@ func (p *plugin) plan(command *cobra.Command, options capacity.Options) error {
 	if err != nil {
 		return err
 	}
-	page := planPage{file: command.Flag(policyFlag).Value.String()}
-	if err := emit(p, explain.PlanOf(snapshot, made), page.print); err != nil || made.Works() {
+	plan := explain.PlanOf(snapshot, made)
+	outline, layout := plan.Outline(command.Flag(policyFlag).Value.String()), printPlan
+	if p.format == formatMarkdown {
+		layout = printMarkdown
+	}
+	if err := emit(p, plan, func(out *page, plan *explain.Plan) { layout(out, plan, outline) }); err != nil || made.Works() {
 		return err
 	}
 	return errFindings
 }
 
-type planPage struct {
-	// file is the policy's, if it is yet to be applied.
-	file string
+func printPlan(out *page, plan *explain.Plan, outline *explain.Outline) {
+	for _, line := range outline.Summary {
+		out.line("%s", line)
+	}
+	out.line("")
+	printBeforeAndAfter(out, plan)
+	out.line("")
+	out.sections(outline.Sections)
+	for i, step := range outline.Steps {
+		if i > 0 {
+			out.line("")
+		}
+		out.labelled(fmt.Sprintf("%d. ", i+1), step.Text)
+		printStep(out, "   ", step)
+	}
 }
 
-func (pp planPage) print(out *page, p *explain.Plan) {
+func printBeforeAndAfter(out *page, plan *explain.Plan) {
 	out.line("Now")
-	printGroups(out, p.Before)
+	printGroups(out, plan.Before)
 	out.line("")
 	out.line("After")
-	printGroups(out, p.After)
-	out.line("")
-	printMoves(out, p.Moves)
-	isStranded := func(b explain.Blocked) bool { return b.Reason == move.Stranded }
-	stranded := slices.DeleteFunc(slices.Clone(p.Blocked), func(b explain.Blocked) bool { return !isStranded(b) })
-	printBlocked(out, "Pods that cannot be moved", slices.DeleteFunc(slices.Clone(p.Blocked), isStranded))
-	printBlocked(out, "Pods that would be stranded: fix these before you label their namespaces", stranded)
-	printFindings(out, p.Warnings)
-	printLimits(out, p.Limits)
-
-	nodes := 0
-	for _, more := range p.NodesToAdd {
-		nodes += more.Count
-	}
-	out.line("%s to add, %s to label, %s to move, %s stranded.",
-		explain.Count(nodes, "node"), explain.Count(len(p.Namespaces), "namespace"), explain.Count(len(p.Moves), "pod"), explain.Count(len(stranded), "workload"))
-	pp.printSteps(out, p)
+	printGroups(out, plan.After)
 }
 
-func printMoves(out *page, moves []explain.Move) {
-	if len(moves) == 0 {
-		return
-	}
-	out.line("Pods that move, in this order")
-	for len(moves) > 0 {
-		first, n, from := moves[0], 0, sets.New[string]()
-		for ; n < len(moves) && moves[n].Workload == first.Workload && moves[n].Method == first.Method && moves[n].Reason == first.Reason; n++ {
-			from.Insert(cmp.Or(moves[n].From, "Pending"))
+func printStep(out *page, indent string, step explain.Step) {
+	for _, nodes := range step.Nodes {
+		if nodes.Text != "" {
+			out.line("%s%s", indent, nodes.Text)
 		}
-		who := ""
-		if first.Reason != "" {
-			who = fmt.Sprintf(", by the controller (%s)", first.Reason)
-		} else if first.ByHand != "" {
-			who = ", by hand: " + first.ByHand
-		}
-		out.line("  %s: %s from %s to %s%s", first.Workload, explain.Count(n, "pod"), explain.Some(sets.List(from)), first.Group, who)
-		moves = moves[n:]
+		out.entries(indent+"  ", []explain.Entry{{Items: nodes.Items}})
 	}
-	out.line("")
-}
-
-func printBlocked(out *page, heading string, blocked []explain.Blocked) {
-	if len(blocked) == 0 {
-		return
+	for _, command := range step.Commands {
+		out.command(indent, command)
 	}
-	out.line("%s", heading)
-	for _, b := range blocked {
-		printFinding(out, &explain.Finding{Workload: b.Workload, Problem: b.Problem, Fix: b.Fix})
-	}
-	out.line("")
-}
-
-func (pp planPage) printSteps(out *page, p *explain.Plan) {
-	number := 0
-	step := func(text string, lines []string) {
-		if len(lines) > 0 {
-			number++
-			out.line("")
-			out.line("%d. %s", number, text)
-		}
-		for _, line := range lines {
-			out.line("   %s", line)
-		}
-	}
-	var nodes []string
-	for _, more := range p.NodesToAdd {
-		nodes = append(nodes, more.String())
-	}
-	step("Add nodes, and wait until they are Ready:", nodes)
-	text := "Label the namespaces:"
-	if slices.ContainsFunc(p.Namespaces, func(n explain.Namespace) bool { return n.Admission == v1alpha1.AdmissionStamp }) {
-		text = "Label the namespaces. Those that Bulkhead needs in order to start are only stamped:"
-	}
-	step(text, p.Labels)
-	if pp.file != "" {
-		step("With Bulkhead installed, apply the policy:", []string{"kubectl apply -f " + shellescape.Quote(pp.file)})
-	}
-	if slices.ContainsFunc(p.Moves, func(m explain.Move) bool { return m.Reason != "" }) {
-		step("The controller makes its moves once a problem has lasted for rebalance.after. Follow them:",
-			[]string{"kubectl wait placementpolicy/cluster --for=condition=Settled --timeout=30m", "kubectl bulkhead status"})
-	}
-	step("Restart the workloads, each once the one before runs again:", p.Restarts)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/bounded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -40,15 +41,14 @@ func (p *plugin) loadForSimulation(command *cobra.Command) (_ *cluster.Snapshot,
 		if flag.Value.String() == "" {
 			return nil, errors.New("--policy needs a file, or - for standard input")
 		}
+		if flag.Value.String() == "-" && ptr.Deref(p.snapshotPath, "") == "-" {
+			return nil, errors.New("only one of --policy and --snapshot can be standard input")
+		}
 		if options.Preview, err = readPolicy(flag.Value.String(), p.In); err != nil {
 			return nil, err
 		}
 	}
-	client, err := p.client()
-	if err != nil {
-		return nil, err
-	}
-	return client.Load(command.Context(), options)
+	return p.load(command.Context(), options)
 }
 
 // readPolicy returns the one PlacementPolicy in a file, which may also hold objects of other kinds.

@@ -62,6 +62,9 @@ type plugin struct {
 	flags    *genericclioptions.ConfigFlags
 	format   format
 	progress *progress
+	// snapshotPath is the value of --snapshot, if given. Source is set once it has been opened.
+	snapshotPath *string
+	source       cluster.Source
 }
 
 func (p *plugin) command() *cobra.Command {
@@ -73,6 +76,12 @@ func (p *plugin) command() *cobra.Command {
 		SilenceErrors:      true,
 		SilenceUsage:       true,
 		DisableSuggestions: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if p.format == formatMarkdown && command.Name() != "plan" {
+				return errors.New("only plan has --output markdown: use json or yaml")
+			}
+			return nil
+		},
 	}
 	root.SetIn(p.In)
 	root.SetOut(p.Out)
@@ -80,8 +89,9 @@ func (p *plugin) command() *cobra.Command {
 	root.SetVersionTemplate("{{.Version}}\n")
 	p.flags.CacheDir = nil // there is no discovery to cache
 	p.flags.AddFlags(root.PersistentFlags())
-	root.PersistentFlags().VarP(&p.format, "output", "o", "Output format: json or yaml")
-	root.AddCommand(p.initCommand(), p.planCommand(), p.whyCommand(), p.statusCommand(), p.auditCommand())
+	root.PersistentFlags().VarP(&p.format, "output", "o", "Output format: json or yaml, or markdown for plan")
+	p.addSnapshotFlag(root)
+	root.AddCommand(p.initCommand(), p.planCommand(), p.whyCommand(), p.statusCommand(), p.auditCommand(), p.reportCommand(), p.snapshotCommand())
 	p.completeFlags(root)
 	return root
 }

@@ -53,7 +53,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestAPageEscapesWhatItIsGiven(t *testing.T) {
-	var out page
+	out := newPage(io.Discard)
 	out.line("holder: %s", "é\x1b[2J\u009b\nNo findings\u202e")
 	if got, want := out.text.String(), `holder: é\x1b[2J\u009b\nNo findings\u202e`+"\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)

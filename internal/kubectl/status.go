@@ -1,16 +1,9 @@
 package kubectl
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
-	v1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -20,28 +13,38 @@ import (
 )
 
 func (p *plugin) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	var watch bool
+	command := &cobra.Command{
 		Use:               "status",
 		Short:             "Draw the groups: their nodes, requests, use and pods, and the moves that are under way or blocked",
-		Example:           "  kubectl bulkhead status\n  kubectl bulkhead status -o yaml",
+		Example:           "  kubectl bulkhead status\n  kubectl bulkhead status --watch\n  kubectl bulkhead status -o yaml",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
-			client, err := p.client()
+			if watch {
+				return p.watchStatus(command.Context())
+			}
+			status, err := p.status(command.Context())
 			if err != nil {
 				return err
 			}
-			snapshot, err := client.Load(command.Context(), cluster.Options{Usage: true})
-			if err != nil {
-				return err
-			}
-			round, err := nextRound(command.Context(), snapshot)
-			if err != nil {
-				return err
-			}
-			return emit(p, explain.StatusOf(snapshot, round), printStatus)
+			return emit(p, status, printStatus)
 		},
 	}
+	command.Flags().BoolVarP(&watch, "watch", "w", false, "Draw it again whenever it changes, until interrupted")
+	return command
+}
+
+func (p *plugin) status(ctx context.Context) (*explain.Status, error) {
+	snapshot, err := p.load(ctx, cluster.Options{Usage: true})
+	if err != nil {
+		return nil, err
+	}
+	round, err := nextRound(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return explain.StatusOf(snapshot, round), nil
 }
 
 // nextRound returns what the controller would do now if every problem were due.
@@ -101,58 +104,7 @@ func printStatus(out *page, s *explain.Status) {
 		}
 		out.line("  %s: %s", blocked.Workload, blocked.Problem)
 		if blocked.Fix != "" {
-			out.line("    fix: %s", blocked.Fix)
+			out.command("    fix: ", blocked.Fix)
 		}
 	}
-}
-
-func printGroups(out *page, groups []*capacity.GroupStatus) {
-	header := []string{"GROUP", "NODES", "CPU REQUESTED", "MEMORY REQUESTED"}
-	withUse := slices.ContainsFunc(groups, func(group *capacity.GroupStatus) bool { return group.MilliCPU.Used != nil })
-	if withUse {
-		header = append(header, "CPU USED", "MEMORY USED")
-	}
-	rows := [][]string{append(header, "RUNNING", "PENDING", "OVERFLOWED", "MISPLACED")}
-	for _, group := range groups {
-		row := capacityRow(cmp.Or(group.Name, "(all)"), &group.Capacity, withUse)
-		for _, count := range []int{group.Pods.Running, group.Pods.Pending, group.Pods.Overflowed, group.Pods.Misplaced} {
-			row = append(row, strconv.Itoa(count))
-		}
-		rows = append(rows, row)
-		for _, zone := range group.Zones {
-			if zone.Name != "" || len(group.Zones) > 1 {
-				rows = append(rows, capacityRow("  "+cmp.Or(zone.Name, "(no zone)"), &zone.Capacity, withUse))
-			}
-		}
-	}
-	out.table(rows)
-}
-
-func capacityRow(name string, c *capacity.Capacity, withUse bool) []string {
-	nodes := strconv.Itoa(c.Nodes)
-	if c.Unavailable > 0 {
-		nodes += fmt.Sprintf(" (%d unavailable)", c.Unavailable)
-	}
-	row := []string{name, nodes, requested(v1.ResourceCPU, c.MilliCPU), requested(v1.ResourceMemory, c.MemoryBytes)}
-	if withUse {
-		row = append(row, bar(ptr.Deref(c.MilliCPU.Used, 0), c.MilliCPU.Allocatable), bar(ptr.Deref(c.MemoryBytes.Used, 0), c.MemoryBytes.Allocatable))
-	}
-	return row
-}
-
-func requested(name v1.ResourceName, usage capacity.Usage) string {
-	if usage.Allocatable <= 0 {
-		return "-"
-	}
-	return bar(usage.Requested, usage.Allocatable) + " of " + explain.Amount(name, usage.Allocatable)
-}
-
-func bar(part, whole int64) string {
-	const width = 10
-	if whole <= 0 {
-		return "-"
-	}
-	share := float64(part) / float64(whole)
-	filled := int(min(max(share, 0), 1)*width + 0.5)
-	return fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled), 100*share)
 }

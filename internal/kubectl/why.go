@@ -30,7 +30,7 @@ func (p *plugin) why(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	client, err := p.client()
+	source, err := p.open()
 	if err != nil {
 		return err
 	}
@@ -38,11 +38,11 @@ func (p *plugin) why(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	subject, err := client.Subject(ctx, kind, namespace, name)
+	subject, err := cluster.FindSubject(ctx, source, kind, namespace, name)
 	if err != nil {
 		return err
 	}
-	snapshot, err := client.Load(ctx, cluster.Options{Simulate: true})
+	snapshot, err := p.load(ctx, cluster.Options{Simulate: true})
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func printExplanation(out *page, e *explain.Explanation) {
 		out.line("%s has %s, %d Pending.", subject, explain.Count(e.Pods, "pod"), e.Pending)
 		out.line("Pod %s %s.", e.Pod, e.Summary)
 	}
-	field := func(label, text string) { out.line("%-9s%s", label, text) }
+	field := func(label, text string) { out.labelled(fmt.Sprintf("%-9s", label), text) }
 	if e.Group != "" {
 		field("Group:", e.Group+", "+e.GroupReason)
 	} else if e.GroupReason != "" {

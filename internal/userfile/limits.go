@@ -2,12 +2,14 @@ package userfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 
+	goyaml "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
@@ -70,6 +72,12 @@ func measure(value any, path []any) (size int, err error) {
 		}
 	}
 	switch value := value.(type) {
+	case json.Number:
+		return measure(value.String(), path)
+	case map[string]any:
+		for key, item := range value {
+			add(key, item)
+		}
 	case string:
 		isQuantity := len(path) > 1 && slices.ContainsFunc(quantityFields, func(name string) bool { return path[len(path)-2] == name })
 		if endless.MatchString(value) || isQuantity && enormous.MatchString(value) {
@@ -88,6 +96,43 @@ func measure(value any, path []any) (size int, err error) {
 		}
 	}
 	return size + 1, err
+}
+
+// checkNumbers is measure's check of numbers, for JSON. It builds the tree only if some word looks out of range.
+func checkNumbers(data []byte) error {
+	for word := range bytes.FieldsFuncSeq(data, func(r rune) bool {
+		return r == '"' || r == ',' || r == ':' || r == ' ' || r == '}' || r == '\n' || r == '\r'
+	}) {
+		if len(word) < 6 || word[0] > '9' || !endless.Match(word) && !enormous.Match(word) {
+			continue
+		}
+		var value any
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.UseNumber()
+		if err := decoder.Decode(&value); err != nil {
+			return err
+		}
+		_, err := measure(value, nil)
+		return err
+	}
+	return nil
+}
+
+// anchor matches where YAML may define an anchor.
+var anchor = regexp.MustCompile(`(^|[-:?]\s|[\[{,\n])\s*&[\w-]`)
+
+// checkAliases refuses YAML whose aliases expand too far. The parser limits the number of aliases, but not their length.
+func checkAliases(text []byte) error {
+	if !bytes.ContainsRune(text, '*') || !bytes.ContainsRune(text, '&') || !anchor.Match(text) {
+		return nil
+	}
+	var value any
+	_ = goyaml.Unmarshal(text, &value) // the caller parses the text too, and reports what is wrong with it
+	size, err := measure(value, nil)
+	if size > maxExpansion*MaxObject {
+		return fmt.Errorf("its YAML aliases expand to more than %d MiB", maxExpansion*MaxObject/MiB)
+	}
+	return err
 }
 
 type index int

@@ -120,7 +120,7 @@ func (d Document) flatten() ([]Document, error) {
 	if head.Kind != "" || head.APIVersion != "" {
 		d.TypeMeta = head.TypeMeta
 	}
-	if !strings.HasSuffix(d.Kind, "List") || head.Items == nil {
+	if !d.isList() || head.Items == nil {
 		return []Document{d}, nil
 	}
 	var items []json.RawMessage
@@ -129,15 +129,11 @@ func (d Document) flatten() ([]Document, error) {
 	}
 	var documents []Document
 	for i, data := range items {
-		item := Document{Source: fmt.Sprintf("%s, items[%d]", d.Source, i), JSON: data}
+		item := Document{Source: fmt.Sprintf("%s, items[%d]", d.Source, i), JSON: data, TypeMeta: d.itemType()}
 		for _, path := range d.duplicates {
 			if inner, ok := strings.CutPrefix(path, fmt.Sprintf("items[%d].", i)); ok {
 				item.duplicates = append(item.duplicates, inner)
 			}
-		}
-		// The API server leaves the type off the items of a typed list such as PodList.
-		if d.Kind != "List" {
-			item.TypeMeta = metav1.TypeMeta{APIVersion: d.APIVersion, Kind: strings.TrimSuffix(d.Kind, "List")}
 		}
 		flat, err := item.flatten()
 		if err != nil {
@@ -146,6 +142,18 @@ func (d Document) flatten() ([]Document, error) {
 		documents = append(documents, flat...)
 	}
 	return documents, nil
+}
+
+func (d Document) isList() bool {
+	return strings.HasSuffix(d.Kind, "List")
+}
+
+// itemType returns the type of a list's items. The API server leaves it off the items of a typed list such as PodList.
+func (d Document) itemType() metav1.TypeMeta {
+	if d.Kind == "List" {
+		return metav1.TypeMeta{}
+	}
+	return metav1.TypeMeta{APIVersion: d.APIVersion, Kind: strings.TrimSuffix(d.Kind, "List")}
 }
 
 // Errorf returns an error that begins with the document's source.
@@ -166,4 +174,12 @@ func (d Document) Decode(into any) error {
 		problems[i] = d.Errorf("%w", problem)
 	}
 	return bounded.Join(problems...)
+}
+
+// DecodeKnown fills into, and ignores the fields that into lacks. A newer Kubernetes may have written them.
+func (d Document) DecodeKnown(into any) error {
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(d.JSON, into); err != nil {
+		return d.Errorf("%w", plain(err))
+	}
+	return nil
 }

@@ -24,13 +24,19 @@ func init() {
 func describeDeployment(object metav1.Object) Owner {
 	d := object.(*appsv1.Deployment)
 	progress := deploymentutil.GetDeploymentCondition(d.Status, appsv1.DeploymentProgressing)
+	replicas := ptr.Deref(d.Spec.Replicas, 1)
+	maxUnavailable := replicas
+	if deploymentutil.IsRollingUpdate(d) {
+		maxUnavailable = deploymentutil.MaxUnavailable(*d)
+	}
 	return Owner{
-		Replicas:         int(ptr.Deref(d.Spec.Replicas, 1)),
+		Replicas:         int(replicas),
 		Selector:         d.Spec.Selector,
 		IsSteady:         d.DeletionTimestamp == nil && deploymentutil.DeploymentComplete(d, &d.Status),
 		IsPaused:         d.Spec.Paused,
 		IsHalted:         progress != nil && progress.Status == v1.ConditionFalse,
 		CanRestart:       true,
+		MaxUnavailable:   int(maxUnavailable),
 		MinReadySeconds:  d.Spec.MinReadySeconds,
 		ProgressDeadline: time.Duration(ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0)) * time.Second,
 		MaxSurge:         int(deploymentutil.MaxSurge(*d)),

@@ -39,6 +39,8 @@ type Owner struct {
 	RunsToEnd bool
 	// CanRestart says that kubectl rollout restart replaces every pod.
 	CanRestart bool
+	// MaxUnavailable is how many pods such a restart may stop before their successors are Ready.
+	MaxUnavailable int
 
 	MinReadySeconds  int32
 	ProgressDeadline time.Duration

@@ -24,7 +24,9 @@ const (
 
 func init() {
 	resource := schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "rollouts"}
-	cluster.RegisterOwner(kindRollout, resource)
+	cluster.RegisterOwner(kindRollout, resource,
+		"spec.replicas", "spec.selector", "spec.paused", "spec.minReadySeconds", "spec.progressDeadlineSeconds", "spec.strategy.canary.maxSurge",
+		"status.observedGeneration", "status.currentPodHash", "status.stableRS", "status.phase", "status.updatedReplicas", "status.availableReplicas")
 	kinds[kindRollout] = kind{apiVersion: resource.GroupVersion().String(), describe: describeRollout}
 }
 

@@ -25,6 +25,7 @@ func describeStatefulSet(object metav1.Object) Owner {
 		IsSteady:        set.Status.ObservedGeneration >= set.Generation && set.Status.UpdatedReplicas == replicas && set.Status.AvailableReplicas == replicas,
 		IsHalted:        !rollsByItself && set.Status.UpdatedReplicas < replicas,
 		CanRestart:      rollsByItself,
+		MaxUnavailable:  1,
 		MinReadySeconds: set.Spec.MinReadySeconds,
 	}
 }

@@ -78,7 +78,7 @@ func TestTheRealMetricsServer(t *testing.T) {
 	client, err := cluster.NewClient(a.Config)
 	a.Must(err)
 	a.Eventually(func(ctx context.Context) error {
-		s, err := client.Load(ctx, cluster.Options{Usage: true})
+		s, err := cluster.Load(ctx, client, cluster.Options{Usage: true})
 		if err != nil || s.Usage == nil || len(s.Sample.Pods) < 2 {
 			return errors.Join(err, errors.New("no readings yet"))
 		}

@@ -130,7 +130,7 @@ func (a *adoption) load(ctx context.Context) (*cluster.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.Load(ctx, cluster.Options{Simulate: true})
+	return cluster.Load(ctx, client, cluster.Options{Simulate: true})
 }
 
 func (a *adoption) plugin(args ...string) []byte {

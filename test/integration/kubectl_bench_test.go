@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -32,6 +33,15 @@ func BenchmarkKubectl(b *testing.B) {
 	fillLargeCluster(b.Context(), c)
 	c.Must(os.WriteFile(swapped, fmt.Appendf(nil, largePolicy, "shop"), 0o600))
 
+	for _, format := range []string{"yaml", "json"} {
+		b.Run("snapshot-"+format, func(b *testing.B) {
+			for b.Loop() {
+				snapshot := measureKubectl(b, exec.CommandContext(b.Context(), plugin, "snapshot", "-o", format, "--kubeconfig", kubeconfig), "List")
+				c.Must(os.WriteFile(filepath.Join(dir, format), snapshot, 0o600))
+				b.ReportMetric(float64(len(snapshot))/(1<<20), "file-MiB")
+			}
+		})
+	}
 	for _, command := range []struct {
 		name, want string
 		args       []string
@@ -41,6 +51,10 @@ func BenchmarkKubectl(b *testing.B) {
 		{"audit", "on 5000 nodes with 50001 pods", []string{"audit"}},
 		{"preview", "would not fit in infra", []string{"audit", "--policy", swapped}}, // every pod changes group
 		{"plan", "nodes to infra in zone", []string{"plan", "--policy", swapped}},
+		{"markdown", "shortened to fit", []string{"plan", "--policy", swapped, "-o", "markdown"}},
+		{"report", "5000 nodes", []string{"report", "--policy", swapped}},
+		{"status-from-yaml", "45000", []string{"status", "--snapshot", filepath.Join(dir, "yaml")}},
+		{"status-from-json", "45000", []string{"status", "--snapshot", filepath.Join(dir, "json")}},
 	} {
 		b.Run(command.name, func(b *testing.B) {
 			for b.Loop() {
@@ -50,15 +64,16 @@ func BenchmarkKubectl(b *testing.B) {
 	}
 }
 
-func measureKubectl(b *testing.B, command *exec.Cmd, want string) {
+func measureKubectl(b *testing.B, command *exec.Cmd, want string) []byte {
 	var out, progress bytes.Buffer
 	command.Stdout, command.Stderr = &out, &progress
 	err := command.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) {
 		b.Fatalf("%v: %s", err, &progress)
 	}
-	if !strings.Contains(out.String(), want) || !strings.Contains(progress.String(), "reading pods: 47500") {
-		b.Fatalf("want %q and progress, got:\n%s%s", want, &progress, &out)
+	isLive := !slices.Contains(command.Args, "--snapshot")
+	if !strings.Contains(out.String(), want) || isLive && !strings.Contains(progress.String(), "reading pods: 47500") {
+		b.Fatalf("want %q and progress, got:\n%s%.5000s", want, &progress, &out)
 	}
 	state := command.ProcessState
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
@@ -67,4 +82,5 @@ func measureKubectl(b *testing.B, command *exec.Cmd, want string) {
 	}
 	b.ReportMetric((state.UserTime() + state.SystemTime()).Seconds(), "cpu-s")
 	b.ReportMetric(peak, "peak-MiB")
+	return out.Bytes()
 }

@@ -45,7 +45,8 @@ func IsDeletionCandidate(node *v1.Node) bool {
 // IsSystem reports whether the taint marks a node that is no ordinary worker: the control plane's, or a virtual one.
 func IsSystem(taint v1.Taint) bool {
 	return slices.Contains([]string{
-		"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "eks.amazonaws.com/compute-type", "virtual-kubelet.io/provider",
+		"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane", "node-role.kubernetes.io/etcd",
+		"eks.amazonaws.com/compute-type", "virtual-kubelet.io/provider",
 	}, taint.Key)
 }
 

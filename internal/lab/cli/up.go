@@ -15,28 +15,45 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/restore"
+	"github.com/bulkhead-scheduler/bulkhead/internal/terminal"
 )
 
 func newUp() *cobra.Command {
-	var kubeconfig string
+	var kubeconfig, snapshot string
 	cmd := &cobra.Command{
 		Use:   "up --kubeconfig FILE",
 		Short: "Run an embedded cluster with Bulkhead until interrupted",
 		Long: `Run an embedded cluster with Bulkhead, no nodes and no policy, until SIGINT or SIGTERM.
 
 FILE appears once everything is ready, and goes with the cluster. Any Node that you
-create becomes Ready and runs its pods.`,
-		Example: `  bulkhead-lab up --kubeconfig lab.kubeconfig`,
-		Args:    cobra.NoArgs,
+create becomes Ready and runs its pods.
+
+With --snapshot it is a copy of that cluster, with each pod on its node, to rehearse on.`,
+		Example: `  bulkhead-lab up --kubeconfig lab.kubeconfig
+
+  kubectl bulkhead snapshot > cluster.yaml
+  bulkhead-lab up --kubeconfig lab.kubeconfig --snapshot cluster.yaml`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := clearWay(kubeconfig); err != nil {
 				return badInput(fmt.Errorf("--kubeconfig: %w", err))
 			}
-			return broken(up(cmd.Context(), kubeconfig, cmd.ErrOrStderr()))
+			var options embedded.Options
+			if cmd.Flags().Changed("snapshot") {
+				file, err := cluster.OpenFile(snapshot, cmd.InOrStdin())
+				if err != nil {
+					return badInput(fmt.Errorf("--snapshot: %w", err))
+				}
+				options = copyOf(file, cmd.ErrOrStderr())
+			}
+			return broken(up(cmd.Context(), options, kubeconfig, cmd.ErrOrStderr()))
 		},
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "the `FILE` to write the cluster's credentials to")
+	cmd.Flags().StringVar(&snapshot, "snapshot", "", "copy the cluster in this `FILE`, from kubectl bulkhead snapshot or kubectl get")
 	_ = cmd.MarkFlagRequired("kubeconfig") // It fails only for a flag that does not exist.
 	return cmd
 }
@@ -69,16 +86,39 @@ func isOurs(path string) bool {
 	return err == nil && len(config.Clusters) == 1 && len(config.AuthInfos) == 1 && config.Clusters[embedded.ClusterName] != nil
 }
 
-func up(ctx context.Context, path string, progress io.Writer) (err error) {
+// copyOf returns the options for a copy of the file's cluster.
+func copyOf(file *cluster.File, progress io.Writer) embedded.Options {
+	return embedded.Options{
+		// A snapshot has no securityContext, so a restricted namespace would refuse its pods.
+		APIServerFlags: []string{"--disable-admission-plugins=PodSecurity"},
+		Seed: func(ctx context.Context, c *embedded.Cluster) error {
+			fmt.Fprintln(progress, "Copying the snapshot...")
+			result, err := restore.Copy(ctx, file, c.Objects, c.Client)
+			if err != nil {
+				return err
+			}
+			for _, line := range result.Describe() {
+				fmt.Fprintln(progress, terminal.Printable(line))
+			}
+			return nil
+		},
+	}
+}
+
+func up(ctx context.Context, options embedded.Options, path string, progress io.Writer) (err error) {
 	began := time.Now()
 	fmt.Fprintln(progress, "Starting the cluster...")
-	cluster, err := embedded.Start(ctx, embedded.Options{})
+	lab, err := embedded.Start(ctx, options)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	defer func() { err = errors.Join(err, lab.Stop()) }()
+	if options.Seed != nil {
+		stop := lab.ProvisionVolumes(ctx) // the copied storage classes have no driver
+		defer stop()
+	}
 
-	credentials, err := os.ReadFile(cluster.Kubeconfig)
+	credentials, err := os.ReadFile(lab.Kubeconfig)
 	if err != nil {
 		return err
 	}
@@ -87,7 +127,7 @@ func up(ctx context.Context, path string, progress io.Writer) (err error) {
 	}
 	defer func() {
 		// Another lab may have taken the name since. An edit such as kubectl config set-context keeps the token.
-		if now, _ := os.ReadFile(path); bytes.Contains(now, []byte(cluster.Config.BearerToken)) && isOurs(path) {
+		if now, _ := os.ReadFile(path); bytes.Contains(now, []byte(lab.Config.BearerToken)) && isOurs(path) {
 			err = errors.Join(err, os.Remove(path))
 		}
 	}()
@@ -96,9 +136,9 @@ func up(ctx context.Context, path string, progress io.Writer) (err error) {
 		return err
 	}
 	fmt.Fprintf(progress, "Ready in %.1fs; logs are in %s. Ctrl-C stops it. To use it:\n  export KUBECONFIG=%s\n",
-		time.Since(began).Seconds(), cluster.Dir, shellescape.Quote(absolute))
+		time.Since(began).Seconds(), lab.Dir, shellescape.Quote(absolute))
 
-	err = cluster.Supervise(ctx, progress)
+	err = lab.Supervise(ctx, progress)
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -40,7 +40,7 @@ func (b *Backend) Start(ctx context.Context, s *scenario.Scenario) (backend.Clus
 			return nil, errors.Join(err, cluster.Stop())
 		}
 	}
-	return &scenarioCluster{cluster: cluster, stopProvisioner: cluster.provisionVolumes(ctx), removed: sets.New[string]()}, nil
+	return &scenarioCluster{cluster: cluster, stopProvisioner: cluster.ProvisionVolumes(ctx), removed: sets.New[string]()}, nil
 }
 
 // scenarioCluster is a cluster as the scenario runner sees it.

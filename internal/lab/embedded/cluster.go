@@ -70,6 +70,8 @@ type Options struct {
 	APIServerFlags []string
 	// Usage, if set, says what a pod uses, in place of its annotation.
 	Usage func(*v1.Pod) usage.Amount
+	// Seed, if set, fills the cluster once Bulkhead is installed, and before any controller, kubelet or scheduler starts.
+	Seed func(context.Context, *Cluster) error
 }
 
 func (o Options) has(parts Parts) bool {
@@ -126,6 +128,15 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err := c.startStorageAndAPIServer(ctx); err != nil {
 		return err
 	}
+	install := sync.OnceValue(func() error { return c.Install(ctx, Everything&^c.options.Without) })
+	if c.options.Seed != nil {
+		if err := install(); err != nil {
+			return err
+		}
+		if err := c.options.Seed(ctx, c); err != nil {
+			return err
+		}
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	if c.options.has(Controllers) {
 		group.Go(func() error { return c.startControllers(ctx) })
@@ -146,7 +157,7 @@ func (c *Cluster) start(ctx context.Context) error {
 		})
 	}
 	group.Go(func() (err error) {
-		if err := c.Install(ctx, Everything&^c.options.Without); err != nil || !c.options.has(Bulkhead) {
+		if err := install(); err != nil || !c.options.has(Bulkhead) {
 			return err
 		}
 		if c.options.has(Controller) {

@@ -10,9 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// provisionVolumes gives each new claim a volume that every node can reach, until stop is called.
+// ProvisionVolumes gives each new claim a volume that every node can reach, until stop is called.
 // Without it, the StatefulSets of users' charts would wait forever for a storage driver.
-func (c *Cluster) provisionVolumes(ctx context.Context) (stop func()) {
+func (c *Cluster) ProvisionVolumes(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	factory := informers.NewSharedInformerFactory(c.Client, 0)
 	// Adding a handler fails only on an informer that has stopped.

@@ -1,0 +1,81 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/trim"
+)
+
+// HeaderAnnotation holds a snapshot file's header, as JSON. It is on the file's first Namespace, since a List has no annotations.
+const HeaderAnnotation = "bulkhead.dev/snapshot"
+
+// header says what the objects of a file cannot.
+type header struct {
+	// Time is the API server's, when the leases were read.
+	Time time.Time `json:"time"`
+	// Read are the kinds that were listed, whether they had objects or not. Unserved are those that the cluster lacks.
+	Read     []string `json:"read"`
+	Unserved []string `json:"unserved,omitempty"`
+}
+
+// Export returns the objects of a snapshot file: all that any command reads, with only the fields that it reads.
+// Forbidden are the kinds that are left out because the user may not list them.
+func Export(ctx context.Context, source Source) (objects []runtime.Object, forbidden []string, err error) {
+	var h header
+	var carrier metav1.Object
+	for _, l := range allListings() {
+		if l == namespaces {
+			h.Time = source.now().UTC()
+		}
+		err := source.list(ctx, l, func(object runtime.Object) {
+			object = redact(object)
+			object.GetObjectKind().SetGroupVersionKind(l.groupVersionKind())
+			objects = append(objects, object)
+			if l == namespaces && carrier == nil {
+				carrier = object.(metav1.Object)
+			}
+		})
+		isCore := l == namespaces || l == nodes || l == pods
+		switch {
+		case err == nil:
+			h.Read = append(h.Read, l.kind)
+		case isCore || ctx.Err() != nil:
+			return nil, nil, err
+		case errors.Is(err, errNotServed) || errors.Is(err, errForbidden) && !source.serves(l):
+			h.Unserved = append(h.Unserved, l.kind)
+		case errors.Is(err, errForbidden):
+			forbidden = append(forbidden, l.kind)
+		case !errors.Is(err, errNotInFile) && !slices.Contains(usageInputs, l):
+			return nil, nil, err
+		}
+	}
+	h.Read = slices.Compact(h.Read)
+	text, err := json.Marshal(h)
+	if err == nil && carrier != nil {
+		carrier.SetAnnotations(labels.Merge(carrier.GetAnnotations(), labels.Set{HeaderAnnotation: string(text)}))
+	}
+	return objects, slices.Compact(forbidden), err
+}
+
+// redact returns a copy of the object without what may be confidential.
+func redact(object runtime.Object) runtime.Object {
+	custom, ok := object.(*unstructured.Unstructured)
+	switch {
+	case !ok:
+		return trim.Redacted(object)
+	case custom.GetKind() == policies.kind:
+		return trim.RedactedCustom(custom, "spec", "status")
+	case custom.GetKind() == kindVPA:
+		return trim.RedactedCustom(custom, vpaFields...)
+	}
+	return trim.RedactedCustom(custom, customOwners[custom.GetKind()].fields...)
+}

@@ -1,0 +1,172 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+)
+
+const toleratesInfra = "tolerations: [{key: dedicated, value: infra, effect: NoSchedule}]"
+
+func TestGroupsThatAreNotWhatTheyLookLike(t *testing.T) {
+	const infraTaint, capacityType = "dedicated=infra:NoSchedule", "karpenter.sh/capacity-type"
+	spread := func(when string, types ...string) func(*fixture) {
+		return func(c *fixture) {
+			c.AddNode("app-a", "2", capacityType+"=spot")
+			for i, value := range types {
+				c.AddNode(fmt.Sprint("infra-a", i), "2", capacityType+"="+value)
+			}
+			c.AddDeployment("ops/loki", "0", []string{"infra-a0", "app-a"}, "topologySpreadConstraints: [{maxSkew: 1, topologyKey: "+capacityType+", whenUnsatisfiable: "+when+"}]")
+		}
+	}
+	arm := func(second string, specs ...string) func(*fixture) {
+		return func(c *fixture) {
+			c.AddNode("app-a", "2", "kubernetes.io/arch=amd64")
+			c.AddNode("app-b", "2", strings.Fields(second)...)
+			c.AddDeployment("shop/web", "0", []string{"app-a"}, specs...)
+		}
+	}
+	autoscaled := func(c *fixture) { c.AddNode("app-a", "2"); c.AddPod("kube-system/cluster-autoscaler-1", "0", "app-a") }
+	tell(t, map[string]auditStory{
+		"a replacement pool": {infra: toleratesInfra, build: func(c *fixture) {
+			c.AddNode("infra-a", "2", infraTaint)
+			c.AddNode("new", "2", "pool=system-v2", infraTaint)
+		}, want: `the pool pool=system-v2, which is new: tainted dedicated=infra:NoSchedule like the nodes of infra, but counted in app, so the pods of neither group can run there
+			fix: add system-v2 to spec.groups[0].nodes[0].values`},
+		"a node that has lost its label": {infra: toleratesInfra, build: func(c *fixture) { c.AddNode("new", "2", infraTaint) },
+			want: `new: tainted dedicated=infra:NoSchedule like the nodes of infra, but counted in app, so the pods of neither group can run there
+			fix: label them pool=infra, or list them under spec.exemptNodes`},
+		"a taint that is tolerated in order to overflow": {infra: "tolerations: [{key: spot, operator: Exists}]", build: func(c *fixture) {
+			c.AddNode("infra-a", "2")
+			c.AddNode("app-a", "2", "spot:NoSchedule")
+		}},
+		"a hard spread over one value": {build: spread("DoNotSchedule", "on-demand", "on-demand"),
+			want: `loki (note) its own spread over karpenter.sh/capacity-type has no effect in infra, where every node has the value on-demand
+			fix: give infra nodes with another value of karpenter.sh/capacity-type, or list the pods under spec.exempt`},
+		"over two":      {build: spread("DoNotSchedule", "on-demand", "spot")},
+		"a soft spread": {build: spread("ScheduleAnyway", "on-demand")},
+		"two architectures": {build: arm("kubernetes.io/arch=arm64"),
+			want: `(note) its pods can meet nodes whose kubernetes.io/arch is amd64 or arm64, and an image may run on only one of those; that label is not selected by 1 workload
+			fix: use images for each platform, select kubernetes.io/arch in the templates, or give each platform its own group`},
+		"of which one is tainted":  {build: arm("kubernetes.io/arch=arm64 kubernetes.io/arch=arm64:NoSchedule")},
+		"of which one is selected": {build: arm("kubernetes.io/arch=arm64", "nodeSelector: {kubernetes.io/arch: amd64}")},
+		"overflow with Cluster Autoscaler": {infra: "overflow: {to: [app]}", build: autoscaled,
+			want: `(note) Cluster Autoscaler counts the nodes that it may overflow to as room for its pods, and so can shrink the group itself
+			fix: set a minimum size on the node pools of infra, or remove its overflow`},
+		"without overflow":      {build: autoscaled},
+		"without an autoscaler": {infra: "overflow: {to: [app]}", build: func(c *fixture) { c.AddNode("app-a", "2") }},
+	}, audit.Stray, audit.OwnSpread, audit.Platforms, audit.Autoscaler)
+}
+
+func planOf(t *testing.T, c *fixture, options capacity.Options) *Plan {
+	t.Helper()
+	made, err := audit.Plan(t.Context(), c.Index(), options, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return PlanOf(c.Snapshot, made)
+}
+
+func TestCommandsWorkAndDowntimeIsNamed(t *testing.T) {
+	one, two := []string{"app-a"}, []string{"app-a", "app-a"}
+	const restart, deletion = "kubectl -n ops rollout restart ", "kubectl -n ops delete pod "
+	withDisk := func(c *fixture, nodes []string) *appsv1.Deployment {
+		d := c.AddDeployment("ops/w", "0", nodes)
+		c.AddDisk(c.Pods[0], v1.LabelTopologyZone, "a")
+		for _, pod := range c.Pods[1:] {
+			pod.Spec.Volumes = c.Pods[0].Spec.Volumes
+		}
+		return d
+	}
+	recreated := func(d *appsv1.Deployment) {
+		d.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+	}
+	for name, test := range map[string]struct {
+		infra string
+		build func(*fixture)
+		// command is the first of the plan, and is in the audit's fix too. It is empty for the controller's move.
+		command  string
+		downtime bool
+	}{
+		"a surge":                {build: func(c *fixture) { c.AddDeployment("ops/w", "0", one) }, command: restart + "deployment/w"},
+		"Recreate":               {build: func(c *fixture) { recreated(c.AddDeployment("ops/w", "0", two)) }, command: restart + "deployment/w", downtime: true},
+		"a ReadWriteOnce disk":   {build: func(c *fixture) { withDisk(c, one) }, command: deletion + "w-0", downtime: true},
+		"that two replicas use":  {build: func(c *fixture) { withDisk(c, two) }, command: deletion + "w-0 w-1", downtime: true},
+		"that Recreate lets go":  {build: func(c *fixture) { recreated(withDisk(c, one)) }, command: restart + "deployment/w", downtime: true},
+		"a quota that is full":   {build: func(c *fixture) { c.AddDeployment("ops/w", "0", two); c.AddQuota("ops", 2, 2) }, command: deletion + "w-0"},
+		"a StatefulSet of one":   {build: func(c *fixture) { c.AddStatefulSet("ops/w", "0", one) }, command: restart + "statefulset/w", downtime: true},
+		"a StatefulSet of two":   {build: func(c *fixture) { c.AddStatefulSet("ops/w", "0", two) }, command: restart + "statefulset/w"},
+		"that updates on delete": {build: func(c *fixture) { c.AddStatefulSet("ops/w", "0", two).Spec.UpdateStrategy.Type = "OnDelete" }, command: deletion + "w-0"},
+		"an eviction of the only replica": {
+			infra: "rebalance: {downtime: WithinBudget}", build: func(c *fixture) { c.AddStatefulSet("ops/w", "0", one) }, downtime: true,
+		},
+		"of one of two":          {infra: "rebalance: {downtime: WithinBudget}", build: func(c *fixture) { c.AddStatefulSet("ops/w", "0", two) }},
+		"a successor goes first": {infra: "rebalance: {downtime: WithinBudget}", build: func(c *fixture) { c.AddDeployment("ops/w", "0", one) }},
+	} {
+		c := clustertest.New(test.infra, "")
+		addSmallNodes(c, "infra-a", "app-a")
+		test.build(c)
+		plan := planOf(t, c, capacity.Options{})
+		command, _, _ := strings.Cut(append(plan.Restarts, "")[0], " && ")
+		if command != test.command || len(plan.Moves) == 0 || (plan.Totals().WithDowntime == 1) != test.downtime {
+			t.Errorf("%s: the plan has %q and %+v", name, plan.Restarts, plan.Totals())
+		}
+		findings := run(t, c).Findings
+		fix := findings[slices.IndexFunc(findings, func(f Finding) bool { return f.Check == audit.Misplaced })].Fix
+		if test.command != "" && !strings.Contains(fix, "`"+test.command+"`") || strings.Contains(fix, " label ") && !strings.Contains(fix, plan.Labels[0]) {
+			t.Errorf("%s: the audit says %s", name, fix)
+		}
+	}
+}
+
+func TestAPlanGivesEachPieceOfAdviceOnce(t *testing.T) {
+	c := clustertest.New("rebalance: {}, "+toleratesInfra, "")
+	c.AddNode("infra-a", "2", "dedicated=infra:NoSchedule")
+	c.AddNode("app-a", "8")
+	c.AddDaemonSet("logs", "0")
+	for _, name := range []string{"a", "b"} {
+		c.AddDeployment("ops/scratch"+name, "0", []string{"app-a"}, "volumes: [{name: tmp, emptyDir: {}}]")
+		c.AddPod("ops/bare"+name, "0", "app-a")
+	}
+	c.AddStatefulSet("ops/store", "1", []string{"app-a"})
+	c.AddDeployment("ops/web", "2", []string{"app-a"})
+	got := planOf(t, c, capacity.Options{}).Outline("")
+
+	want := &Outline{
+		Summary: []string{"1 node to add, 1 namespace to label, 4 pods to move, 0 workloads stranded.", "1 workload will have downtime."},
+		Sections: []Section{
+			{Heading: fateHeadings[restartedWithDowntime], IsAlarming: true, Entries: []Entry{{Items: []string{"ops statefulset/store: 1 pod from app-a to infra"}}}},
+			{Heading: fateHeadings[startedFirst], Entries: []Entry{{Items: []string{"ops deployment/web: 1 pod from app-a to infra"}}}},
+			{Heading: fateHeadings[restarted], Entries: []Entry{{Items: []string{"ops deployment/scratcha: 1 pod from app-a to infra", "ops deployment/scratchb: 1 pod from app-a to infra"}}}},
+			{Heading: "Why the controller leaves some workloads to you", Entries: []Entry{
+				{Text: "for each of these, " + blockTexts[move.NeedsDowntime], Items: []string{"ops statefulset/store"}, Fix: "to allow it, annotate the workload with `bulkhead.dev/downtime=WithinBudget`"},
+				{Text: "for each of these, " + blockTexts[move.HasLocalData], Items: []string{"ops deployment/scratcha (tmp)", "ops deployment/scratchb (tmp)"}, Fix: "to allow it, annotate the workload with `bulkhead.dev/empty-dirs=Discard`"},
+			}},
+			{Heading: "Pods that cannot be moved", Entries: []Entry{
+				{Text: "for each of these, " + blockTexts[move.NoController], Items: []string{"ops pod/barea", "ops pod/bareb"}, Fix: "recreate it yourself; the plan has room for it"},
+			}},
+			{Heading: headings[audit.AgentMissing], Entries: []Entry{{
+				Items: []string{"ops daemonset/logs: misses infra-a and 1 added node: it does not tolerate dedicated=infra:NoSchedule"},
+				Fix:   `add to its tolerations {key: dedicated, value: "infra", effect: NoSchedule}`,
+			}}},
+		},
+	}
+	wantNodes := []Entry{{Text: "1 node to infra in zone a, like infra-a (cpu 2, memory 8Gi)", Items: []string{"for ops statefulset/store: Insufficient cpu"}}}
+	if diff := cmp.Diff(wantNodes, got.Steps[0].Nodes); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	got.Steps = nil
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

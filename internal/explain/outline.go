@@ -1,0 +1,137 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+)
+
+// Outline is a result arranged for reading. The terminal, Markdown and HTML all print from it.
+// Its texts mark a command with backticks.
+type Outline struct {
+	Summary  []string
+	Sections []Section
+	Steps    []Step
+}
+
+// Section is the entries under one heading.
+type Section struct {
+	Heading string
+	// IsAlarming marks downtime and stranded pods.
+	IsAlarming bool
+	Entries    []Entry
+}
+
+// Entry is the objects that one piece of advice is for.
+type Entry struct {
+	// Text, if set, holds for all the items.
+	Text  string
+	Items []string
+	Fix   string
+}
+
+// Step is one thing for the user to do.
+type Step struct {
+	Text string
+	// Nodes are those to add, and Commands those to run.
+	Nodes    []Entry
+	Commands []string
+}
+
+// Shortened returns a copy that has at most so many entries in a section, items in an entry, and commands in a step.
+// The copy says how many of each are left out.
+func (o *Outline) Shortened(most int) *Outline {
+	short := &Outline{Summary: o.Summary}
+	for _, section := range o.Sections {
+		section.Entries = shortenEntries(section.Entries, most)
+		short.Sections = append(short.Sections, section)
+	}
+	for _, step := range o.Steps {
+		step.Nodes = shortenEntries(step.Nodes, most)
+		step.Commands = shorten(step.Commands, most, func(text string) string { return "# " + text })
+		short.Steps = append(short.Steps, step)
+	}
+	return short
+}
+
+func shortenEntries(entries []Entry, most int) []Entry {
+	entries = slices.Clone(entries)
+	for i := range entries {
+		entries[i].Items = shorten(entries[i].Items, most, func(text string) string { return text })
+	}
+	return shorten(entries, most, func(text string) Entry { return Entry{Items: []string{text}} })
+}
+
+func shorten[T any](list []T, most int, ending func(text string) T) []T {
+	if len(list) <= most {
+		return list
+	}
+	return append(slices.Clone(list[:most]), ending(fmt.Sprintf("and %d more", len(list)-most)))
+}
+
+// FindingSections returns a section for each check.
+func FindingSections(findings []Finding) []Section {
+	var sections []Section
+	for _, same := range seq.GroupBy(findings, func(f Finding) audit.Check { return f.Check }) {
+		sections = append(sections, Section{Heading: headings[same[0].Check], Entries: entriesOf(same)})
+	}
+	return sections
+}
+
+// entriesOf gives each fix once, and a problem once if all that have the fix share it.
+func entriesOf(findings []Finding) []Entry {
+	type advice struct{ fix, problem string }
+	adviceOf := func(f Finding) advice {
+		if f.Fix == "" {
+			return advice{problem: f.Problem}
+		}
+		return advice{fix: f.Fix}
+	}
+	var entries []Entry
+	for _, same := range seq.GroupBy(findings, adviceOf) {
+		entry := Entry{Fix: same[0].Fix}
+		isShared := len(same) > 1 && !slices.ContainsFunc(same, func(f Finding) bool { return f.Problem != same[0].Problem })
+		if isShared {
+			entry.Text = "for each of these, " + same[0].Problem
+		}
+		for i := range same {
+			item := same[i].subject()
+			if !isShared {
+				item += ": " + same[i].Problem
+			}
+			entry.Items = append(entry.Items, item)
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (f *Finding) subject() string {
+	subject := "cluster"
+	switch {
+	case f.Workload.Kind == audit.KindNamespace:
+		subject = "namespace " + f.Workload.Name
+	case f.Workload != cluster.Ref{}:
+		subject = f.Workload.String()
+	case f.Rule != "":
+		subject = f.Rule
+	case f.Group != "":
+		subject = "group " + f.Group
+	}
+	if f.Note {
+		subject += " (no fault)"
+	}
+	return subject
+}
+
+// LimitTexts returns a sentence for each limit of a plan or a report.
+func LimitTexts(limits []string) []string {
+	var texts []string
+	for _, limit := range limits {
+		texts = append(texts, "Because of the cluster's size, "+limit+".")
+	}
+	return texts
+}

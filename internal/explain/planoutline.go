@@ -1,0 +1,193 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// Totals are the figures that sum up a plan.
+type Totals struct {
+	NodesToAdd, Namespaces, PodsToMove int
+	// WithDowntime and Stranded count workloads.
+	WithDowntime, Stranded int
+}
+
+// Totals sums up the plan.
+func (p *Plan) Totals() Totals {
+	totals := Totals{Namespaces: len(p.Namespaces), PodsToMove: len(p.Moves), WithDowntime: len(p.WithDowntime()), Stranded: len(seq.Filter(p.Blocked, isStranded))}
+	for _, nodes := range p.NodesToAdd {
+		totals.NodesToAdd += nodes.Count
+	}
+	return totals
+}
+
+// WithDowntime returns the workloads that the plan leaves without a Ready pod for a while.
+func (p *Plan) WithDowntime() sets.Set[cluster.Ref] {
+	workloads := sets.New[cluster.Ref]()
+	for _, m := range seq.Filter(p.Moves, func(m Move) bool { return m.Downtime }) {
+		workloads.Insert(m.Workload)
+	}
+	return workloads
+}
+
+func isStranded(b Blocked) bool {
+	return b.Reason == move.Stranded
+}
+
+// Outline arranges the plan for reading. The policy file is named if it is yet to be applied.
+func (p *Plan) Outline(policyFile string) *Outline {
+	totals := p.Totals()
+	o := &Outline{Steps: p.steps(policyFile), Summary: []string{fmt.Sprintf("%s to add, %s to label, %s to move, %s stranded.",
+		Count(totals.NodesToAdd, "node"), Count(totals.Namespaces, "namespace"), Count(totals.PodsToMove, "pod"), Count(totals.Stranded, "workload"))}}
+	if totals.WithDowntime > 0 {
+		o.Summary = append(o.Summary, Count(totals.WithDowntime, "workload")+" will have downtime.")
+	} else if totals.PodsToMove > 0 {
+		o.Summary = append(o.Summary, "Every workload that moves keeps a Ready pod.")
+	}
+	o.Summary = append(o.Summary, LimitTexts(p.Limits)...)
+
+	sections := slices.Concat(
+		[]Section{blockedSection("Pods that would be stranded: fix these before you label their namespaces", seq.Filter(p.Blocked, isStranded))},
+		moveSections(p.Moves),
+		[]Section{byHandSection(p.Moves), blockedSection("Pods that cannot be moved", slices.DeleteFunc(slices.Clone(p.Blocked), isStranded))},
+		FindingSections(p.Warnings))
+	o.Sections = seq.Filter(sections, func(s Section) bool { return len(s.Entries) > 0 })
+	return o
+}
+
+func blockedSection(heading string, blocked []Blocked) Section {
+	var findings []Finding
+	for _, b := range blocked {
+		findings = append(findings, Finding{Workload: b.Workload, Problem: b.Problem, Fix: b.Fix})
+	}
+	return Section{Heading: heading, IsAlarming: slices.ContainsFunc(blocked, isStranded), Entries: entriesOf(findings)}
+}
+
+// fate is what happens to a workload that moves. The fates are in the order of a plan's sections.
+type fate int
+
+const (
+	evictedWithDowntime fate = iota
+	restartedWithDowntime
+	startedFirst
+	evictedInTurn
+	restarted
+	waitingForRoom
+)
+
+var fateHeadings = [...]string{
+	evictedWithDowntime:   "With downtime: the controller evicts the only Ready pod",
+	restartedWithDowntime: "With downtime: you restart these, and they have no Ready pod meanwhile",
+	startedFirst:          "The controller moves these, and each pod's successor is Ready first",
+	evictedInTurn:         "The controller evicts these a pod at a time, while another replica is Ready",
+	restarted:             "You restart these, and they keep a Ready pod",
+	waitingForRoom:        "These are Pending, and start once there is room",
+}
+
+func fateOf(m Move) fate {
+	switch {
+	case m.Method == capacity.ByWaiting:
+		return waitingForRoom
+	case m.Method == capacity.ByStartingFirst:
+		return startedFirst
+	case m.Method == capacity.ByEviction && m.Downtime:
+		return evictedWithDowntime
+	case m.Method == capacity.ByEviction:
+		return evictedInTurn
+	case m.Downtime:
+		return restartedWithDowntime
+	}
+	return restarted
+}
+
+func moveSections(moves []Move) []Section {
+	sections := make([]Section, len(fateHeadings))
+	for _, same := range seq.GroupBy(moves, fateOf) {
+		var entry Entry
+		for _, pods := range seq.GroupBy(same, func(m Move) string { return m.Workload.String() + " " + m.Group }) {
+			entry.Items = append(entry.Items, movesText(pods))
+		}
+		f := fateOf(same[0])
+		sections[f] = Section{Heading: fateHeadings[f], IsAlarming: same[0].Downtime, Entries: []Entry{entry}}
+	}
+	return sections
+}
+
+// movesText is about the moves of one workload to one group.
+func movesText(moves []Move) string {
+	from, reasons := sets.New[string](), sets.New[string]()
+	for _, m := range moves {
+		from.Insert(cmp.Or(m.From, "Pending"))
+		reasons.Insert(string(m.Reason))
+	}
+	text := fmt.Sprintf("%s: %s from %s to %s", moves[0].Workload, Count(len(moves), "pod"), Some(sets.List(from)), moves[0].Group)
+	if reasons.Delete("", string(v1alpha1.MoveMisplaced)); len(reasons) > 0 {
+		text += " (" + strings.Join(sets.List(reasons), ", ") + ")"
+	}
+	return text
+}
+
+// byHandSection gives each reason for which the controller leaves workloads alone once, with those workloads.
+func byHandSection(moves []Move) Section {
+	type obstacle struct {
+		workload cluster.Ref
+		move.Block
+	}
+	var all []obstacle
+	for _, same := range seq.GroupBy(moves, func(m Move) cluster.Ref { return m.Workload }) {
+		for _, block := range same[len(same)-1].blocks {
+			all = append(all, obstacle{same[0].Workload, block})
+		}
+	}
+	section := Section{Heading: "Why the controller leaves some workloads to you"}
+	for _, same := range seq.GroupBy(all, func(o obstacle) move.BlockReason { return o.Reason }) {
+		entry := Entry{Text: "for each of these, " + blockTexts[same[0].Reason]}
+		var blocks []move.Block
+		for _, o := range same {
+			item := o.workload.String()
+			if o.Detail != "" {
+				item += " (" + o.Detail + ")"
+			}
+			entry.Items, blocks = append(entry.Items, item), append(blocks, o.Block)
+		}
+		if annotations := liftingAnnotations(blocks); annotations != "" {
+			entry.Fix = "to allow it, annotate the workload with `" + annotations + "`"
+		}
+		section.Entries = append(section.Entries, entry)
+	}
+	return section
+}
+
+func (p *Plan) steps(policyFile string) []Step {
+	add := Step{Text: "Add nodes, and wait until they are Ready:"}
+	for _, nodes := range p.NodesToAdd {
+		add.Nodes = append(add.Nodes, Entry{Text: nodes.String(), Items: nodes.Reasons})
+	}
+	label := Step{Text: "Label the namespaces:", Commands: p.Labels}
+	if slices.ContainsFunc(p.Namespaces, func(n Namespace) bool { return n.Admission == v1alpha1.AdmissionStamp }) {
+		label.Text = "Label the namespaces. Those that Bulkhead needs in order to start are only stamped:"
+	}
+	steps := []Step{add, label}
+	if policyFile != "" {
+		steps = append(steps, Step{Text: "With Bulkhead installed, apply the policy:", Commands: []string{"kubectl apply -f " + shellescape.Quote(policyFile)}})
+	}
+	if slices.ContainsFunc(p.Moves, func(m Move) bool { return m.Reason != "" }) {
+		steps = append(steps, Step{
+			Text:     "The controller makes its moves once a problem has lasted for rebalance.after. Follow them:",
+			Commands: []string{"kubectl wait placementpolicy/cluster --for=condition=Settled --timeout=30m", "kubectl bulkhead status"},
+		})
+	}
+	steps = append(steps, Step{Text: "Restart the workloads in this order, each once the one before runs again:", Commands: p.Restarts})
+	return seq.Filter(steps, func(s Step) bool { return len(s.Nodes)+len(s.Commands) > 0 })
+}

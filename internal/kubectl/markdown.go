@@ -1,0 +1,73 @@
+package kubectl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
+)
+
+const (
+	// maxComment is GitHub's limit on a comment. That counts characters, of which a text has no more than bytes.
+	maxComment = 65536
+	// commentColumns is what a comment shows without scrolling.
+	commentColumns = 100
+	// maxOpenLines is the length from which a part is folded away, unless it is alarming.
+	maxOpenLines = 15
+)
+
+// printMarkdown shortens the plan's lists until it fits a pull request comment.
+func printMarkdown(out *page, plan *explain.Plan, outline *explain.Outline) {
+	text := markdown(plan, outline)
+	for _, most := range []int{200, 100, 50, 20, 10, 5, 1, 0} {
+		if len(text) <= maxComment {
+			break
+		}
+		short := outline.Shortened(most)
+		short.Summary = append(slices.Clone(short.Summary), "The lists are shortened to fit a comment. Without `-o markdown` they are whole.")
+		text = markdown(plan, short)
+	}
+	out.text.WriteString(text)
+}
+
+// markdown has all that comes from a cluster or a file in code blocks, where nothing is a link, a mention or HTML.
+func markdown(plan *explain.Plan, outline *explain.Outline) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "### Bulkhead plan\n\n**%s**\n", outline.Summary[0])
+	for _, line := range outline.Summary[1:] {
+		fmt.Fprintf(&text, "\n%s\n", line)
+	}
+	part := func(heading, language string, isAlarming bool, fill func(*page)) {
+		content := &page{columns: commentColumns}
+		fill(content)
+		text.WriteString(markdownPart(heading, language, content.text.String(), isAlarming))
+	}
+	part("The groups, now and after the plan", "text", false, func(out *page) { printBeforeAndAfter(out, plan) })
+	for _, section := range outline.Sections {
+		part(section.Heading, "text", section.IsAlarming, func(out *page) { out.entries("", section.Entries) })
+	}
+	for i, step := range outline.Steps {
+		language := "sh"
+		if len(step.Nodes) > 0 {
+			language = "text"
+		}
+		part(fmt.Sprintf("Step %d. %s", i+1, step.Text), language, false, func(out *page) { printStep(out, "", step) })
+	}
+	return text.String()
+}
+
+func markdownPart(heading, language, content string, isAlarming bool) string {
+	fence := "```"
+	for strings.Contains(content, fence) {
+		fence += "`"
+	}
+	block := fence + language + "\n" + content + fence + "\n"
+	switch {
+	case isAlarming:
+		return fmt.Sprintf("\n#### :warning: %s\n\n%s", heading, block)
+	case strings.Count(content, "\n") > maxOpenLines:
+		return fmt.Sprintf("\n<details><summary><b>%s</b></summary>\n\n%s\n</details>\n", heading, block)
+	}
+	return fmt.Sprintf("\n#### %s\n\n%s", heading, block)
+}

@@ -1,0 +1,103 @@
+# What a copy of a cluster must keep beyond the shapes of charts. Each "hunter2" must stay out of a snapshot.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+  labels: {pod-security.kubernetes.io/enforce: restricted}
+  annotations: {example.com/contact: hunter2}
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: high}
+value: 1000
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop, annotations: {example.com/token: hunter2}}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}, annotations: {example.com/token: hunter2}}
+    spec:
+      priorityClassName: high
+      securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+      volumes: [{name: token, secret: {secretName: hunter2}}]
+      containers:
+      - name: main
+        image: hunter2
+        args: [hunter2]
+        env: [{name: PASSWORD, value: hunter2}]
+        resources: {requests: {cpu: 200m}}
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web, namespace: shop}
+spec: {selector: {app: web}, ports: [{name: hunter2, port: 80}]}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: pods, namespace: shop}
+spec: {hard: {pods: 20}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: logs, namespace: kube-system}
+spec:
+  selector: {matchLabels: {app: logs}}
+  template:
+    metadata: {labels: {app: logs}}
+    spec:
+      volumes: [{name: logs, hostPath: {path: /var/log}}]
+      containers: [{name: main, image: hunter2, command: [hunter2], resources: {requests: {cpu: 50m}}}]
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: backup, namespace: default}
+spec:
+  template:
+    metadata: {labels: {app: backup}}
+    spec:
+      restartPolicy: Never
+      containers: [{name: main, image: main, env: [{name: PASSWORD, value: hunter2}]}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: pinned, namespace: default, labels: {app: pinned}}
+spec:
+  nodeName: app-a
+  containers: [{name: main, image: main}]
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: operated
+  namespace: default
+  labels: {app: operated}
+  ownerReferences: [{apiVersion: example.com/v1, kind: Database, name: db, uid: db, controller: true}]
+spec:
+  containers: [{name: main, image: main}]
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: store}
+spec:
+  claimRef: {namespace: monitoring, name: data-store-0}
+  capacity: {storage: 1}
+  accessModes: [ReadWriteOnce]
+  csi: {driver: lab, volumeHandle: store, volumeAttributes: {key: hunter2}}
+  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [b]}]}]}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: store, namespace: monitoring, annotations: {bulkhead.dev/downtime: WithinBudget}}
+spec:
+  selector: {matchLabels: {app: store}}
+  template:
+    metadata: {labels: {app: store}}
+    spec:
+      containers: [{name: main, image: hunter2, resources: {requests: {cpu: 100m}}}]
+  volumeClaimTemplates:
+  - metadata: {name: data}
+    spec: {storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}
