@@ -150,7 +150,7 @@ func TestAPlanGivesEachPieceOfAdviceOnce(t *testing.T) {
 			{Heading: fateHeadings[restarted], Entries: []Entry{{Items: []string{"ops deployment/scratcha: 1 pod from app-a to infra", "ops deployment/scratchb: 1 pod from app-a to infra"}}}},
 			{Heading: "Why the controller leaves some workloads to you", Entries: []Entry{
 				{Text: "for each of these, " + blockTexts[move.NeedsDowntime], Items: []string{"ops statefulset/store"}, Fix: "to allow it, annotate the workload with `bulkhead.dev/downtime=WithinBudget`"},
-				{Text: "for each of these, " + blockTexts[move.HasLocalData], Items: []string{"ops deployment/scratcha (tmp)", "ops deployment/scratchb (tmp)"}, Fix: "to allow it, annotate the workload with `bulkhead.dev/empty-dirs=Discard`"},
+				{Text: "for each of these, " + blockTexts[move.HasLocalData], Items: []string{"ops deployment/scratcha (emptyDir tmp)", "ops deployment/scratchb (emptyDir tmp)"}, Fix: "to allow it, annotate the workload with `bulkhead.dev/empty-dirs=Discard`"},
 			}},
 			{Heading: "Pods that cannot be moved", Entries: []Entry{
 				{Text: "for each of these, " + blockTexts[move.NoController], Items: []string{"ops pod/barea", "ops pod/bareb"}, Fix: "recreate it yourself; the plan has room for it"},

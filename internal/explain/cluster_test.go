@@ -31,8 +31,8 @@ func TestScheduler(t *testing.T) {
 }
 
 func TestAnOwnersNameStaysOneWordOfACommand(t *testing.T) {
-	const want = "`kubectl -n shop rollout restart 'statefulset/web; echo'`"
-	if got := recreate(cluster.Ref{Kind: cluster.KindStatefulSet, Namespace: "shop", Name: "web; echo"}); got != want {
+	const want = "kubectl -n shop rollout restart 'statefulset/web; echo'"
+	if got := rollout("restart", cluster.Ref{Kind: cluster.KindStatefulSet, Namespace: "shop", Name: "web; echo"}); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -43,13 +43,13 @@ func TestRowsAndTiles(t *testing.T) {
 	for isSummary, want := range map[bool][]string{
 		false: {
 			"Now: infra-a",
-			"After the plan: infra-a, moved 100%", "After the plan: Add 1 node, downtime 50%",
+			"After the plan: infra-a, downtime 50%", "After the plan: Add 1 node, moved 100%",
 			"Now: app-a0, in-place 50%, misplaced 25%, misplaced 0%, downtime 12.5%", "Now: app-a1",
 			"After the plan: app-a0, in-place 50%, misplaced 0%", "After the plan: app-a1",
 		},
 		true: {
 			"Now: 1 node",
-			"After the plan: 1 node, moved 100%", "After the plan: Add 1 node, downtime 50%",
+			"After the plan: 1 node, downtime 50%", "After the plan: Add 1 node, moved 100%",
 			"Now: 2 nodes, in-place 25%, misplaced 12.5%, downtime 6.25%",
 			"After the plan: 2 nodes, in-place 25%, misplaced 0%",
 		},

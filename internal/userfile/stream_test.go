@@ -80,8 +80,8 @@ func TestStreamNamesWhatIsWrong(t *testing.T) {
 		"the JSON ends early":          jsonList[:len(jsonList)/2],
 		"unexpected EOF":               gzipped(yamlList)[:40],
 		"put a line of --- between":    yamlList + yamlList,
-		"line 11":                      strings.Replace(yamlList, "{name: b}}", "{name: b]}", 1),
-		"near line 3":                  strings.Replace(jsonList, `"Pod"`, "Pod", 1),
+		"yaml: line 10":                strings.Replace(yamlList, "{name: b}}", "{name: b]}", 1),
+		"near line 3":                  strings.Replace(jsonList+"\n", `"Pod"`, "Pod", 1),
 		"limit of 16 MiB":              gzipped(strings.Repeat("\n", 17*MiB)),
 		"limit of 8 MiB":               "text: " + strings.Repeat("x", 9*MiB),
 	} {

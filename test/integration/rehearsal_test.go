@@ -70,7 +70,7 @@ func rehearse(t *testing.T, snapshot, policy string, original *cluster.Snapshot)
 			named.Insert(m.Workload.String())
 		}
 	}
-	if !named.Has("monitoring statefulset/store") || len(named) < 7 {
+	if !named.Has("monitoring statefulset/archive") || len(named) < 7 {
 		t.Fatalf("the plan names only %v", sets.List(named))
 	}
 	source, err := cluster.NewClient(config)

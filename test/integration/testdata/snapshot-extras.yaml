@@ -81,21 +81,21 @@ spec:
 ---
 apiVersion: v1
 kind: PersistentVolume
-metadata: {name: store}
+metadata: {name: archive}
 spec:
-  claimRef: {namespace: monitoring, name: data-store-0}
+  claimRef: {namespace: monitoring, name: data-archive-0}
   capacity: {storage: 1}
   accessModes: [ReadWriteOnce]
-  csi: {driver: lab, volumeHandle: store, volumeAttributes: {key: hunter2}}
+  csi: {driver: lab, volumeHandle: archive, volumeAttributes: {key: hunter2}}
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [b]}]}]}}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {name: store, namespace: monitoring, annotations: {bulkhead.dev/downtime: WithinBudget}}
+metadata: {name: archive, namespace: monitoring, annotations: {bulkhead.dev/downtime: WithinBudget}}
 spec:
-  selector: {matchLabels: {app: store}}
+  selector: {matchLabels: {app: archive}}
   template:
-    metadata: {labels: {app: store}}
+    metadata: {labels: {app: archive}}
     spec:
       containers: [{name: main, image: hunter2, resources: {requests: {cpu: 100m}}}]
   volumeClaimTemplates:
