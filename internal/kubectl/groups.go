@@ -16,6 +16,7 @@ import (
 
 // tableStyle is how much room a table of groups takes.
 type tableStyle struct {
+	// barWidth is 0 for percentages alone.
 	barWidth int
 	// isTerse shortens the headings.
 	isTerse bool
@@ -23,7 +24,7 @@ type tableStyle struct {
 
 func printGroups(out *page, groups []*capacity.GroupStatus) {
 	var choices [][][]string
-	for _, style := range []tableStyle{{barWidth: 10}, {barWidth: 5}, {}, {isTerse: true}} {
+	for _, style := range []tableStyle{{barWidth: 10}, {barWidth: 5}, {barWidth: 5, isTerse: true}, {isTerse: true}} {
 		choices = append(choices, style.rows(groups))
 	}
 	out.table(choices...)
@@ -68,7 +69,7 @@ func (t tableStyle) capacityRow(name string, c *capacity.Capacity, withUse bool)
 
 func (t tableStyle) requested(name v1.ResourceName, usage capacity.Usage) string {
 	bar := t.bar(usage.Requested, usage.Allocatable)
-	if usage.Allocatable <= 0 || t.isTerse {
+	if usage.Allocatable <= 0 || t.barWidth == 0 {
 		return bar
 	}
 	return bar + " of " + explain.Amount(name, usage.Allocatable)

@@ -12,7 +12,7 @@ const (
 	// maxComment is GitHub's limit on a comment. That counts characters, of which a text has no more than bytes.
 	maxComment = 65536
 	// commentColumns is what a comment shows without scrolling.
-	commentColumns = 100
+	commentColumns = 110
 	// maxOpenLines is the length from which a part is folded away, unless it is alarming.
 	maxOpenLines = 15
 )

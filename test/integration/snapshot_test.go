@@ -1,9 +1,11 @@
 package integration
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -103,6 +105,27 @@ func TestSnapshots(t *testing.T) {
 			})
 		}
 	})
+}
+
+// watchStatus adds a node while status --watch runs, and waits for the view that has the node.
+func watchStatus(t *testing.T, c *labtest.Cluster, reader string) {
+	ctx, cancel := context.WithTimeout(t.Context(), labtest.Patience)
+	defer cancel()
+	views, out := io.Pipe()
+	go func() {
+		kubectl.Run(ctx, []string{"kubectl-bulkhead", "status", "--watch", reader}, genericiooptions.IOStreams{Out: out, ErrOut: out})
+		_ = out.Close() // a pipe has no errors
+	}()
+	defer views.Close()
+	lines := bufio.NewScanner(views)
+	lines.Scan()
+	c.AddNodes(labtest.Node("late", "1", v1.LabelTopologyZone+"=late"))
+	for lines.Scan() {
+		if strings.HasPrefix(lines.Text(), "  late ") {
+			return
+		}
+	}
+	t.Error("no view has the new zone")
 }
 
 // randomWorkload returns a Deployment in monitoring, and some object that decides whether it may move.
