@@ -69,7 +69,7 @@ bench: $(BIN)/bulkhead-lab ## Compare Bulkhead's speed with default-scheduler's
 	$< bench $(BENCH_FLAGS)
 
 .PHONY: generate
-generate: manifests/install.yaml ## Regenerate deep copies, the CRDs and install.yaml
+generate: manifests/install.yaml manifests/stamp-webhook.yaml ## Regenerate deep copies, the CRDs and the install files
 
 .PHONY: crd
 crd: bin/tools/controller-gen
@@ -78,6 +78,11 @@ crd: bin/tools/controller-gen
 manifests/install.yaml: crd $(HELM)
 	$(HELM) template bulkhead manifests/chart --namespace bulkhead-system --set renderNamespace=true --no-hooks \
 		--kube-version $(KUBERNETES) --api-versions admissionregistration.k8s.io/v1/MutatingAdmissionPolicy >$@.new
+	mv $@.new $@
+
+manifests/stamp-webhook.yaml: crd $(HELM)
+	$(HELM) template bulkhead manifests/chart --namespace bulkhead-system --set admission.stampWith=Webhook \
+		--kube-version $(KUBERNETES) --show-only templates/webhook-stamp.yaml >$@.new
 	mv $@.new $@
 
 .PHONY: verify
@@ -180,3 +185,7 @@ test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/re
 	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
 		DESCHEDULER=$(abspath bin/tools/descheduler) ARGO_ROLLOUTS=$(abspath bin/tools/argo-rollouts) \
 		go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults
+
+.PHONY: test-oldest
+test-oldest: $(OLD_APISERVER) ## Run the admission oracle and the five steps against the real Kubernetes 1.34
+	OLD_APISERVER=$(abspath $<) go test -vet=off -ldflags '-s -w' -count 1 -run 'AdmissionEqualsStamp/webhook|AdmissionChoosesPods/webhook|ChartShapesSettle' ./test/integration

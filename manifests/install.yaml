@@ -82,7 +82,7 @@ metadata:
 
 ---
 # Source: bulkhead/templates/webhook.yaml
-# The controller fills this Secret in, and writes caBundle and path into the webhook below. The chart sets none of those
+# The controller fills this Secret in, and writes caBundle and path into the webhooks. The chart sets none of those
 # fields, so a GitOps tool sees no difference.
 apiVersion: v1
 kind: Secret
@@ -1242,6 +1242,217 @@ spec:
                       that are under way.
                     type: boolean
                 type: object
+              waitForAgents:
+                description: waitForAgents keeps other pods off a new node until the
+                  named DaemonSets are Ready there.
+                properties:
+                  agents:
+                    description: agents match the pod templates of DaemonSets. A new
+                      node waits for each such DaemonSet that should run there.
+                    items:
+                      description: PodRule matches the pods that satisfy every field
+                        given.
+                      properties:
+                        namespaceSelector:
+                          description: namespaceSelector must match the labels of
+                            the pod's namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions must all hold.
+                              items:
+                                description: LabelRequirement is one condition on
+                                  a label.
+                                properties:
+                                  key:
+                                    description: key is the label to look at.
+                                    maxLength: 317
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: 'not a label key: use a name of up
+                                        to 63 letters, digits, ''-'', ''_'' or ''.''
+                                        with an optional DNS prefix, such as ''example.com/pool'''
+                                      rule: '!format.qualifiedName().validate(self).hasValue()'
+                                  operator:
+                                    description: operator relates the label to values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: values for In and NotIn.
+                                    items:
+                                      description: LabelValue is the value of a Kubernetes
+                                        label.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label value: use letters,
+                                          digits, ''-'', ''_'' or ''.'', beginning
+                                          and ending with a letter or digit'
+                                        rule: '!format.labelValue().validate(self).hasValue()'
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 8
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                description: LabelValue is the value of a Kubernetes
+                                  label.
+                                maxLength: 63
+                                type: string
+                                x-kubernetes-validations:
+                                - message: 'not a label value: use letters, digits,
+                                    ''-'', ''_'' or ''.'', beginning and ending with
+                                    a letter or digit'
+                                  rule: '!format.labelValue().validate(self).hasValue()'
+                              description: matchLabels must all be present with these
+                                values.
+                              maxProperties: 8
+                              type: object
+                              x-kubernetes-validations:
+                              - message: 'a key is not a label key: use a name of
+                                  up to 63 letters, digits, ''-'', ''_'' or ''.''
+                                  with an optional DNS prefix, such as ''example.com/tier'''
+                                rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty selector would match everything: set
+                              matchLabels or matchExpressions, or remove it'
+                            rule: has(self.matchLabels) && size(self.matchLabels)
+                              > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                              > 0
+                        namespaces:
+                          description: namespaces of which the pod must be in one.
+                          items:
+                            description: NamespaceName is the name of a namespace.
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'not a namespace name: use lower-case letters,
+                                digits and ''-''; to match many namespaces use namespaceSelector'
+                              rule: '!format.dns1123Label().validate(self).hasValue()'
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        podSelector:
+                          description: podSelector must match the pod's labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions must all hold.
+                              items:
+                                description: LabelRequirement is one condition on
+                                  a label.
+                                properties:
+                                  key:
+                                    description: key is the label to look at.
+                                    maxLength: 317
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: 'not a label key: use a name of up
+                                        to 63 letters, digits, ''-'', ''_'' or ''.''
+                                        with an optional DNS prefix, such as ''example.com/pool'''
+                                      rule: '!format.qualifiedName().validate(self).hasValue()'
+                                  operator:
+                                    description: operator relates the label to values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: values for In and NotIn.
+                                    items:
+                                      description: LabelValue is the value of a Kubernetes
+                                        label.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label value: use letters,
+                                          digits, ''-'', ''_'' or ''.'', beginning
+                                          and ending with a letter or digit'
+                                        rule: '!format.labelValue().validate(self).hasValue()'
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 8
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                description: LabelValue is the value of a Kubernetes
+                                  label.
+                                maxLength: 63
+                                type: string
+                                x-kubernetes-validations:
+                                - message: 'not a label value: use letters, digits,
+                                    ''-'', ''_'' or ''.'', beginning and ending with
+                                    a letter or digit'
+                                  rule: '!format.labelValue().validate(self).hasValue()'
+                              description: matchLabels must all be present with these
+                                values.
+                              maxProperties: 8
+                              type: object
+                              x-kubernetes-validations:
+                              - message: 'a key is not a label key: use a name of
+                                  up to 63 letters, digits, ''-'', ''_'' or ''.''
+                                  with an optional DNS prefix, such as ''example.com/tier'''
+                                rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty selector would match everything: set
+                              matchLabels or matchExpressions, or remove it'
+                            rule: has(self.matchLabels) && size(self.matchLabels)
+                              > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                              > 0
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'empty pod rule: set namespaces, namespaceSelector
+                          or podSelector'
+                        rule: has(self.namespaces) || has(self.namespaceSelector)
+                          || has(self.podSelector)
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  timeout:
+                    description: timeout is the age at which a node takes pods in
+                      any case. Defaults to 5m.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: timeout is a duration from 1s to 1h, such as 90s or
+                        5m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('1s') && duration(self) <= duration('1h')
+                required:
+                - agents
+                type: object
             required:
             - groups
             type: object
@@ -1700,7 +1911,15 @@ rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies/status]
   verbs: [update]
+# The stamping webhook reads a namespace that its cache does not show as labelled yet.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
 # What the planner reads.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, mutatingwebhookconfigurations]
+  resourceNames: [bulkhead, bulkhead-stamp]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, resourcequotas, services]
   verbs: [list, watch]
@@ -1865,7 +2084,7 @@ rules:
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   verbs: [list]
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [mutatingadmissionpolicies]
+  resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings]
   resourceNames: [bulkhead]
   verbs: [list]
 - apiGroups: [apps]
@@ -1932,6 +2151,10 @@ rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   resourceNames: [bulkhead-webhook]
+  verbs: [list, watch, update]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations]
+  resourceNames: [bulkhead-stamp]
   verbs: [list, watch, update]
 
 ---
@@ -2337,9 +2560,9 @@ webhooks:
   admissionReviewVersions: [v1]
   clientConfig:
     service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
+  timeoutSeconds: 3
   # If the controller is down or slow, requests go ahead as they would without it.
   failurePolicy: Ignore
-  timeoutSeconds: 3
   sideEffects: NoneOnDryRun
   namespaceSelector:
     matchExpressions:
@@ -2355,9 +2578,9 @@ webhooks:
   admissionReviewVersions: [v1]
   clientConfig:
     service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
+  timeoutSeconds: 3
   # If the controller is down or slow, requests go ahead as they would without it.
   failurePolicy: Ignore
-  timeoutSeconds: 3
   sideEffects: NoneOnDryRun
   rules:
   - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [namespaces], scope: Cluster}
@@ -2368,9 +2591,9 @@ webhooks:
   admissionReviewVersions: [v1]
   clientConfig:
     service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
+  timeoutSeconds: 3
   # If the controller is down or slow, requests go ahead as they would without it.
   failurePolicy: Ignore
-  timeoutSeconds: 3
   sideEffects: NoneOnDryRun
   namespaceSelector:
     matchLabels: {kubernetes.io/metadata.name: "bulkhead-system"}
@@ -2426,7 +2649,7 @@ spec:
 
 ---
 # Source: bulkhead/templates/admission.yaml
-# Writes a group's rules into new pods. It is Stamp of pkg/policy in CEL, and a test holds the two equal.
+# Writes a group's rules into new pods. It is Admit of internal/admission in CEL, and a test holds the two equal.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
 metadata:
@@ -2632,11 +2855,21 @@ spec:
   - name: tolerationEntries
     expression: |-
       variables.groupTolerations.map(t, 'toleration ' + t.?key.orValue('') + (t.?operator.orValue('') == 'Exists' ? '' : '=' + t.?value.orValue('')) + ':' + t.?effect.orValue(''))
-  # Indexes into groupTolerations.
+  - name: allTolerations
+    expression: |-
+      dyn(object.spec.?tolerations.orValue([]).transformList(i, t, !(variables.givenTolerations[i] in variables.stale), t)) + dyn(variables.groupTolerations)
+  - name: allEntries
+    expression: variables.givenTolerations.filter(entry, !(entry in variables.stale)) + variables.tolerationEntries
+  # Indexes into groupTolerations. PodTolerationRestriction would drop one that another covers, and so fail every update of the pod.
   - name: newTolerations
     expression: |-
       variables.tolerationEntries.transformList(i, entry,
-        i == variables.tolerationEntries.indexOf(entry) && (!(entry in variables.givenTolerations) || entry in variables.stale), i)
+        i == variables.tolerationEntries.indexOf(entry) && (!(entry in variables.givenTolerations) || entry in variables.stale) &&
+        !variables.allTolerations.exists(j, wide, variables.allEntries[j] != entry &&
+          wide.?key.orValue('') in ['', variables.groupTolerations[i].?key.orValue('')] && wide.?effect.orValue('') in ['', variables.groupTolerations[i].?effect.orValue('')] &&
+          (wide.?operator.orValue('') == 'Exists' || wide.?operator.orValue('') in ['', 'Equal'] &&
+            variables.groupTolerations[i].?operator.orValue('') != 'Exists' && wide.?value.orValue('') == variables.groupTolerations[i].?value.orValue('')) &&
+          (!has(wide.tolerationSeconds) || has(variables.groupTolerations[i].tolerationSeconds) && variables.groupTolerations[i].tolerationSeconds <= wide.tolerationSeconds)), i)
 
   # Required spread. Preferred spread is not stamped, since Karpenter buys nodes to satisfy preferences.
   - name: spread
@@ -2845,10 +3078,12 @@ spec:
   - name: otherLabels
     expression: |-
       variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'rollouts-pod-template-hash', 'bulkhead.dev/moving']), value))
+  # OpenShift's SecurityContextConstraints write the last two whenever a pod is updated.
   - name: otherAnnotations
     expression: |-
       variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
-        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
+        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost',
+          'openshift.io/scc', 'security.openshift.io/validated-scc-subject-type']), value))
   - name: otherOwners
     expression: |-
       variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, !(owner.kind in ['Deployment', 'Rollout', 'ReplicaSet'])))
@@ -2862,7 +3097,9 @@ spec:
       variables.otherLabels[0] == variables.otherLabels[1] && variables.otherAnnotations[0] == variables.otherAnnotations[1] &&
       variables.otherOwners[0] == variables.otherOwners[1] && (variables.hasController[0] || !variables.hasController[1])
     reason: Forbidden
-    message: bulkhead-controller may change only the labels, annotations and owner reference of a move
+    message: >-
+      bulkhead-controller may change only the labels, annotations and owner reference of a move. The likely cause is a mutating
+      webhook or policy, such as Kyverno's, that changes pods on update: have that skip the ServiceAccount bulkhead-controller
 
 ---
 # Source: bulkhead/templates/enforce.yaml
@@ -2993,7 +3230,7 @@ spec:
 
 ---
 # Source: bulkhead/templates/webhook.yaml
-# The right to update a webhook would let the controller see, or refuse, any request in the cluster.
+# The right to update a webhook would let the controller see, change or refuse any request in the cluster.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -3008,7 +3245,7 @@ spec:
     objectSelector: {}
     namespaceSelector: {}
     resourceRules:
-    - {apiGroups: [admissionregistration.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [validatingwebhookconfigurations], scope: Cluster}
+    - {apiGroups: [admissionregistration.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations], scope: Cluster}
   matchConditions:
   - name: controller
     expression: request.userInfo.username == 'system:serviceaccount:bulkhead-system:bulkhead-controller'
@@ -3017,6 +3254,7 @@ spec:
       object.webhooks.size() == oldObject.webhooks.size() && object.webhooks.all(i, webhook,
         webhook.rules == oldObject.webhooks[i].rules && webhook.failurePolicy == oldObject.webhooks[i].failurePolicy &&
         webhook.namespaceSelector == oldObject.webhooks[i].namespaceSelector && webhook.timeoutSeconds == oldObject.webhooks[i].timeoutSeconds &&
+        webhook.objectSelector == oldObject.webhooks[i].objectSelector && webhook.?matchConditions == oldObject.webhooks[i].?matchConditions &&
         webhook.clientConfig.service.name == oldObject.webhooks[i].clientConfig.service.name &&
         webhook.clientConfig.service.namespace == oldObject.webhooks[i].clientConfig.service.namespace)
     reason: Forbidden

@@ -9,6 +9,11 @@ import _ "embed"
 //go:embed install.yaml
 var Install []byte
 
+// StampWebhook is stamp-webhook.yaml, which stands in for the MutatingAdmissionPolicy of Install before Kubernetes 1.36.
+//
+//go:embed stamp-webhook.yaml
+var StampWebhook []byte
+
 // CRD is the PlacementPolicy CustomResourceDefinition, which Install also contains.
 //
 //go:embed chart/files/bulkhead.dev_placementpolicies.yaml

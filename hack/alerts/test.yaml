@@ -119,3 +119,11 @@ tests:
   promql_expr_test:
   - {eval_time: 15m, expr: *firing, exp_samples: []}
   - {eval_time: 30m, expr: *firing, exp_samples: [{labels: '{alertname="BulkheadWebhookUnreachable"}', value: 1}]}
+- name: nothing stamps pods for a moment, and later for good
+  interval: 1m
+  input_series:
+  - *always
+  - {series: bulkhead_controller_stamping, values: 1x5 0x1 1x10 0x20}
+  promql_expr_test:
+  - {eval_time: 15m, expr: *firing, exp_samples: []}
+  - {eval_time: 30m, expr: *firing, exp_samples: [{labels: '{alertname="BulkheadNotStamping"}', value: 1}]}

@@ -32,6 +32,7 @@ type Check string
 // The checks. They are part of the JSON output.
 const (
 	NoPolicy       Check = "NoPolicy"
+	Admission      Check = "Admission"
 	Typo           Check = "Typo"
 	Pending        Check = "Pending"
 	Misplaced      Check = "Misplaced"
@@ -58,7 +59,7 @@ const (
 
 // Checks are all of them, in the order of a report.
 var Checks = []Check{
-	NoPolicy, Typo, Pending, Misplaced, NoRoom, Zones, Restart, Rollout, Eviction, Spread, OwnSpread, Peers,
+	NoPolicy, Admission, Typo, Pending, Misplaced, NoRoom, Zones, Restart, Rollout, Eviction, Spread, OwnSpread, Peers,
 	AgentMissing, AgentResources, Requests, Stray, Untainted, Platforms, Autoscaler, UnusedRule, NodeLoss, ZoneLoss, DNS,
 }
 
@@ -107,6 +108,7 @@ func Run(ctx context.Context, snapshot *cluster.Snapshot, progress func(simulate
 		return nil, err
 	}
 	a.policy()
+	a.stamping()
 	a.typos()
 	a.pending()
 	a.misplaced()
@@ -176,8 +178,9 @@ func (a *auditor) pending() {
 			a.sim.CutShort(simulate.Diagnosing, nil, budget)
 		}
 		isOnItsWay := waiting.Diagnosis != nil && waiting.Diagnosis.IsOnItsWay() && a.snapshot.Now.Sub(pod.CreationTimestamp.Time) < schedulerPatience
+		isExpected := len(pod.Spec.SchedulingGates) > 0 || cluster.IsPlaceholder(pod) || waiting.Diagnosis != nil && waiting.Diagnosis.OnlyAwaitsAgents()
 		if !isOnItsWay {
-			a.add(Finding{Check: Pending, Note: len(pod.Spec.SchedulingGates) > 0 || cluster.IsPlaceholder(pod), Workload: a.workloadOf(pod), Group: a.snapshot.Home(pod), Pods: pods, Fact: waiting})
+			a.add(Finding{Check: Pending, Note: isExpected, Workload: a.workloadOf(pod), Group: a.snapshot.Home(pod), Pods: pods, Fact: waiting})
 		}
 	}
 }

@@ -92,6 +92,7 @@ func Plan(ctx context.Context, snapshot *cluster.Snapshot, options capacity.Opti
 	a.groups() // before the simulator changes
 	plan := capacity.Make(a.sim, options)
 	a.agentsAtDestinations(plan)
+	a.stamping()
 	a.typos()
 	a.zones()
 	a.rollouts(plan.StuckRollouts)

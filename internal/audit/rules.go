@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/agentwait"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
@@ -15,6 +17,15 @@ import (
 
 // MissingPolicy is a cluster without a PlacementPolicy.
 type MissingPolicy struct{ fact }
+
+// NoStamping is a cluster in which namespaces have the admission label, and nothing stamps their pods.
+type NoStamping struct{ fact }
+
+// IdleAgentRule is a rule of waitForAgents that names no DaemonSet.
+type IdleAgentRule struct {
+	fact
+	Rule *policy.PodRule
+}
 
 // IdleRule is a *policy.NodeRule or *policy.PodRule that gives its group nothing.
 type IdleRule struct {
@@ -49,10 +60,24 @@ func (a *auditor) policy() {
 		return
 	}
 	a.podRules(nil, p.Exempt())
+	for _, rule := range p.AwaitedAgents() {
+		names := func(ds *appsv1.DaemonSet) bool {
+			return rule.Matches(agentwait.PodOf(ds), a.snapshot.NamespaceLabels(ds.Namespace))
+		}
+		if !slices.ContainsFunc(a.snapshot.DaemonSets, names) {
+			a.add(Finding{Check: UnusedRule, Rule: rule.Path, Fact: IdleAgentRule{Rule: &rule}})
+		}
+	}
 	for _, group := range p.Groups() {
 		a.nodeRules(group)
 		a.podRules(group, group.PodRules)
 		a.untainted(group)
+	}
+}
+
+func (a *auditor) stamping() {
+	if a.snapshot.Policy != nil && a.snapshot.LacksStamping() {
+		a.add(Finding{Check: Admission, Fact: NoStamping{}})
 	}
 }
 

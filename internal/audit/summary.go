@@ -24,6 +24,8 @@ type Summary struct {
 	Unplaced, Skewed []WorkloadPods
 	// BadWindows is why a group's windows cannot be used, if so.
 	BadWindows error
+	// Stamping counts as working while no namespace asks for it.
+	Stamping cluster.Stamping
 }
 
 // WorkloadPods are some pods of one workload.
@@ -36,6 +38,9 @@ type WorkloadPods struct {
 // It leaves the simulator as it was.
 func Summarize(sim *simulate.Simulator) *Summary {
 	s, summary := sim.Snapshot, &Summary{}
+	if s.LacksStamping() {
+		summary.Stamping = s.Stamping
+	}
 	for _, w := range sim.Workloads {
 		outside := slices.DeleteFunc(workload.Pods(w.Outside()), func(pod *v1.Pod) bool { return cluster.IsPending(pod) && cluster.IsPlaceholder(pod) })
 		if len(outside) > 0 && (s.Admission(w.Namespace) != "" || cluster.IsEnrolled(outside[0])) {

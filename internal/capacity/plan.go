@@ -99,6 +99,7 @@ type planner struct {
 }
 
 func newPlanner(sim *simulate.Simulator, options Options) *planner {
+	sim.SkipAgentWaits()
 	return &planner{
 		Options: options, sim: sim, snapshot: sim.Snapshot, kinds: map[*policy.Group][][]*v1.Node{},
 		workloads: slices.DeleteFunc(slices.Clone(sim.Workloads), (*workload.Workload).IsPlaceholder),
@@ -125,7 +126,7 @@ func Make(sim *simulate.Simulator, options Options) *Plan {
 func labelsToSet(s *cluster.Snapshot) map[string]string {
 	labels := map[string]string{}
 	for _, pod := range s.Pods {
-		if s.CannotStamp || s.Admission(pod.Namespace) != "" || cluster.IsMirror(pod) || cluster.NamesThirdScheduler(pod) {
+		if !s.Stamping.Works() || s.Admission(pod.Namespace) != "" || cluster.IsMirror(pod) || cluster.NamesThirdScheduler(pod) {
 			continue
 		}
 		if group, _ := s.Policy.Match(pod, s.NamespaceLabels(pod.Namespace)); group != nil {

@@ -23,7 +23,7 @@ import (
 // Snapshot returns all that the informers hold now. It shares their objects.
 func (i *Informers) Snapshot(p *policy.Policy, now time.Time) *Snapshot {
 	s := i.newSnapshot(p, now)
-	for _, informer := range i.all {
+	for _, informer := range i.inSnapshot {
 		s.addCached(informer.GetStore().List())
 	}
 	return s.Index()
@@ -119,7 +119,17 @@ func (w Ref) owns(pod *v1.Pod) bool {
 }
 
 func (i *Informers) newSnapshot(p *policy.Policy, now time.Time) *Snapshot {
-	return &Snapshot{Now: now, Policy: p, Pinned: sets.New[types.UID](), CannotStamp: i.cannotStamp}
+	return &Snapshot{Now: now, Policy: p, Pinned: sets.New[types.UID](), Stamping: i.Stamping()}
+}
+
+// Stamping returns what stamps new pods now.
+func (i *Informers) Stamping() Stamping {
+	exists := func(l listing) bool { return len(byKey(i.stamping[l], "", l.name)) > 0 }
+	stamping := stampingOf(exists(stampPolicies) && exists(stampBindings), exists(stampWebhooks))
+	if stamping == ByWebhook && i.WebhookIsUnreachable.Load() {
+		return WebhookDown
+	}
+	return stamping
 }
 
 func (i *Informers) workloadObjects(w Ref, now time.Time) *Snapshot {

@@ -135,17 +135,18 @@ func (c *Client) get(ctx context.Context, l listing, namespace, name string) (ru
 	return object, nil
 }
 
+// serves is true if the API server does not answer.
 func (c *Client) serves(l listing) bool {
-	return isServed(c.discovery, l)
+	served, err := isServed(c.discovery, l)
+	return served || err != nil
 }
 
-// isServed is true if the API server does not answer.
-func isServed(server discovery.ServerResourcesInterface, l listing) bool {
+func isServed(server discovery.ServerResourcesInterface, l listing) (bool, error) {
 	served, err := server.ServerResourcesForGroupVersion(l.resource.GroupVersion().String())
-	if err != nil {
-		return !apierrors.IsNotFound(err)
+	if apierrors.IsNotFound(err) {
+		return false, nil
 	}
-	return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == l.resource.Resource })
+	return err == nil && slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == l.resource.Resource }), err
 }
 
 func (c *Client) now() time.Time {

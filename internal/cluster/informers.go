@@ -11,13 +11,13 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/informers"
+	admissioninformers "k8s.io/client-go/informers/admissionregistration/v1"
 	coordinationinformers "k8s.io/client-go/informers/coordination/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
@@ -41,28 +41,34 @@ type Sources struct {
 	Moves   podmove.Client
 }
 
-// Informers follow what a snapshot has, but for webhook configurations and Jobs.
+// Informers follow what a snapshot has, but for other projects' webhook configurations and Jobs.
 type Informers struct {
-	client      kubernetes.Interface
-	cannotStamp bool
+	// WebhookIsUnreachable is for whoever probes the controller's webhooks to set.
+	WebhookIsUnreachable atomic.Bool
+
+	client kubernetes.Interface
 
 	policies, moves, pods, nodes, namespaces, replicaSets cache.SharedIndexInformer
 	// owners are the kinds of workload, by kind.
 	owners map[string]cache.SharedIndexInformer
-	// custom has the informers of custom owners. Each runs only once the cluster serves its kind.
-	custom map[cache.SharedIndexInformer]*customOwner
+	// stamping has an informer for each of the objects that stamp pods.
+	stamping map[listing]cache.SharedIndexInformer
+	// optional informers run only once the cluster serves their kind.
+	optional map[cache.SharedIndexInformer]*optionalKind
 	// namespaced kinds matter only to the pods of their own namespace. Small kinds may matter to any pod, and are cheap to list.
 	namespaced, small []cache.SharedIndexInformer
 	// forPlugins are the kinds that only the scheduler's plugins read.
 	forPlugins []cache.SharedIndexInformer
-	// all has every informer but that of policies. PodMoves come before pods, so that a snapshot never has a move that
+	// inSnapshot are the informers whose objects a snapshot has. PodMoves come before pods, so that a snapshot never has a move that
 	// has ended beside the pod as it was before the end.
+	inSnapshot []cache.SharedIndexInformer
+	// all has every informer but that of policies.
 	all []cache.SharedIndexInformer
 
 	policy atomic.Pointer[StoredPolicy]
 }
 
-// NewInformers returns informers that do nothing until Run. It asks the API server which kinds it serves.
+// NewInformers returns informers that do nothing until Run.
 func NewInformers(sources Sources) (*Informers, error) {
 	client := sources.Typed
 	factory := informers.NewSharedInformerFactory(client, 0)
@@ -71,7 +77,7 @@ func NewInformers(sources Sources) (*Informers, error) {
 		return func(options *metav1.ListOptions) { options.FieldSelector = selector }
 	}
 	i := &Informers{
-		client: client, cannotStamp: !isServed(client.Discovery(), stampPolicies),
+		client:      client,
 		policies:    dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, v1alpha1.Resource, "", 0, cache.Indexers{}, nil).Informer(),
 		moves:       newMoveInformer(sources),
 		pods:        coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}, withFields(unfinished)),
@@ -89,10 +95,10 @@ func NewInformers(sources Sources) (*Informers, error) {
 		},
 	}
 	i.owners[KindReplicaSet] = i.replicaSets
-	i.custom = map[cache.SharedIndexInformer]*customOwner{}
+	i.optional = map[cache.SharedIndexInformer]*optionalKind{}
 	for kind, owner := range customOwners {
 		i.owners[kind] = dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, owner.resource, "", 0, cache.Indexers{}, nil).Informer()
-		i.custom[i.owners[kind]] = &customOwner{resource: owner.resource}
+		i.optional[i.owners[kind]] = &optionalKind{listing: listing{resource: owner.resource}}
 	}
 	i.forPlugins = []cache.SharedIndexInformer{
 		apps.DaemonSets().Informer(), core.PersistentVolumes().Informer(),
@@ -100,7 +106,16 @@ func NewInformers(sources Sources) (*Informers, error) {
 		storage.StorageClasses().Informer(), storage.CSIDrivers().Informer(), storage.CSINodes().Informer(),
 		storage.CSIStorageCapacities().Informer(), storage.VolumeAttachments().Informer(),
 	}
-	i.all = slices.Concat([]cache.SharedIndexInformer{i.moves, i.pods, i.nodes, i.namespaces}, i.forPlugins, i.namespaced, i.small, slices.Collect(maps.Values(i.owners)))
+	i.inSnapshot = slices.Concat([]cache.SharedIndexInformer{i.moves, i.pods, i.nodes, i.namespaces}, i.forPlugins, i.namespaced, i.small, slices.Collect(maps.Values(i.owners)))
+	i.stamping = map[listing]cache.SharedIndexInformer{
+		stampPolicies: admissioninformers.NewFilteredMutatingAdmissionPolicyInformer(client, 0, cache.Indexers{}, withFields("metadata.name="+StampPolicyName)),
+		stampBindings: admissioninformers.NewFilteredMutatingAdmissionPolicyBindingInformer(client, 0, cache.Indexers{}, withFields("metadata.name="+StampPolicyName)),
+		stampWebhooks: admissioninformers.NewFilteredMutatingWebhookConfigurationInformer(client, 0, cache.Indexers{}, withFields("metadata.name="+StampWebhookName)),
+	}
+	for _, l := range []listing{stampPolicies, stampBindings} {
+		i.optional[i.stamping[l]] = &optionalKind{listing: l}
+	}
+	i.all = slices.AppendSeq(slices.Clone(i.inSnapshot), maps.Values(i.stamping))
 
 	var errs []error
 	for _, informer := range i.all {
@@ -157,41 +172,47 @@ func runningKeys(object any) ([]string, error) {
 func (i *Informers) Run(ctx context.Context) {
 	go i.policies.RunWithContext(ctx)
 	for _, informer := range i.all {
-		if custom := i.custom[informer]; custom != nil {
-			go custom.runOnceServed(ctx, i.client.Discovery(), informer)
+		if kind := i.optional[informer]; kind != nil {
+			go kind.runOnceServed(ctx, i.client.Discovery(), informer)
 		} else {
 			go informer.RunWithContext(ctx)
 		}
 	}
 }
 
-// crdRecheck is how often to look for the CRD of a custom owner that is not installed.
-const crdRecheck = 30 * time.Second
+// kindRecheck is how often to look for a kind that the cluster does not serve.
+const kindRecheck = 30 * time.Second
 
-type customOwner struct {
-	resource schema.GroupVersionResource
+// optionalKind is one that a CRD or a later Kubernetes may bring.
+type optionalKind struct {
+	listing listing
 	// isMissing says that the cluster did not serve the kind at the start, so that no one waits for its informer.
 	isMissing atomic.Bool
 }
 
-func (c *customOwner) runOnceServed(ctx context.Context, server discovery.ServerResourcesInterface, informer cache.SharedIndexInformer) {
-	err := wait.PollUntilContextCancel(ctx, crdRecheck, true, func(context.Context) (bool, error) {
-		served, err := server.ServerResourcesForGroupVersion(c.resource.GroupVersion().String())
-		if err == nil && slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == c.resource.Resource }) {
-			return true, nil
+func (k *optionalKind) runOnceServed(ctx context.Context, server discovery.ServerResourcesInterface, informer cache.SharedIndexInformer) {
+	for {
+		delay := time.Second
+		switch served, err := isServed(server, k.listing); {
+		case served:
+			informer.RunWithContext(ctx)
+			return
+		case err == nil:
+			k.isMissing.Store(true)
+			delay = kindRecheck
 		}
-		c.isMissing.Store(true)
-		return false, nil
-	})
-	if err == nil {
-		informer.RunWithContext(ctx)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(delay):
+		}
 	}
 }
 
 // HasSynced reports whether every informer has read its first list.
 func (i *Informers) HasSynced() bool {
 	return i.policies.HasSynced() && !slices.ContainsFunc(i.all, func(informer cache.SharedIndexInformer) bool {
-		isMissing := i.custom[informer] != nil && i.custom[informer].isMissing.Load()
+		isMissing := i.optional[informer] != nil && i.optional[informer].isMissing.Load()
 		return !informer.HasSynced() && !isMissing
 	})
 }
@@ -229,6 +250,14 @@ func (i *Informers) Pods() []*v1.Pod {
 func (i *Informers) Pod(namespace, name string) *v1.Pod {
 	if found := typed[*v1.Pod](byKey(i.pods, namespace, name)); len(found) > 0 {
 		return found[0]
+	}
+	return nil
+}
+
+// NamespaceLabels returns nil for a namespace that is not in the cache.
+func (i *Informers) NamespaceLabels(name string) labels.Set {
+	if found := typed[*v1.Namespace](byKey(i.namespaces, "", name)); len(found) > 0 {
+		return found[0].Labels
 	}
 	return nil
 }

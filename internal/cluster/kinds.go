@@ -111,11 +111,13 @@ var (
 	}
 
 	// These only sharpen advice.
-	admission = []listing{
+	webhooks = []listing{
 		listingOf(admissionv1.SchemeGroupVersion, "mutatingwebhookconfigurations", "MutatingWebhookConfiguration").optional(),
 		listingOf(admissionv1.SchemeGroupVersion, "validatingwebhookconfigurations", "ValidatingWebhookConfiguration").optional(),
 	}
-	stampPolicies = listingOf(admissionv1.SchemeGroupVersion, "mutatingadmissionpolicies", "MutatingAdmissionPolicy").named("", "bulkhead").optional()
+	stampPolicies = listingOf(admissionv1.SchemeGroupVersion, "mutatingadmissionpolicies", "MutatingAdmissionPolicy").named("", StampPolicyName)
+	stampBindings = listingOf(admissionv1.SchemeGroupVersion, "mutatingadmissionpolicybindings", "MutatingAdmissionPolicyBinding").named("", StampPolicyName)
+	stampWebhooks = webhooks[0].named("", StampWebhookName)
 
 	nodeMetrics = listingOf(metricsv1beta1.SchemeGroupVersion, "nodes", "NodeMetrics").optional()
 	podMetrics  = listingOf(metricsv1beta1.SchemeGroupVersion, "pods", "PodMetrics").optional()
@@ -135,5 +137,5 @@ func workloads() []listing {
 // allListings returns all that any command reads.
 func allListings() []listing {
 	return slices.Concat([]listing{policies}, leases, []listing{namespaces, nodes, pods}, workloads(), []listing{cronJobs}, classes, storage,
-		[]listing{budgets}, moveInputs, admission, []listing{stampPolicies}, usageInputs)
+		[]listing{budgets}, moveInputs, webhooks, []listing{stampPolicies, stampBindings}, usageInputs)
 }

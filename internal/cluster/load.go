@@ -54,7 +54,9 @@ func Load(ctx context.Context, source Source, options Options) (*Snapshot, error
 			}
 		}
 	}
-	if !s.Preview && !options.Uninstalled {
+	if s.Preview {
+		read(leases[0].optional(), leases[1]) // they show whether Bulkhead is installed
+	} else if !options.Uninstalled {
 		err = s.readPolicy(ctx, source)
 		read(leases...)
 	}
@@ -72,8 +74,10 @@ func Load(ctx context.Context, source Source, options Options) (*Snapshot, error
 			read(budgets.optional())
 		}
 		read(moveInputs...)
-		read(admission...)
-		s.CannotStamp = err == nil && !source.serves(stampPolicies)
+		read(webhooks...)
+		if err == nil {
+			err = s.readStamping(ctx, source)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -56,8 +56,7 @@ type Snapshot struct {
 	Others []runtime.Object
 	// WebhookNamespaces have the server of an admission webhook that sees new pods.
 	WebhookNamespaces []string
-	// CannotStamp says that the API server is too old to have MutatingAdmissionPolicy.
-	CannotStamp bool
+	Stamping          Stamping
 
 	// Usage is nil without fresh metrics. Sample is what it was made from, and is kept only from a list.
 	Usage  *usage.Readings

@@ -72,7 +72,7 @@ func NewCommand() *cobra.Command {
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "The `file` with which to reach the cluster, if not from a pod in it")
 	flags.StringVar(&o.address, "bind-address", ":8080", "Where to serve /metrics, /healthz and /readyz, over HTTP")
 	flags.BoolVar(&o.moves, "moves", true, "Move and annotate pods where the policy asks for it. Without this the controller only reports")
-	flags.StringVar(&o.webhook.Address, "webhook-address", "", "Where to serve the admission webhook that holds evictions, over HTTPS. Empty turns it off")
+	flags.StringVar(&o.webhook.Address, "webhook-address", "", "Where to serve the admission webhooks, over HTTPS. Empty turns them off")
 	flags.StringVar(&o.webhook.CertificateSecret, "webhook-certificate-secret", "", "The `name` of a TLS Secret in the lease's namespace, to use in place of a certificate of the controller's own")
 	leaderoptions.BindLeaderElectionFlags(&o.election, flags)
 	return command
@@ -98,10 +98,10 @@ func (o *options) run(signalled context.Context) error {
 	ctx, fail := context.WithCancelCause(signalled)
 	defer fail(nil)
 	var checks []healthz.HealthChecker
-	c.servesWebhook = o.moves && o.webhook.Address != ""
-	if c.servesWebhook {
+	c.holdsEvictions = o.moves && o.webhook.Address != ""
+	if o.webhook.Address != "" {
 		o.webhook.Namespace = o.election.ResourceNamespace
-		hooks := webhook.NewServer(o.webhook, apis.Typed, &webhook.Evictions{Informers: c.informers, Moves: apis.Moves, Clock: c.clock, Metrics: c.metrics}, c.invalidateStatus)
+		hooks := webhook.NewServer(o.webhook, c.webhookBackend())
 		checks = append(checks, healthz.NamedCheck("webhook", func(*http.Request) error { return hooks.Ready() }))
 		var serving sync.WaitGroup
 		serving.Go(func() { fail(hooks.Run(ctx)) })
@@ -125,6 +125,14 @@ func (o *options) run(signalled context.Context) error {
 		return cause
 	}
 	return errors.New("lost the lease")
+}
+
+func (c *controller) webhookBackend() webhook.Backend {
+	backend := webhook.Backend{Client: c.Typed, Informers: c.informers, Clock: c.clock, Invalidate: c.invalidateStatus}
+	if c.holdsEvictions {
+		backend.Evictions = &webhook.Evictions{Informers: c.informers, Moves: c.Moves, Clock: c.clock, Metrics: c.metrics}
+	}
+	return backend
 }
 
 func (c *controller) routes(checks ...healthz.HealthChecker) http.Handler {

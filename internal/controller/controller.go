@@ -13,7 +13,6 @@ package controller
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,10 +41,9 @@ type controller struct {
 	readings  usage.Reader
 	// moves is false if the controller only reports.
 	moves bool
-	// servesWebhook is false if the eviction webhook is turned off. The leader's probe sets webhookIsUnreachable.
-	servesWebhook        bool
-	webhookIsUnreachable atomic.Bool
-	started              time.Time
+	// holdsEvictions is false if the eviction webhook is turned off.
+	holdsEvictions bool
+	started        time.Time
 	// recorder is set once the controller leads, if it moves pods.
 	recorder events.EventRecorder
 }

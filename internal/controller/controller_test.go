@@ -14,6 +14,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/google/go-cmp/cmp"
 	promtest "github.com/prometheus/client_golang/prometheus/testutil"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -82,6 +83,7 @@ func addAll[T metav1.Object](f *fakeCluster, objects []T) {
 func (f *fakeCluster) start() {
 	addAll(f, f.Namespaces)
 	addAll(f, f.Nodes)
+	f.must(f.client.Tracker().Add(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: cluster.StampWebhookName}}))
 	addAll(f, f.Pods)
 	addAll(f, f.Controllers)
 	kinds := runtime.NewScheme()

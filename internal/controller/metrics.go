@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -49,9 +50,9 @@ type metrics struct {
 	moves                  *prometheus.CounterVec
 	passes                 prometheus.Histogram
 	held, passed, timedOut *prometheus.CounterVec
-	// reachable has no labels. It is a vector so that it can be absent.
-	reachable *prometheus.GaugeVec
-	groups    atomic.Pointer[[]v1alpha1.GroupStatus]
+	// reachable and stamping have no labels. They are vectors so that they can be absent.
+	reachable, stamping *prometheus.GaugeVec
+	groups              atomic.Pointer[[]v1alpha1.GroupStatus]
 }
 
 func counter(name, help string, labels ...string) *prometheus.CounterVec {
@@ -67,7 +68,10 @@ func newMetrics() *metrics {
 		passed:   counter("evictions_passed_total", "Requests to evict a pod that this replica has let through.", "cause"),
 		timedOut: counter("evictions_timed_out_total", "Holds that have ended with no Ready successor.", "group"),
 		reachable: prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: metricPrefix + "webhook_reachable", Help: "1 if the API server reaches the eviction webhook. Only the leader has it, and only if a group holds evictions.",
+			Name: metricPrefix + "webhook_reachable", Help: "1 if the API server reaches the eviction webhook. Only the leader has it, and only while a group holds evictions or the webhook stamps.",
+		}, nil),
+		stamping: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: metricPrefix + "stamping", Help: "0 if namespaces have the admission label and nothing stamps their pods, and otherwise 1. Only the leader has it.",
 		}, nil),
 	}
 	for _, cause := range move.PassCauses {
@@ -79,11 +83,21 @@ func newMetrics() *metrics {
 
 func (m *metrics) handler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.leader, m.moves, m.passes, m.held, m.passed, m.timedOut, m.reachable, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m, m.leader, m.moves, m.passes, m.held, m.passed, m.timedOut, m.reachable, m.stamping, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-func (m *metrics) report(groups []v1alpha1.GroupStatus) {
+func setFlag(gauge *prometheus.GaugeVec, isSet bool) {
+	value := 0.0
+	if isSet {
+		value = 1
+	}
+	gauge.WithLabelValues().Set(value)
+}
+
+func (m *metrics) report(summary *audit.Summary) {
+	setFlag(m.stamping, summary.Stamping.Works())
+	groups := summary.Groups
 	m.groups.Store(&groups)
 	// A counter that appears with its first move shows no increase.
 	for _, group := range groups {

@@ -121,7 +121,7 @@ func (p *planner) pass(ctx context.Context) (time.Duration, error) {
 		return computed, err
 	}
 
-	p.metrics.report(summary.Groups)
+	p.metrics.report(summary)
 	if p.moves {
 		p.reportBlocked(ctx, s, round.Blocked)
 		err = p.createMoves(ctx, sim, round.Moves)

@@ -21,8 +21,8 @@ const (
 	maxProbeFailures = 2
 )
 
-// probeWebhook finds out whether the API server reaches the eviction webhook, while a group holds evictions. The webhook
-// fails open, so nothing else would show it.
+// probeWebhook finds out whether the API server reaches the eviction webhook, while that matters. The webhooks
+// fail open, so nothing else would show it.
 func (c *controller) probeWebhook(ctx context.Context, requestPass func()) {
 	ticker := c.clock.NewTicker(probeTick)
 	defer ticker.Stop()
@@ -33,9 +33,9 @@ func (c *controller) probeWebhook(ctx context.Context, requestPass func()) {
 			return
 		case <-ticker.C():
 		}
-		if !c.informers.Policy().Compiled.HoldsEvictions() {
+		if !c.needsProbe() {
 			c.metrics.reachable.Reset()
-			c.webhookIsUnreachable.Store(false)
+			c.informers.WebhookIsUnreachable.Store(false)
 			lastSuccess, failures = time.Time{}, 0
 			continue
 		}
@@ -56,13 +56,15 @@ func (c *controller) probeWebhook(ctx context.Context, requestPass func()) {
 	}
 }
 
+// needsProbe is also true for the stamping webhook, which has the eviction webhook's Service and certificate.
+func (c *controller) needsProbe() bool {
+	stamping := c.informers.Stamping()
+	return c.informers.Policy().Compiled.HoldsEvictions() || c.holdsEvictions && (stamping == cluster.ByWebhook || stamping == cluster.WebhookDown)
+}
+
 func (c *controller) noteReachability(ctx context.Context, isReachable bool, requestPass func()) {
-	value := 0.0
-	if isReachable {
-		value = 1
-	}
-	c.metrics.reachable.WithLabelValues().Set(value)
-	if wasUnreachable := c.webhookIsUnreachable.Swap(!isReachable); wasUnreachable == isReachable {
+	setFlag(c.metrics.reachable, isReachable)
+	if wasUnreachable := c.informers.WebhookIsUnreachable.Swap(!isReachable); wasUnreachable == isReachable {
 		klog.FromContext(ctx).Info("The API server's way to the eviction webhook has changed", "reachable", isReachable)
 		requestPass()
 	}
@@ -70,7 +72,7 @@ func (c *controller) noteReachability(ctx context.Context, isReachable bool, req
 
 // probe tries a labelled namespace at random, since another webhook may refuse the probe in some.
 func (c *controller) probe(ctx context.Context) webhook.ProbeResult {
-	if !c.servesWebhook {
+	if !c.holdsEvictions {
 		return webhook.NotReached
 	}
 	s := (&cluster.Snapshot{Namespaces: c.informers.Namespaces()}).Index()

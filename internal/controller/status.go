@@ -42,7 +42,7 @@ func (p *planner) writeStatus(ctx context.Context, s *cluster.Snapshot, stored *
 	}
 
 	status := v1alpha1.PlacementPolicyStatus{ObservedGeneration: stored.Object.GetGeneration(), Conditions: slices.Clone(old.Conditions), Groups: summary.Groups}
-	for _, condition := range explain.Conditions(summary, outlook, stored.Err, stored.Compiled.HoldsEvictions() && p.webhookIsUnreachable.Load()) {
+	for _, condition := range explain.Conditions(summary, outlook, stored.Err, stored.Compiled.HoldsEvictions() && p.informers.WebhookIsUnreachable.Load()) {
 		condition.ObservedGeneration = status.ObservedGeneration
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}

@@ -101,3 +101,8 @@ func Choose(s *cluster.Snapshot, pods []*v1.Pod) *v1.Pod {
 func (d *Diagnosis) IsOnItsWay() bool {
 	return slices.ContainsFunc(d.Facts, func(f Fact) bool { _, ok := f.(Unexplained); return ok }) && cluster.LastVerdict(d.Pod) == ""
 }
+
+// OnlyAwaitsAgents reports whether a new node will take the pod once its agents are Ready.
+func (d *Diagnosis) OnlyAwaitsAgents() bool {
+	return len(d.Obstacles) > 0 && len(d.Obstacles[0].Awaited) > 0
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -14,6 +15,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
+	ournames "github.com/bulkhead-scheduler/bulkhead/pkg/plugins/names"
 )
 
 // Obstacle is the first thing that stops the pod on some nodes.
@@ -28,6 +30,8 @@ type Obstacle struct {
 	Short   []noderesources.InsufficientResource
 	Holds   []agentroom.Hold
 	Free    struct{ MilliCPU, Memory int64 }
+	// Awaited are the DaemonSets for which Closest, the oldest of the new nodes, waits.
+	Awaited []*appsv1.DaemonSet
 }
 
 // EmptyGroup is a pod that has no node to try.
@@ -55,14 +59,20 @@ func (q *inquiry) obstacles() {
 	for _, nodes := range seq.GroupBy(q.nodes, keyOf) {
 		k := keyOf(nodes[0])
 		o := Obstacle{Plugin: k.plugin, Reason: k.reason, Nodes: nodes}
-		if o.Plugin == names.NodeResourcesFit {
+		switch o.Plugin {
+		case names.NodeResourcesFit:
 			o.measureShortfall(q.Pod, cycle)
-		} else if isAgentRoom(o) {
+		case agentroom.Name:
 			o.measureHolds(cycle)
+		case ournames.AgentsFirst:
+			o.Closest = slices.MinFunc(nodes, func(a, b *v1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+			o.Awaited = q.simulator.AwaitedAgents(o.Closest)
 		}
 		q.Obstacles = append(q.Obstacles, o)
 	}
-	slices.SortStableFunc(q.Obstacles, func(a, b Obstacle) int { return cmp.Compare(len(b.Nodes), len(a.Nodes)) })
+	slices.SortStableFunc(q.Obstacles, func(a, b Obstacle) int {
+		return cmp.Or(seq.TrueFirst(a.Awaited != nil, b.Awaited != nil), cmp.Compare(len(b.Nodes), len(a.Nodes)))
+	})
 }
 
 func shortOf(pod *v1.Pod, node fwk.NodeInfo) []noderesources.InsufficientResource {

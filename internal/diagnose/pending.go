@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
@@ -49,6 +50,11 @@ type (
 		Begun bool
 		Left  time.Duration
 	}
+	// AwaitsAgents is a pod that a new node will take once its agents are Ready. DaemonSet is the first of those.
+	AwaitsAgents struct {
+		fact
+		DaemonSet *appsv1.DaemonSet
+	}
 	// Unstamped is a pod that looks to the stock plugins as if it fitted.
 	Unstamped struct{ fact }
 )
@@ -86,6 +92,10 @@ func Pending(simulator *simulate.Simulator, pod *v1.Pod) *Diagnosis {
 		return q.Diagnosis
 	}
 	q.obstacles()
+	if q.OnlyAwaitsAgents() {
+		q.found(AwaitsAgents{DaemonSet: q.Obstacles[0].Awaited[0]})
+		return q.Diagnosis
+	}
 	q.preemption()
 	q.overflow()
 	q.autoscaler()

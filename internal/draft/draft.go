@@ -45,6 +45,7 @@ type Draft struct {
 	Namespaces []string
 
 	ExemptNodes []policy.NodeRule
+	Agents      []Agent
 	// Managed are namespaces whose pods the platform places: GKE's kube-system, and those on Fargate.
 	Managed []string
 	// OnKarpenter says that Karpenter makes the infra nodes, and so must not wait for one, nor must DNS.
@@ -55,7 +56,7 @@ type Draft struct {
 
 // New looks for the infra pool, unless it is given a rule for it.
 func New(s *cluster.Snapshot, infra *policy.NodeRule) *Draft {
-	d := &Draft{ExemptNodes: exemptNodes(s.Nodes, infra)}
+	d := &Draft{ExemptNodes: exemptNodes(s.Nodes, infra), Agents: agentsOf(s.Pods)}
 	workers := seq.Filter(s.Nodes, func(node *v1.Node) bool { return !isFargate(node) && !matchesAny(d.ExemptNodes, node) })
 	d.Candidates = poolsOf(workers)
 	d.Infra = infraPool(d.Candidates)

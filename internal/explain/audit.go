@@ -89,6 +89,7 @@ func findings(s *cluster.Snapshot, all []audit.Finding) []Finding {
 
 var headings = map[audit.Check]string{
 	audit.NoPolicy:       "Policy",
+	audit.Admission:      "Admission",
 	audit.Typo:           "Names that look mistyped",
 	audit.Pending:        "Pending pods",
 	audit.Misplaced:      "Pods on the wrong group",

@@ -27,6 +27,8 @@ var blockTexts = map[move.BlockReason]string{
 	move.ThirdScheduler: "it names a third scheduler",
 	move.Paused:         "its rollouts are paused",
 	move.NotAdmitted:    "its successor would be neither stamped nor routed; label its namespace",
+	move.NoAdmission:    "its successor would be neither stamped nor routed, since Bulkhead's admission is missing or unreachable",
+	move.AwaitsAgents:   "it waits for a new node's agents to be Ready; see waitForAgents",
 	move.IsPinned:       "it is pinned",
 	move.OptedOut:       "an annotation, or a PodDisruptionBudget of maxUnavailable: 0, asks to leave it alone",
 	move.HasLocalData:   "it has data on its node",

@@ -71,6 +71,10 @@ func label(s *cluster.Snapshot, namespace string) string {
 func explainCause(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
 	owner, home := workload.Of(s, pod), s.Home(pod)
 	again := recreate(s, pod)
+	if !s.Stamping.Works() && s.Cause(pod) != cluster.OtherScheduler && !cluster.IsEnrolled(workload.Successor(s, pod, "")) {
+		cause, _ := stampingFault(s.Stamping)
+		again = admit(s, pod.Namespace) + " (" + cause + "), then " + again
+	}
 	switch s.Cause(pod) {
 	case cluster.Mirror:
 		return "a kubelet runs static pods where their files are", ""
@@ -94,8 +98,8 @@ func explainCause(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
 		switch {
 		case pod.Spec.SchedulerName != v1.DefaultSchedulerName:
 			return how, fmt.Sprintf("add node affinity for %s to the manifest, or list the pods under spec.exempt", home)
-		case s.Admission(pod.Namespace) == "":
-			return how, label(s, pod.Namespace) + ", then " + again
+		case admit(s, pod.Namespace) != "":
+			return how + sinceUnstamped(s), admit(s, pod.Namespace) + ", then " + again
 		default:
 			return how, again
 		}

@@ -36,6 +36,11 @@ func Conditions(summary *audit.Summary, outlook move.Outlook, unusable error, we
 		ready.Status, ready.Reason = metav1.ConditionFalse, audit.WebhookUnreachable
 		ready.Message = "A group has rebalance.holdEvictions, and the API server does not reach Bulkhead's webhook, so no eviction is held. See kubectl bulkhead audit."
 	}
+	if !summary.Stamping.Works() {
+		cause, repair := stampingFault(summary.Stamping)
+		ready.Status, ready.Reason = metav1.ConditionFalse, summary.Stamping.String()
+		ready.Message = fmt.Sprintf("New pods are neither stamped nor routed, since %s: %s.", cause, repair)
+	}
 	for _, group := range summary.Groups {
 		if pods := int(group.Running + group.Pending); group.Nodes == 0 && pods > 0 && ready.Status == metav1.ConditionTrue {
 			ready.Status, ready.Reason = metav1.ConditionFalse, "GroupHasNoNodes"

@@ -42,6 +42,7 @@ func Policy(d *draft.Draft, rebalance bool) string {
 	if d.OnKarpenter {
 		write("  - {namespaces: [kube-system], podSelector: {matchLabels: {k8s-app: kube-dns}}}  # Karpenter needs DNS to start")
 	}
+	out.WriteString(agentsText(d.Agents))
 
 	write("  groups:\n  - name: infra\n    # %s", poolText(d.Infra))
 	if d.Infra.IsOfEKS() {
@@ -68,6 +69,23 @@ func Policy(d *draft.Draft, rebalance bool) string {
 	write("    # Backup movers, node scanners and the like may run on the node that they name.\n    pinnedPods: Anywhere\n%s", spread)
 	write("  # The last group takes every other node and pod.\n  - name: app\n%s", spread)
 	return out.String()
+}
+
+// agentsText returns waitForAgents as a comment, or nothing for a cluster without agents.
+func agentsText(agents []draft.Agent) string {
+	if len(agents) == 0 {
+		return ""
+	}
+	text := "  # To keep other pods off a new node until its agents are Ready, uncomment this. Keep only those that pods depend on.\n" +
+		"  # waitForAgents:\n  #   timeout: 5m\n  #   agents:\n"
+	for _, agent := range agents {
+		selector := ""
+		if agent.Key != "" {
+			selector = fmt.Sprintf(", podSelector: {matchLabels: {%s: %s}}", agent.Key, scalar(agent.Value))
+		}
+		text += fmt.Sprintf("  #   - {namespaces: %s%s}\n", list([]string{agent.Namespace}), selector)
+	}
+	return text
 }
 
 // scalar quotes a name that YAML would take for a number or a boolean.

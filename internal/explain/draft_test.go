@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/draft"
 	"github.com/bulkhead-scheduler/bulkhead/internal/policyfile"
@@ -83,6 +84,27 @@ func TestDrafts(t *testing.T) {
 			if strings.Contains(text, part) != (i < len(test.want)) {
 				t.Errorf("%s: wrong about %q in\n%s", name, part, text)
 			}
+		}
+	}
+}
+
+func TestADraftNamesTheAgentsInAComment(t *testing.T) {
+	c := clustertest.New("", "")
+	addSmallNodes(c, "infra-a", "app-a")
+	for _, id := range []string{"ops/1e3-a", "ops/1e3-b", "kube-system/proxy"} {
+		clustertest.Own(c.AddPod(id, "0", "app-a"), cluster.KindDaemonSet, "agent")
+	}
+	text := Policy(draft.New(c.Index(), nil), false)
+	for uncomment, want := range map[bool]int{false: 0, true: 2} {
+		edited := text
+		if uncomment {
+			edited = strings.NewReplacer("  # waitForAgents", "  waitForAgents", "\n  #   ", "\n    ").Replace(text)
+		}
+		object := &unstructured.Unstructured{}
+		err := yaml.Unmarshal([]byte(edited), &object.Object)
+		agents, _, _ := unstructured.NestedSlice(object.Object, "spec", "waitForAgents", "agents")
+		if err != nil || len(policyfile.Validate(object)) > 0 || len(agents) != want {
+			t.Errorf("%v %v in\n%s", err, policyfile.Validate(object), edited)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
 	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -21,6 +22,10 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 	switch fact := f.Fact.(type) {
 	case audit.MissingPolicy:
 		return "there is no PlacementPolicy, so nothing is separated", "write one with `kubectl bulkhead init`, and see what it takes with `kubectl bulkhead plan --policy FILE`"
+	case audit.NoStamping:
+		return noStamping(s)
+	case audit.IdleAgentRule:
+		return fact.Rule.String() + " matches the pods of no DaemonSet", "correct the rule, or remove it"
 	case audit.Mistyped:
 		return mistyped(fact), ""
 	case audit.Waiting:
@@ -141,6 +146,9 @@ func crowd(s *cluster.Snapshot, f *audit.Finding, c audit.Crowd) (problem, fix s
 	}
 	// default-scheduler knows nothing of the group's spread but what is stamped, and Preferred never is.
 	mode := s.Admission(pod.Namespace)
+	if !s.Stamping.Works() && !cluster.IsEnrolled(workload.Successor(s, pod, "")) {
+		return problem, admit(s, pod.Namespace) + ", then " + fix
+	}
 	if pod.Spec.SchedulerName != v1alpha1.SchedulerName && (mode == "" || mode == v1alpha1.AdmissionStamp && c.Mode == v1alpha1.SpreadPreferred && s.MayRoute(pod.Namespace)) {
 		fix = label(s, pod.Namespace) + ", then " + fix
 	}

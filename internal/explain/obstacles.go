@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/agentwait"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
 	"github.com/bulkhead-scheduler/bulkhead/internal/diagnose"
@@ -35,6 +38,9 @@ func (q *pendingPod) obstacle(found *diagnose.Obstacle) Obstacle {
 		q.describeResources(&o, found)
 	case ournames.AgentRoom:
 		q.describeHolds(&o, found)
+	case ournames.AgentsFirst:
+		left := agentwait.Deadline(q.snapshot.Policy, found.Closest).Sub(q.snapshot.Now)
+		o.Detail = fmt.Sprintf("%s takes it once %s is Ready there, and in %s at the latest", found.Closest.Name, agentwait.Names(found.Awaited), duration.HumanDuration(max(left, time.Second)))
 	case names.TaintToleration:
 		o.Detail = "no toleration for " + taints.Names(taints.Untolerated(nodes[0], q.pod.Spec.Tolerations))
 	case names.NodeAffinity:

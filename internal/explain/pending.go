@@ -36,6 +36,9 @@ func (e *Explanation) pending(s *cluster.Snapshot, d *diagnose.Diagnosis) {
 	for i := range d.Obstacles {
 		e.Obstacles = append(e.Obstacles, q.obstacle(&d.Obstacles[i]))
 	}
+	if !s.Stamping.Works() && s.Admission(d.Pod.Namespace) != "" && q.home != nil && !cluster.IsStamped(d.Pod) {
+		q.note(Admission, "it has no stamp%s", sinceUnstamped(s))
+	}
 	for _, fact := range d.Facts {
 		q.circumstance(fact)
 		q.remedy(fact)
@@ -86,6 +89,9 @@ func (q *pendingPod) circumstance(fact diagnose.Fact) {
 		q.note(Preemption, "it is nominated for %s, and waits for %s to leave", q.pod.Status.NominatedNodeName, Some(podNames(fact.Leaving)))
 	case diagnose.MayOverflow:
 		q.overflow(fact)
+	case diagnose.AwaitsAgents:
+		q.note(Agents, "it neither preempts nor overflows meanwhile")
+		q.option("wait, or find out why the agent is not Ready: `kubectl bulkhead why -n %s daemonset/%s`", fact.DaemonSet.Namespace, fact.DaemonSet.Name)
 	case diagnose.Unstamped:
 		q.unstamped()
 	}
@@ -173,8 +179,8 @@ func (q *pendingPod) overflow(may diagnose.MayOverflow) {
 
 func (q *pendingPod) unstamped() {
 	cure := "recreate the pod"
-	if q.snapshot.Admission(q.pod.Namespace) == "" {
-		cure = label(q.snapshot, q.pod.Namespace) + " and " + cure
+	if first := admit(q.snapshot, q.pod.Namespace); first != "" {
+		cure = first + " and " + cure
 	}
 	if q.isBulkheads {
 		q.note(Autoscaler, "it has no stamp, so an autoscaler thinks that it fits and adds no node; to change that, %s", cure)
@@ -188,10 +194,10 @@ func (q *pendingPod) untolerated(fact diagnose.Untolerated) {
 	switch {
 	case !fact.GroupHasThem:
 		q.step("%s", add)
-	case q.snapshot.Admission(q.pod.Namespace) != "":
+	case admit(q.snapshot, q.pod.Namespace) == "":
 		q.step("recreate the pod, so that admission gives it the group's tolerations, or %s", add)
 	default:
-		q.step("%s, or %s and recreate the pod", add, label(q.snapshot, q.pod.Namespace))
+		q.step("%s, or %s and recreate the pod", add, admit(q.snapshot, q.pod.Namespace))
 	}
 }
 

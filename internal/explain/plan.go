@@ -22,6 +22,8 @@ import (
 
 // Plan is the output of kubectl bulkhead plan.
 type Plan struct {
+	// Stamping is Policy or Webhook, or else AdmissionMissing or AdmissionUnreachable.
+	Stamping   string       `json:"stamping"`
 	NodesToAdd []NodesToAdd `json:"nodesToAdd"`
 	Namespaces []Namespace  `json:"namespaces"`
 	// Moves are in order.
@@ -91,7 +93,7 @@ type Blocked struct {
 // PlanOf returns the output for a plan.
 func PlanOf(s *cluster.Snapshot, p *audit.CheckedPlan) *Plan {
 	out := &Plan{
-		NodesToAdd: nodesToAdd(s, p.NodesToAdd), Namespaces: []Namespace{}, Moves: []Move{}, Blocked: []Blocked{}, Warnings: findings(s, p.Warnings),
+		Stamping: s.Stamping.String(), NodesToAdd: nodesToAdd(s, p.NodesToAdd), Namespaces: []Namespace{}, Moves: []Move{}, Blocked: []Blocked{}, Warnings: findings(s, p.Warnings),
 		Before: capacity.StatusOf(s).Groups, After: p.After.Groups, Labels: []string{}, Restarts: []string{}, Limits: limits(p.Limits),
 	}
 	byMode := map[string][]string{}
@@ -222,11 +224,14 @@ func blocked(s *cluster.Snapshot, b capacity.Blocked) (problem, fix string) {
 		return "it names the scheduler " + b.Pods[0].Spec.SchedulerName, "add node affinity for " + b.Group.Name + " to the manifest, or list the pods under spec.exempt"
 	case move.Paused:
 		return blockTexts[b.Reason], "`" + rollout("resume", b.Workload) + "`, and plan again"
+	case move.NoAdmission:
+		problem, fix = noStamping(s)
+		return "no restart would help: " + problem, fix + ", and plan again"
 	case move.NotAdmitted:
-		if !s.CannotStamp && s.Admission(b.Workload.Namespace) == "" {
+		if s.Admission(b.Workload.Namespace) == "" {
 			return "its namespace is not labelled", label(s, b.Workload.Namespace)
 		}
-		return "its new pods would not be stamped: that needs Kubernetes 1.36, and few enough node-affinity terms",
+		return "its new pods would not be stamped: they have too many node-affinity terms, or are Bulkhead's own under the stamping webhook",
 			"set schedulerName: bulkhead and the group's tolerations in its template"
 	}
 	panic("no words for " + b.Reason)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 )
 
@@ -131,7 +132,7 @@ func TestPlans(t *testing.T) {
 		}, want: "add 1 node to infra in zone a, like infra-a (cpu 2, memory 8Gi)\nStartFirst loki\nStartFirst loki\nStartFirst loki\nDelete store"},
 		"a cluster that cannot stamp": {build: func(c *fixture) {
 			three(c)
-			c.CannotStamp = true
-		}, want: "NotAdmitted loki"},
+			c.Stamping = cluster.StampingMissing
+		}, want: "NoAdmission loki"},
 	})
 }

@@ -178,6 +178,9 @@ func (p *Plan) steps(policyFile string) []Step {
 	if slices.ContainsFunc(p.Namespaces, func(n Namespace) bool { return n.Admission == v1alpha1.AdmissionStamp }) {
 		label.Text = "Label the namespaces. Those that Bulkhead needs in order to start are only stamped:"
 	}
+	if p.Stamping == cluster.ByWebhook.String() {
+		label.Text = "On this cluster, the controller's webhook stamps new pods. " + label.Text
+	}
 	steps := []Step{add, label}
 	if policyFile != "" {
 		steps = append(steps, Step{Text: "With Bulkhead installed, apply the policy:", Commands: []string{"kubectl apply -f " + shellescape.Quote(policyFile)}})

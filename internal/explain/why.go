@@ -48,6 +48,8 @@ type Topic string
 
 // The topics. They are part of the JSON output.
 const (
+	Admission      Topic = "Admission"
+	Agents         Topic = "Agents"
 	Autoscaler     Topic = "Autoscaler"
 	Contradiction  Topic = "Contradiction"
 	Controller     Topic = "Controller"

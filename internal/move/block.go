@@ -25,6 +25,8 @@ const (
 	Paused         BlockReason = "Paused"
 	// NotAdmitted pods would be recreated with neither a stamp nor Bulkhead as their scheduler.
 	NotAdmitted BlockReason = "NotAdmitted"
+	// NoAdmission is NotAdmitted for every namespace, since nothing stamps pods.
+	NoAdmission BlockReason = "NoAdmission"
 	// Stranded pods would be recreated, and stay Pending.
 	Stranded BlockReason = "Stranded"
 )
@@ -68,6 +70,8 @@ const (
 	OutsideWindow BlockReason = "OutsideWindow"
 	// NoSlot is a move that waits for one of rebalance.maxMoves.
 	NoSlot BlockReason = "NoSlot"
+	// AwaitsAgents is a move whose successor could go to a new node whose agents are not Ready yet.
+	AwaitsAgents BlockReason = "AwaitsAgents"
 	// RoomHeld is a move that could take the room or the quota that a move under way needs, or lose its own to that move.
 	RoomHeld BlockReason = "RoomHeld"
 )

@@ -31,10 +31,12 @@ func WhyNotHeldToGroup(sim *simulate.Simulator, w *workload.Workload) BlockReaso
 		return HasNodeName
 	case cluster.NamesThirdScheduler(sim.Successor(pod)):
 		return ThirdScheduler
-	case !cluster.IsEnrolled(sim.Successor(pod)):
-		return NotAdmitted
+	case cluster.IsEnrolled(sim.Successor(pod)):
+		return ""
+	case !sim.Snapshot.Stamping.Works():
+		return NoAdmission
 	}
-	return ""
+	return NotAdmitted
 }
 
 // WhyNotRestartable returns what keeps the workload's pods from being replaced on request, or "".
@@ -70,7 +72,7 @@ func Check(sim *simulate.Simulator, m workload.Member, reason v1alpha1.MoveReaso
 		}
 	}
 	add(notRestartable != "", notRestartable)
-	add(notHeld != "" && (notHeld != NotAdmitted || reason == v1alpha1.MoveMisplaced), notHeld)
+	add(notHeld != "" && (notHeld != NotAdmitted && notHeld != NoAdmission || reason == v1alpha1.MoveMisplaced), notHeld)
 	add(policy.IsPinned(pod), IsPinned)
 	blocks = append(blocks, optOuts(s, pod)...)
 	allowed := SettingsOf(s, &w.Owner, pod)

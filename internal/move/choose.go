@@ -241,7 +241,7 @@ func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
 // withLackOfRoom adds, if asked to explain, what the simulation would say once the other blocks were lifted.
 func (c *chooser) withLackOfRoom(m workload.Member, method podmove.Method, blocks []Block) []Block {
 	isPlaceable := !slices.ContainsFunc(blocks, func(b Block) bool {
-		return b.Reason == NotAdmitted || b.Reason == HasNodeName || b.Reason == ThirdScheduler
+		return b.Reason == NotAdmitted || b.Reason == NoAdmission || b.Reason == HasNodeName || b.Reason == ThirdScheduler
 	})
 	if !c.options.Explain || method == "" || !isPlaceable || c.failures[m.Pod.Namespace] >= c.maxFailures {
 		return blocks

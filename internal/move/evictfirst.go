@@ -71,7 +71,11 @@ func (p *progress) beforeEviction() Step {
 	if p.isDraining(p.move.Spec.PlannedNode) || p.s.Node(p.move.Spec.PlannedNode) == nil {
 		return p.end(podmove.Undone, podmove.TargetDraining)
 	}
-	scheduler := p.s.SchedulerOf(workload.Successor(p.s, p.pod, p.s.Admission(p.pod.Namespace)))
+	successor := workload.Successor(p.s, p.pod, p.s.Admission(p.pod.Namespace))
+	if p.move.Spec.Reason == v1alpha1.MoveMisplaced && !cluster.IsEnrolled(successor) {
+		return p.end(podmove.Undone, podmove.Stopped) // nothing would send the successor to its group any more
+	}
+	scheduler := p.s.SchedulerOf(successor)
 	// A scheduler that has been killed holds its lease for some seconds more.
 	isUnconfirmed := p.move.Spec.SchedulerRenewTime != nil && scheduler.Renewed.Equal(p.move.Spec.SchedulerRenewTime.Time)
 	switch {

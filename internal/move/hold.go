@@ -182,6 +182,7 @@ func MayNeedItsRoom(s *cluster.Snapshot, pod *v1.Pod) bool {
 // A successor that has no node either way is worth waiting for: being Pending, it makes an autoscaler add a node.
 func NeedsItsRoom(sim *simulate.Simulator, pod *v1.Pod) (needs bool) {
 	s := sim.Snapshot
+	sim.SkipAgentWaits()
 	request := simulate.Request{Pod: sim.Successor(pod), Home: s.Home(pod), Overflow: true, FirstFit: true, MayPreempt: true}
 	runs := func() bool {
 		result := sim.Schedule(request)

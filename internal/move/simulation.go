@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/agentwait"
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
@@ -50,6 +51,12 @@ func (c *chooser) simulateMove(m workload.Member, method podmove.Method) (to *v1
 func (c *chooser) judge(m workload.Member, result simulate.Result) Block {
 	if result.Preempts {
 		return Block{Reason: WouldPreempt}
+	}
+	// default-scheduler does not wait for agents, and so may choose such a node.
+	for _, node := range append([]*v1.Node{result.Awaited}, result.Best...) {
+		if node != nil && len(c.sim.AwaitedAgents(node)) > 0 {
+			return Block{Reason: AwaitsAgents, Detail: node.Name, IsTransient: true, Until: agentwait.Deadline(c.sim.Snapshot.Policy, node)}
+		}
 	}
 	if len(result.Best) == 0 {
 		return Block{Reason: NoRoom, Detail: result.Reason}

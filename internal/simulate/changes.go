@@ -171,7 +171,7 @@ func (s *Simulator) AddNode(model *v1.Node) *v1.Node {
 	s.madeUp++
 	node := model.DeepCopy()
 	node.Name = fmt.Sprint(madeUpPrefix, s.madeUp)
-	node.UID = types.UID(node.Name)
+	node.UID, node.CreationTimestamp = types.UID(node.Name), metav1.Time{}
 	metav1.SetMetaDataLabel(&node.ObjectMeta, v1.LabelHostname, node.Name)
 	s.cache().AddNode(s.logger, node)
 	s.undo = append(s.undo, func() { s.check(s.cache().RemoveNode(s.logger, node)); s.shrunk = true })

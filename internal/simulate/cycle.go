@@ -11,6 +11,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/utils/ptr"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/agentwait"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
@@ -37,6 +38,7 @@ func (s *Simulator) Begin(profile Profile, pod *v1.Pod, overflow int) *Cycle {
 	}
 	placement.OpenOverflow(c.state, overflow)
 	c.state.Write(usage.StateKey, s.Usage)
+	c.state.Write(agentwait.ClockKey, agentwait.Clock(s.now))
 	// The node names that PreFilter may return only save time: Filter rejects the others too, and says why.
 	_, c.rejection, _ = c.framework.RunPreFilterPlugins(s.ctx, c.state, pod)
 	return c

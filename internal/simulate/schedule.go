@@ -9,6 +9,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/names"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -47,6 +48,8 @@ type Result struct {
 	LacksRoom bool
 	// Preempts says that the scheduler would preempt pods in Home that are no placeholders, and would not overflow.
 	Preempts bool
+	// Awaited is set if no node takes the pod now, and this node will once its agents are Ready.
+	Awaited *v1.Node
 	// Err is why the feasible nodes could not be scored. Reason then repeats it. More nodes would not help.
 	Err error
 }
@@ -74,6 +77,10 @@ func (s *Simulator) Schedule(request Request) Result {
 	atHome := search(cycle, request, nodes)
 	result := Result{Reason: atHome.reason, LacksRoom: len(atHome.full) > 0, Feasible: atHome.feasible}
 
+	if len(result.Feasible) == 0 && atHome.awaited != nil {
+		result.Awaited = atHome.awaited
+		return result
+	}
 	if len(result.Feasible) == 0 {
 		// Preemption takes the victims of lowest priority, and goes by no score.
 		byPreempting := seq.Filter(atHome.full, func(node *v1.Node) bool { return cycle.fitsByPreempting(node, cluster.IsPlaceholder) })
@@ -87,7 +94,11 @@ func (s *Simulator) Schedule(request Request) Result {
 		anyPod := func(*v1.Pod) bool { return true }
 		result.Preempts = slices.ContainsFunc(atHome.full, func(node *v1.Node) bool { return cycle.fitsByPreempting(node, anyPod) })
 		if mayOverflow && !result.Preempts {
-			cycle, result.Feasible = s.overflow(request)
+			var abroad searchResult
+			cycle, abroad = s.overflow(request)
+			if result.Feasible = abroad.feasible; len(abroad.feasible) == 0 {
+				result.Awaited = abroad.awaited
+			}
 		}
 	}
 	best, err := cycle.best(result.Feasible)
@@ -98,18 +109,18 @@ func (s *Simulator) Schedule(request Request) Result {
 	return result
 }
 
-// overflow opens the overflow groups one by one, and returns the feasible nodes of the first open group that has any.
+// overflow opens the overflow groups one by one, and returns what it finds in the first open group that has room.
 // Opening a group can make room in an earlier group, since it adds to what spread counts.
-func (s *Simulator) overflow(request Request) (cycle *Cycle, feasible []*v1.Node) {
+func (s *Simulator) overflow(request Request) (cycle *Cycle, _ searchResult) {
 	for open := 1; open <= len(request.Home.OverflowTo); open++ {
 		cycle = s.Begin(request.Profile, request.Pod, open)
 		for _, group := range request.Home.Open(open) {
-			if found := search(cycle, request, s.searchOrder(group)); len(found.feasible) > 0 {
-				return cycle, found.feasible
+			if found := search(cycle, request, s.searchOrder(group)); len(found.feasible) > 0 || found.awaited != nil {
+				return cycle, found
 			}
 		}
 	}
-	return cycle, nil
+	return cycle, searchResult{}
 }
 
 type searchResult struct {
@@ -117,6 +128,8 @@ type searchResult struct {
 	// full are the nodes whose refusal an eviction might cure.
 	full   []*v1.Node
 	reason string
+	// awaited is a node that refuses the pod only until its agents are Ready.
+	awaited *v1.Node
 }
 
 func search(cycle *Cycle, request Request, nodes []*v1.Node) searchResult {
@@ -138,6 +151,9 @@ func search(cycle *Cycle, request Request, nodes []*v1.Node) searchResult {
 		}
 		if verdict.Code() == fwk.Unschedulable && cycle.rejection.IsSuccess() {
 			found.full = append(found.full, node)
+		}
+		if verdict.Plugin() == names.AgentsFirst {
+			found.awaited = node
 		}
 		message := verdict.Message()
 		reasons[message]++

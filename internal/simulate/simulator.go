@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
@@ -24,6 +25,7 @@ import (
 	schedulercache "k8s.io/kubernetes/pkg/scheduler/backend/cache"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/agentwait"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
@@ -60,6 +62,8 @@ type Simulator struct {
 	Usage *usage.Readings
 	Effort
 
+	// now is the time by which the age of nodes is judged.
+	now       time.Time
 	ctx       context.Context
 	logger    klog.Logger
 	factory   informers.SharedInformerFactory
@@ -98,7 +102,7 @@ func New(ctx context.Context, snapshot *cluster.Snapshot) (*Simulator, error) {
 	nowhere := kubernetes.New(nil)
 	s := &Simulator{
 		Snapshot: snapshot, Workloads: workload.List(snapshot), Usage: snapshot.Usage, Effort: Effort{nodes: len(snapshot.Nodes), pods: len(snapshot.Pods)},
-		ctx: ctx, logger: klog.FromContext(ctx), factory: informers.NewSharedInformerFactory(nowhere, 0), view: schedulercache.NewEmptySnapshot(),
+		now: snapshot.Now, ctx: ctx, logger: klog.FromContext(ctx), factory: informers.NewSharedInformerFactory(nowhere, 0), view: schedulercache.NewEmptySnapshot(),
 		nodes: map[*policy.Group][]*v1.Node{}, searchOrders: map[*policy.Group][]*v1.Node{}, successors: map[successorKey]*v1.Pod{},
 	}
 	for _, node := range snapshot.Nodes {
@@ -236,6 +240,20 @@ func informerFor(factory informers.SharedInformerFactory, object runtime.Object)
 	default:
 		return nil
 	}
+}
+
+// SkipAgentWaits supposes that every node's wait for its agents is over.
+func (s *Simulator) SkipAgentWaits() {
+	s.now = s.Snapshot.Now.Add(s.Snapshot.Policy.AgentTimeout() + time.Minute) // an API server's clock may be ahead
+}
+
+// AwaitedAgents returns the DaemonSets for which a new node still waits.
+func (s *Simulator) AwaitedAgents(node *v1.Node) []*appsv1.DaemonSet {
+	snapshot := s.Snapshot
+	if snapshot.Policy.AgentTimeout() == 0 || !s.now.Before(agentwait.Deadline(snapshot.Policy, node)) {
+		return nil
+	}
+	return agentwait.Missing(agentwait.Named(snapshot.Policy, snapshot.DaemonSets, snapshot.NamespaceLabels), node, snapshot.PodsOn(node.Name))
 }
 
 // Err returns the first error since New.

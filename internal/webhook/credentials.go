@@ -12,19 +12,17 @@ import (
 	"sync/atomic"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	admissioninformers "k8s.io/client-go/informers/admissionregistration/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 )
 
 const (
@@ -58,7 +56,7 @@ type credentials struct {
 	caBundle []byte
 }
 
-// credentialKeeper keeps the certificate and the secret path in the Secret, and the webhook's configuration in step with
+// credentialKeeper keeps the certificate and the secret path in the Secret, and the webhook configurations in step with
 // them. Every replica runs one. Their updates are on condition that the object is unchanged, so the first one wins.
 type credentialKeeper struct {
 	options Options
@@ -66,22 +64,18 @@ type credentialKeeper struct {
 	clock   clock.WithTicker
 
 	// own and users are the same informer unless the user has a certificate.
-	own, users, configurations cache.SharedIndexInformer
-	loaded                     atomic.Pointer[credentials]
+	own, users     cache.SharedIndexInformer
+	configurations []configuration
+	loaded         atomic.Pointer[credentials]
 	// hasSynced says that the API server has been told how to call this replica.
 	hasSynced atomic.Bool
 }
 
 func newCredentialKeeper(options Options, client kubernetes.Interface, clock clock.WithTicker) *credentialKeeper {
-	named := func(name string) func(*metav1.ListOptions) {
-		return func(list *metav1.ListOptions) {
-			list.FieldSelector = fields.OneTermEqualSelector("metadata.name", name).String()
-		}
-	}
 	k := &credentialKeeper{
 		options: options, client: client, clock: clock,
 		own:            coreinformers.NewFilteredSecretInformer(client, options.Namespace, 0, cache.Indexers{}, named(Name)),
-		configurations: admissioninformers.NewFilteredValidatingWebhookConfigurationInformer(client, 0, cache.Indexers{}, named(Name)),
+		configurations: []configuration{validating(client, Name), mutating(client, cluster.StampWebhookName)},
 	}
 	k.users = k.own
 	if options.CertificateSecret != "" {
@@ -110,12 +104,18 @@ func (k *credentialKeeper) run(ctx context.Context) {
 		default:
 		}
 	}
-	for _, informer := range slices.Compact([]cache.SharedIndexInformer{k.own, k.users, k.configurations}) {
+	informers := slices.Compact([]cache.SharedIndexInformer{k.own, k.users})
+	for _, c := range k.configurations {
+		informers = append(informers, c.informer)
+	}
+	var synced []cache.InformerSynced
+	for _, informer := range informers {
+		synced = append(synced, informer.HasSynced)
 		// Adding a handler fails only for an informer that has stopped.
 		_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: notify, UpdateFunc: func(_, after any) { notify(after) }})
 		go informer.RunWithContext(ctx)
 	}
-	if !cache.WaitForNamedCacheSyncWithContext(ctx, k.own.HasSynced, k.users.HasSynced, k.configurations.HasSynced) {
+	if !cache.WaitForNamedCacheSyncWithContext(ctx, synced...) {
 		return
 	}
 	for ctx.Err() == nil {
@@ -134,16 +134,16 @@ func (k *credentialKeeper) run(ctx context.Context) {
 	}
 }
 
-func cached[T any](informer cache.SharedIndexInformer, kind, namespace, name string) (*T, error) {
-	object, exists, _ := informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String()) // a store has no errors
+func (k *credentialKeeper) secret(informer cache.SharedIndexInformer, name string) (*v1.Secret, error) {
+	object, exists, _ := informer.GetStore().GetByKey(cache.NewObjectName(k.options.Namespace, name).String()) // a store has no errors
 	if !exists {
-		return nil, fmt.Errorf("the %s %s is missing", kind, name)
+		return nil, fmt.Errorf("the Secret %s is missing", name)
 	}
-	return object.(*T), nil
+	return object.(*v1.Secret), nil
 }
 
 func (k *credentialKeeper) sync(ctx context.Context) error {
-	secret, err := cached[v1.Secret](k.own, "Secret", k.options.Namespace, Name)
+	secret, err := k.secret(k.own, Name)
 	if err != nil {
 		return err
 	}
@@ -156,23 +156,8 @@ func (k *credentialKeeper) sync(ctx context.Context) error {
 	}
 	k.loaded.Store(c)
 
-	configuration, err := cached[admissionv1.ValidatingWebhookConfiguration](k.configurations, "ValidatingWebhookConfiguration", "", Name)
-	if err != nil {
-		return err
-	}
-	wanted := configuration.DeepCopy()
-	for i := range wanted.Webhooks {
-		config := &wanted.Webhooks[i].ClientConfig
-		if config.Service != nil {
-			config.Service.Path = &c.path
-		}
-		if len(c.caBundle) > 0 {
-			config.CABundle = c.caBundle
-		}
-	}
-	if !equality.Semantic.DeepEqual(configuration, wanted) {
-		klog.FromContext(ctx).Info("Writing the CA and the path into the webhook's configuration")
-		if _, err := k.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Update(ctx, wanted, metav1.UpdateOptions{}); err != nil {
+	for _, configuration := range k.configurations {
+		if err := configuration.sync(ctx, c); err != nil {
 			return err
 		}
 	}
@@ -216,7 +201,7 @@ func (k *credentialKeeper) load(own *v1.Secret) (*credentials, error) {
 	c, source := &credentials{path: string(own.Data[pathKey])}, own
 	if name := k.options.CertificateSecret; name != "" {
 		var err error
-		if source, err = cached[v1.Secret](k.users, "Secret", k.options.Namespace, name); err != nil {
+		if source, err = k.secret(k.users, name); err != nil {
 			return nil, err
 		}
 		c.caBundle = source.Data[caKey]

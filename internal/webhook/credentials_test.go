@@ -129,7 +129,7 @@ func TestTheUsersOwnCertificate(t *testing.T) {
 }
 
 func TestOnlyTheSecretPathIsAnswered(t *testing.T) {
-	server := &Server{credentials: &credentialKeeper{}, evictions: &Evictions{}}
+	server := &Server{credentials: &credentialKeeper{}, Backend: Backend{Evictions: &Evictions{}}}
 	server.credentials.loaded.Store(&credentials{path: "/secret"})
 	const review = `{"request": {"uid": "1", "subResource": "eviction", "name": "Bulkhead-Probe"}}`
 	for _, test := range []struct {

@@ -34,7 +34,7 @@ func (s *Server) noteChange(ctx context.Context, request *reviewv1.AdmissionRequ
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	if err := s.invalidate(ctx, change); err != nil {
+	if err := s.Invalidate(ctx, change); err != nil {
 		klog.FromContext(ctx).Error(err, "Cannot mark the policy's status as out of date", "change", change)
 	}
 }

@@ -1,5 +1,6 @@
 // Package webhook serves the controller's admission webhooks, and keeps their certificate and their configuration.
-// Every replica of the controller serves them. Package move decides whether an eviction is held.
+// Every replica of the controller serves them. Package move decides whether an eviction is held, and package
+// admission what becomes of a new pod.
 package webhook
 
 import (
@@ -14,9 +15,12 @@ import (
 	"time"
 
 	reviewv1 "k8s.io/api/admission/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 )
 
 // Name is that of the webhook's Service, Secret and ValidatingWebhookConfiguration.
@@ -37,24 +41,33 @@ type Options struct {
 	CertificateSecret string
 }
 
-// Server is the webhook's HTTPS server.
+// Backend is what the webhooks answer from.
+type Backend struct {
+	Client    kubernetes.Interface
+	Informers *cluster.Informers
+	Clock     clock.WithTicker
+	// Evictions is nil if the controller makes no moves, and so holds none.
+	Evictions  *Evictions
+	Invalidate Invalidate
+}
+
+// Server is the webhooks' HTTPS server.
 type Server struct {
+	Backend
 	options     Options
 	credentials *credentialKeeper
-	evictions   *Evictions
-	invalidate  Invalidate
 	isServing   atomic.Bool
 }
 
 // NewServer returns a server that does nothing until Run.
-func NewServer(options Options, client kubernetes.Interface, evictions *Evictions, invalidate Invalidate) *Server {
-	return &Server{options: options, credentials: newCredentialKeeper(options, client, evictions.Clock), evictions: evictions, invalidate: invalidate}
+func NewServer(options Options, backend Backend) *Server {
+	return &Server{Backend: backend, options: options, credentials: newCredentialKeeper(options, backend.Client, backend.Clock)}
 }
 
 // Ready returns nil while the server listens.
 func (s *Server) Ready() error {
 	if !s.isServing.Load() {
-		return errors.New("the webhook waits for its caches, or for the Secret and the ValidatingWebhookConfiguration " + Name)
+		return errors.New("the webhook waits for its caches, or for the Secret " + Name)
 	}
 	return nil
 }
@@ -62,7 +75,7 @@ func (s *Server) Ready() error {
 // Run serves until ctx ends. It listens only once it can answer.
 func (s *Server) Run(ctx context.Context) error {
 	go s.credentials.run(ctx)
-	if !cache.WaitForCacheSync(ctx.Done(), s.credentials.hasSynced.Load, s.evictions.Informers.HasSynced) {
+	if !cache.WaitForCacheSync(ctx.Done(), s.credentials.hasSynced.Load, s.Informers.HasSynced) {
 		return ctx.Err()
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.options.Address)
@@ -100,13 +113,32 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the body is no AdmissionReview", http.StatusBadRequest)
 		return
 	}
-	var refusal *metav1.Status
-	if review.Request.SubResource == "eviction" {
-		refusal = s.evictions.review(r.Context(), review.Request)
-	} else {
-		s.noteChange(r.Context(), review.Request)
+	response, err := s.answer(r.Context(), review.Request)
+	if err != nil {
+		klog.FromContext(r.Context()).Error(err, "Cannot admit a pod", "namespace", review.Request.Namespace)
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
 	}
-	review.Request, review.Response = nil, &reviewv1.AdmissionResponse{UID: review.Request.UID, Allowed: refusal == nil, Result: refusal}
+	review.Request, review.Response = nil, response
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(review) // the API server has given up, and lets the eviction through
+	_ = json.NewEncoder(w).Encode(review) // the API server has given up, and goes by the failurePolicy
+}
+
+// answer tells the webhooks apart by what they are called for.
+func (s *Server) answer(ctx context.Context, request *reviewv1.AdmissionRequest) (_ *reviewv1.AdmissionResponse, err error) {
+	response := &reviewv1.AdmissionResponse{UID: request.UID}
+	switch {
+	case request.SubResource == "eviction" && s.Evictions != nil:
+		response.Result = s.Evictions.review(ctx, request)
+	case request.SubResource == "eviction":
+	case request.Resource.Resource == "pods":
+		response.Patch, err = s.admit(ctx, request)
+	default:
+		s.noteChange(ctx, request)
+	}
+	if response.Patch != nil {
+		response.PatchType = new(reviewv1.PatchTypeJSONPatch)
+	}
+	response.Allowed = response.Result == nil
+	return response, err
 }

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/admission"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -23,16 +24,16 @@ const nextRevision = "next"
 
 // Successor returns the pod that the controller would create in this one's place, as it would leave admission in a
 // namespace with that value of the admission label. It has the scheduler and the stamp that it would get now.
-func Successor(s *cluster.Snapshot, pod *v1.Pod, admission string) *v1.Pod {
+func Successor(s *cluster.Snapshot, pod *v1.Pod, mode string) *v1.Pod {
 	template, isCurrent := templateOf(s, pod)
-	return admit(s, recreate(s, pod, template, isCurrent), admission)
+	return Admit(s, recreate(s, pod, template, isCurrent), mode)
 }
 
 // Restarted is Successor after kubectl rollout restart, which gives a Deployment's pods a new revision.
-func Restarted(s *cluster.Snapshot, pod *v1.Pod, admission string) *v1.Pod {
+func Restarted(s *cluster.Snapshot, pod *v1.Pod, mode string) *v1.Pod {
 	deployment := DeploymentOf(s, pod)
 	if deployment == nil {
-		return Successor(s, pod, admission)
+		return Successor(s, pod, mode)
 	}
 	own, _ := templateOf(s, pod)
 	template := &deployment.Spec.Template
@@ -40,7 +41,7 @@ func Restarted(s *cluster.Snapshot, pod *v1.Pod, admission string) *v1.Pod {
 	next.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = nextRevision
 	next.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(NextReplicaSet(deployment), appsv1.SchemeGroupVersion.WithKind(cluster.KindReplicaSet))}
 	takePeerRules(next, template)
-	return admit(s, next, admission)
+	return Admit(s, next, mode)
 }
 
 // NextReplicaSet returns the ReplicaSet of a restarted Deployment, with only the selector that the scheduler's default spread reads.
@@ -207,14 +208,11 @@ func DryRunPod(pod *v1.Pod, template *v1.PodTemplateSpec) *v1.Pod {
 	return next
 }
 
-// admit does what the chart's admission policy does.
-func admit(s *cluster.Snapshot, pod *v1.Pod, admission string) *v1.Pod {
-	if admission == "" || s.CannotStamp || cluster.NamesThirdScheduler(pod) {
+// Admit returns a new pod as the cluster's admission would leave it. The webhook is never called for Bulkhead's own pods.
+func Admit(s *cluster.Snapshot, pod *v1.Pod, mode string) *v1.Pod {
+	isOwn := s.IsOwnPod(pod)
+	if !s.Stamping.Works() || isOwn && s.Stamping == cluster.ByWebhook {
 		return pod
 	}
-	namespace := s.NamespaceLabels(pod.Namespace)
-	if admission == v1alpha1.AdmissionRoute && s.Policy.PodGroup(pod, namespace) != nil && !cluster.IsBulkhead(pod) && pod.Spec.SchedulingGroup == nil {
-		pod.Spec.SchedulerName = v1alpha1.SchedulerName
-	}
-	return s.Policy.Stamp(pod, namespace)
+	return admission.Admit(s.Policy, admission.Request{Pod: pod, Namespace: s.NamespaceLabels(pod.Namespace), Mode: mode, IsBulkhead: isOwn})
 }

@@ -56,7 +56,7 @@ controller:
   ownerReferencesNeedDelete: false
   # One replica leads. Every replica serves the webhook.
   replicas: 2
-  # The admission webhook that holds evictions, in groups that have rebalance.holdEvictions. It needs moves.
+  # The admission webhooks. One holds evictions, in groups that have rebalance.holdEvictions, and needs moves. See also admission.stampWith.
   webhook:
     enabled: true
     # The firewall of a private GKE cluster lets the API server reach this port. With hostNetwork it is the kubelet's, so choose another.
@@ -77,11 +77,13 @@ rbac:
   extraRules: []
 
 admission:
-  # Installs the admission policies: the one that stamps only if the cluster serves MutatingAdmissionPolicy.
-  # They touch only namespaces that have the label bulkhead.dev/admission or bulkhead.dev/enforce.
+  # Installs stamping and enforcing. They touch only namespaces that have the label bulkhead.dev/admission or bulkhead.dev/enforce.
   enabled: true
-  # For up to 30 s after it starts, an API server may be unable to stamp. Ignore then admits pods
-  # without a stamp. Fail refuses them in labelled namespaces, also for as long as the CRD is missing.
+  # Policy is a MutatingAdmissionPolicy, and needs Kubernetes 1.36. Webhook is the controller's, and works on every version.
+  # Auto is Policy if Helm sees that the cluster serves that kind, and otherwise Webhook, as under helm template.
+  stampWith: Auto
+  # Pods cannot be stamped while the webhook is down, or by the policy for up to 30 s after an API server starts.
+  # Ignore then admits pods without a stamp. Fail refuses them in labelled namespaces.
   failurePolicy: Ignore
 
 # Both need the Prometheus Operator's CRDs. Set the labels that your Prometheus selects by.

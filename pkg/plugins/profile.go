@@ -54,6 +54,11 @@ func Enable(profile *configv1.KubeSchedulerProfile) {
 	if !lists(p.MultiPoint.Enabled, names.NodeUsage) && !lists(p.MultiPoint.Disabled, names.NodeUsage) {
 		p.MultiPoint.Enabled = append(p.MultiPoint.Enabled, configv1.Plugin{Name: names.NodeUsage, Weight: new(int32(usageWeight))})
 	}
+	// AgentsFirst filters last, and is the first to be asked when no node fits.
+	if !lists(slices.Concat(p.MultiPoint.Enabled, p.MultiPoint.Disabled), names.AgentsFirst) {
+		p.MultiPoint.Enabled = append(p.MultiPoint.Enabled, configv1.Plugin{Name: names.AgentsFirst})
+		p.PostFilter.Enabled = slices.Insert(p.PostFilter.Enabled, 0, configv1.Plugin{Name: names.AgentsFirst})
+	}
 	// NodeGroup filters first, so that a Pending pod's message gives no reasons from other groups' nodes.
 	p.Filter.Enabled = slices.Insert(p.Filter.Enabled, 0, configv1.Plugin{Name: names.NodeGroup})
 	// It binds the pods that overflow, unless the profile may have a binder of its own.

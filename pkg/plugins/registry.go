@@ -17,6 +17,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/grouppodaffinity"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/grouptopologyspread"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/agentsfirst"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/nodeusage"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/nodegroup"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
@@ -55,6 +56,12 @@ func registry(source func(context.Context, fwk.Handle) (placement.Source, error)
 				return nil, err
 			}
 			return nodeusage.New(s.resolver, reader.Current, func() []fwk.ScorePlugin { return s.spreaders }), noArgs(args)
+		}),
+		agentsfirst.Name: all.factory(func(ctx context.Context, args runtime.Object, h fwk.Handle, s *shared) (fwk.Plugin, error) {
+			if err := noArgs(args); err != nil {
+				return nil, err
+			}
+			return agentsfirst.New(ctx, h, s.policies, s.resolver)
 		}),
 		agentroom.Name: func(ctx context.Context, args runtime.Object, h fwk.Handle) (fwk.Plugin, error) {
 			if err := noArgs(args); err != nil {

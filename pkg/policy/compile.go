@@ -45,6 +45,7 @@ func Compile(object *v1alpha1.PlacementPolicy) (*Policy, error) {
 	if object.Spec.Rebalance != nil {
 		p.limits = *object.Spec.Rebalance.DeepCopy()
 	}
+	c.waitForAgents(p, object.Spec.WaitForAgents, spec.Child("waitForAgents"))
 
 	groups := object.Spec.Groups
 	if len(groups) == 0 {

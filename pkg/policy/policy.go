@@ -25,6 +25,9 @@ type Policy struct {
 	exempt      []PodRule
 	exemptNodes []NodeRule
 	limits      v1alpha1.RebalanceLimits
+
+	awaitedAgents []PodRule
+	agentTimeout  time.Duration
 }
 
 // Group is one group of a Policy.

@@ -74,15 +74,31 @@ func termsOnceConfined(own, wanted []v1.NodeSelectorTerm) int {
 	return max(count, len(own))
 }
 
-// tolerate leaves out tolerations that differ from the pod's only in tolerationSeconds, so that its own choice stands.
+// tolerate adds none that another toleration covers. The admission plugin PodTolerationRestriction would drop it at each
+// update of the pod, and validation would then refuse the update.
+//
+// Of two that differ only in tolerationSeconds the first stands, and so the pod's own choice does.
 func tolerate(pod *v1.Pod, groups []*Group) {
+	all, own := slices.Clone(pod.Spec.Tolerations), len(pod.Spec.Tolerations)
 	for _, group := range groups {
-		for _, toleration := range group.Tolerations {
-			if !slices.ContainsFunc(pod.Spec.Tolerations, func(own v1.Toleration) bool { return tolerationEntry(own) == tolerationEntry(toleration) }) {
-				pod.Spec.Tolerations = append(pod.Spec.Tolerations, *toleration.DeepCopy())
-			}
+		all = append(all, group.Tolerations...)
+	}
+	for i := own; i < len(all); i++ {
+		isSame := func(other v1.Toleration) bool { return tolerationEntry(other) == tolerationEntry(all[i]) }
+		isWider := func(other v1.Toleration) bool { return covers(other, all[i]) && !isSame(other) }
+		if slices.IndexFunc(all, isSame) == i && !slices.ContainsFunc(all, isWider) {
+			pod.Spec.Tolerations = append(pod.Spec.Tolerations, *all[i].DeepCopy())
 		}
 	}
+}
+
+// covers reports whether wide tolerates every taint that narrow does, and for at least as long.
+func covers(wide, narrow v1.Toleration) bool {
+	isEqual := func(t v1.Toleration) bool { return t.Operator == "" || t.Operator == v1.TolerationOpEqual }
+	return (wide.Key == narrow.Key || wide.Key == "") &&
+		(wide.Effect == narrow.Effect || wide.Effect == "") &&
+		(wide.Operator == v1.TolerationOpExists || isEqual(wide) && isEqual(narrow) && wide.Value == narrow.Value) &&
+		(wide.TolerationSeconds == nil || narrow.TolerationSeconds != nil && *narrow.TolerationSeconds <= *wide.TolerationSeconds)
 }
 
 // HasOldStamp reports whether the pod carries a stamp that this policy would not give it.

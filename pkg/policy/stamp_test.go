@@ -105,3 +105,30 @@ topologySpread topology.kubernetes.io/zone app=web`
 		t.Error("a constraint that has been altered passes for the stamp's")
 	}
 }
+
+func TestAStampAddsNoTolerationThatAnotherCovers(t *testing.T) {
+	const narrow, forever = "{key: a, value: b, effect: NoSchedule}", "{key: a, value: b, effect: NoExecute}"
+	for _, test := range []struct {
+		own, group string
+		want       int
+	}{
+		{"{operator: Exists}", narrow, 1},
+		{"{key: a, operator: Exists}", narrow, 1},
+		{"{key: a, value: b}", narrow, 1},
+		{"", narrow + ", {key: a, operator: Exists}", 1},
+		{"{key: a, value: b, effect: NoExecute, tolerationSeconds: 5}", forever, 1},
+		{"{key: a, operator: Exists, effect: NoExecute, tolerationSeconds: 5}", forever, 2},
+		{"{key: a, value: c}", narrow, 2},
+		{"{operator: Exists, effect: NoExecute}", narrow, 2},
+		{narrow, "{key: a, operator: Exists}", 2},
+	} {
+		p, err := tryCompile("groups: [{name: app, tolerations: [" + test.group + "]}]")
+		if err != nil {
+			t.Fatal(err)
+		}
+		pod := withSpec(t, ownedPod("ops", "Job", "app=scan"), "{tolerations: ["+test.own+"]}")
+		if got := p.Stamp(pod, nil).Spec.Tolerations; len(got) != test.want {
+			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}

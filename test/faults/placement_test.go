@@ -123,6 +123,8 @@ func TestNeverAWrongPlacement(t *testing.T) {
 		o.pair.takeover(cables[leader].cut)
 		rest()
 		cables[leader].mend()
+		// It has lost its lease, and so is no standby, though it answers as one until it exits.
+		o.cluster.Eventually(func(context.Context) error { return poll.Unless(o.pair.replicas[leader].Exited() != nil) })
 	})
 	for range 3 {
 		o.outage("the standby is cut off, and returns as the leader dies", func(leader int, rest func()) {

@@ -219,7 +219,7 @@ func TestAPlanHolds(t *testing.T) {
 }
 
 func TestTheControllerDoesWhatThePlanSays(t *testing.T) {
-	byController := 0
+	byController, leftOver := 0, 0
 	for seed := range *planSeeds / 2 {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			a := &adoption{Cluster: labtest.Start(t, embedded.Options{}), t: t, dice: rand.New(rand.NewPCG(uint64(seed), 16))}
@@ -242,13 +242,21 @@ func TestTheControllerDoesWhatThePlanSays(t *testing.T) {
 				}
 				return errors.Join(err, a.settled(ctx))
 			})
-			for _, m := range slices.CompactFunc(byHand, func(x, y explain.Move) bool { return x.Workload == y.Workload }) {
+			// Ties can fall otherwise than in the plan's one trial, and leave the controller no room to surge. The nodes must still suffice.
+			again := &explain.Plan{}
+			a.Must(json.Unmarshal(a.plugin("plan", "-o", "json"), again))
+			if len(again.NodesToAdd) > 0 {
+				t.Fatalf("the plan's nodes were too few:\n%s", a.plugin("plan"))
+			}
+			leftOver += max(len(again.Moves)-len(byHand), 0)
+			for _, m := range slices.CompactFunc(again.Moves, func(x, y explain.Move) bool { return x.Workload == y.Workload }) {
 				a.restart(m.Workload)
 			}
 			a.wantPlaced(p)
 		})
 	}
-	if t.Logf("the controller was to make %d moves", byController); byController == 0 {
-		t.Error("the random cases are too poor")
+	t.Logf("the controller was to make %d moves, and left %d of them", byController, leftOver)
+	if byController == 0 || leftOver > byController/10 {
+		t.Error("the random cases are too poor, or the plan is too often wrong")
 	}
 }

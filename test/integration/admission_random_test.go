@@ -113,6 +113,8 @@ func (d stampDice) toleration() v1alpha1.Toleration {
 		{Key: "dedicated", Value: "x", Operator: v1.TolerationOpEqual},
 		{Key: "dedicated", Value: "x", Effect: v1.TaintEffectNoSchedule},
 		{Key: "dedicated", Value: "y", Effect: v1.TaintEffectNoExecute, TolerationSeconds: new(d.Int64N(2))},
+		{Key: "dedicated", Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute, TolerationSeconds: new(d.Int64N(2))},
+		{Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoSchedule},
 		{Key: v1.TaintNodeNotReady, Operator: v1.TolerationOpExists, Effect: v1.TaintEffectNoExecute},
 	}...)
 }
@@ -162,6 +164,12 @@ func (d stampDice) pod() *v1.Pod {
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: "owner", UID: "1", Controller: controller}}
 	}
 	pod.Spec.SchedulerName = anyOf(d, "", v1.DefaultSchedulerName, v1alpha1.SchedulerName)
+	if d.oneIn(20) {
+		pod.Spec.SchedulerName = "volcano"
+	}
+	if d.oneIn(10) {
+		pod.Labels["app.kubernetes.io/name"] = "bulkhead" // which counts only in Bulkhead's namespace
+	}
 	for _, t := range severalOf(d, 0, 2, d.toleration) {
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, v1.Toleration{
 			Key: string(t.Key), Operator: t.Operator, Value: string(t.Value), Effect: t.Effect, TolerationSeconds: t.TolerationSeconds,

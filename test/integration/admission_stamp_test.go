@@ -5,19 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -33,13 +37,40 @@ var stampNamespaces = []struct{ name, labels string }{
 type stampCluster struct {
 	*labtest.Cluster
 	policy *policy.Policy
+	// byWebhook says that the API server has no MutatingAdmissionPolicy.
+	byWebhook bool
 }
 
 func startStampCluster(t testing.TB, without embedded.Parts, flags ...string) *stampCluster {
 	c := &stampCluster{Cluster: labtest.Start(t, embedded.Options{Without: embedded.Processes | without, APIServerFlags: flags})}
+	c.addNamespaces()
+	return c
+}
+
+func (c *stampCluster) addNamespaces() {
 	for _, namespace := range stampNamespaces {
 		c.AddNamespace(namespace.name, namespace.labels)
 	}
+}
+
+// beforePolicies returns the options for an API server that has no MutatingAdmissionPolicy. It is the real 1.34 if
+// OLD_APISERVER names that, as under make test-oldest.
+func beforePolicies() embedded.Options {
+	if binary := os.Getenv("OLD_APISERVER"); binary != "" {
+		return embedded.Options{APIServerBinary: binary}
+	}
+	return embedded.Options{APIServerFlags: []string{"--emulated-version=1.35"}}
+}
+
+func startWebhookCluster(t testing.TB, flags ...string) *stampCluster {
+	options := beforePolicies()
+	options.Without, options.APIServerFlags = embedded.Processes, append(options.APIServerFlags, flags...)
+	c := &stampCluster{Cluster: labtest.Start(t, options), byWebhook: true}
+	c.addNamespaces()
+	var err error
+	c.Controller, err = c.StartController(t.Context())
+	c.Must(err)
+	c.Must(c.Controller.WaitReady(t.Context()))
 	return c
 }
 
@@ -58,7 +89,7 @@ func (c *stampCluster) admit(ctx context.Context, pod *v1.Pod) (*v1.Pod, error) 
 	return c.Client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 }
 
-// want returns what admission should make of the pod. The API server's defaults come from a namespace without the label.
+// want returns what the planner expects admission to make of the pod. The API server's defaults come from a namespace without the label.
 func (c *stampCluster) want(ctx context.Context, pod *v1.Pod) *v1.Pod {
 	namespace, err := c.Client.CoreV1().Namespaces().Get(ctx, pod.Namespace, metav1.GetOptions{})
 	c.Must(err)
@@ -67,14 +98,12 @@ func (c *stampCluster) want(ctx context.Context, pod *v1.Pod) *v1.Pod {
 	plain, err = c.admit(ctx, plain)
 	c.Must(err)
 	plain.Namespace = pod.Namespace
-	switch home := c.policy.PodGroup(plain, namespace.Labels); {
-	case home == nil:
-	case pod.Spec.NodeName != "" && home.PinnedPods != v1alpha1.PinnedAnywhere:
-		return plain
-	case pod.Spec.NodeName == "" && namespace.Labels[v1alpha1.AdmissionLabel] == v1alpha1.AdmissionRoute:
-		plain.Spec.SchedulerName = v1alpha1.SchedulerName
+	s := &cluster.Snapshot{Policy: c.policy, Namespaces: []*v1.Namespace{namespace}}
+	s.Leases = []*coordinationv1.Lease{{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.BulkheadNamespace, Name: cluster.LeaseName}}}
+	if c.byWebhook {
+		s.Stamping = cluster.ByWebhook
 	}
-	return c.policy.Stamp(plain, namespace.Labels)
+	return workload.Admit(s.Index(), plain, s.Admission(pod.Namespace))
 }
 
 // check fails unless admission turns the pod into want.
@@ -139,11 +168,15 @@ func (c *stampCluster) addNeighbours() {
 }
 
 func TestAdmissionEqualsStamp(t *testing.T) {
-	const rounds, podsPerRound = 60, 25
-	c := startStampCluster(t, 0)
+	t.Run("policy", func(t *testing.T) { checkAdmission(t, startStampCluster(t, 0), 60) })
+	t.Run("webhook", func(t *testing.T) { checkAdmission(t, startWebhookCluster(t), 30) })
+}
+
+func checkAdmission(t *testing.T, c *stampCluster, rounds int) {
+	const podsPerRound = 25
 	stamped := 0
 	for round := range rounds {
-		if round == rounds/2 {
+		if round == rounds/2 && !c.byWebhook {
 			c.addNeighbours()
 		}
 		dice := stampDice{rand.New(rand.NewPCG(1, uint64(round)))}

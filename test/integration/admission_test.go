@@ -9,10 +9,13 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -27,10 +30,40 @@ groups:
 - name: app`
 
 func TestAdmissionChoosesPods(t *testing.T) {
-	c := startStampCluster(t, 0, "--feature-gates=GenericWorkload=true")
+	t.Run("policy", func(t *testing.T) {
+		checkChoiceOfPods(t, startStampCluster(t, 0, "--feature-gates=GenericWorkload=true"))
+	})
+	t.Run("webhook", func(t *testing.T) {
+		c := startWebhookCluster(t)
+		checkChoiceOfPods(t, c)
+		checkWithoutTheWebhook(t, c)
+	})
+}
+
+// checkWithoutTheWebhook takes the controller down. Under failurePolicy: Fail, only the pods that it is called for are refused.
+func checkWithoutTheWebhook(t *testing.T, c *stampCluster) {
+	c.Controller.Kill()
+	c.awaitStamp(replicaPod("routed", ""), "")
+	_, err := c.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(t.Context(), cluster.StampWebhookName, types.JSONPatchType,
+		[]byte(`[{"op": "replace", "path": "/webhooks/0/failurePolicy", "value": "Fail"}]`), metav1.PatchOptions{})
+	c.Must(err)
+	c.Eventually(func(ctx context.Context) error {
+		_, err := c.admit(ctx, replicaPod("routed", ""))
+		return poll.Unless(err != nil && strings.Contains(err.Error(), "stamp.bulkhead.dev"))
+	})
+	agent := replicaPod("routed", "")
+	agent.OwnerReferences[0].Kind = "DaemonSet"
+	for _, pod := range []*v1.Pod{replicaPod("default", ""), replicaPod(embedded.BulkheadNamespace, "app.kubernetes.io/name=bulkhead-controller"), agent} {
+		if _, err := c.admit(t.Context(), pod); err != nil {
+			t.Errorf("a pod in %s: %v", pod.Namespace, err)
+		}
+	}
+}
+
+func checkChoiceOfPods(t *testing.T, c *stampCluster) {
 	c.AddNamespace("misspelt", "bulkhead.dev/admission=true")
 	c.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: bulkhead-system, labels: {bulkhead.dev/admission: route, pod-security.kubernetes.io/enforce: privileged}}}")
-	c.SetPolicy(admissionSpec)
+	c.setSpecYAML(t.Context(), admissionSpec)
 	c.awaitStamp(replicaPod(embedded.BulkheadNamespace, ""), "infra")
 
 	const stock, own = v1.DefaultSchedulerName, "app.kubernetes.io/name=bulkhead"
@@ -58,6 +91,15 @@ func TestAdmissionChoosesPods(t *testing.T) {
 		pod := replicaPod(test.namespace, test.labels)
 		if test.change != nil {
 			test.change(pod)
+		}
+		if c.byWebhook && pod.Spec.SchedulingGroup != nil {
+			continue // these versions have no gangs
+		}
+		if c.byWebhook && test.name == "Bulkhead itself" {
+			test.terms = 0
+		}
+		if err := c.check(t.Context(), pod, c.want(t.Context(), pod)); err != nil {
+			t.Errorf("%s: the planner differs: %v", test.name, err)
 		}
 		got, err := c.admit(t.Context(), pod)
 		c.Must(err)

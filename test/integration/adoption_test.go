@@ -83,7 +83,11 @@ func (a adoption) keepReady(want scenario.KeepReady) *observe.Readiness {
 }
 
 func TestChartShapesSettle(t *testing.T) {
-	c := labtest.Start(t, embedded.Options{})
+	var options embedded.Options
+	if os.Getenv("OLD_APISERVER") != "" {
+		options = beforePolicies()
+	}
+	c := labtest.Start(t, options)
 	a := adoption{&moveStory{stage: &stage{c, t}, namespace: "monitoring"}}
 	taint := v1.Taint{Key: "dedicated", Value: "infra", Effect: v1.TaintEffectNoSchedule}
 	for _, zone := range []string{"a", "b", "c"} {

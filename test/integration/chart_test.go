@@ -110,12 +110,13 @@ func TestChartLints(t *testing.T) {
 
 func TestChartRefuses(t *testing.T) {
 	for arg, want := range map[string]string{
-		"--set=replica=3":                                         "'replica' not allowed",
-		"--set=replicas=two":                                      "/replicas",
-		"--set=image.digest=latest":                               "/image/digest",
-		"--set=image.pullPolicy=Sometimes":                        "/image/pullPolicy",
-		"--set=config.leaderElection.resourceName=kube-scheduler": "'resourceName' not allowed",
-		"--kube-version=v1.33.9":                                  "requires kubeVersion",
+		"--set=replica=3":                                            "'replica' not allowed",
+		"--set=replicas=two":                                         "/replicas",
+		"--set=image.digest=latest":                                  "/image/digest",
+		"--set=image.pullPolicy=Sometimes":                           "/image/pullPolicy",
+		"--set=config.leaderElection.resourceName=kube-scheduler":    "'resourceName' not allowed",
+		"--set=admission.stampWith=Webhook,controller.enabled=false": "Webhook needs controller.enabled",
+		"--kube-version=v1.33.9":                                     "requires kubeVersion",
 	} {
 		if _, err := helm(t, "template", "bulkhead", chartDir, "--kube-version=1.37.0", arg); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got error %v, want %q", arg, err, want)
@@ -123,15 +124,31 @@ func TestChartRefuses(t *testing.T) {
 	}
 }
 
-func TestChartInstallsAdmissionWhereServed(t *testing.T) {
-	for args, want := range map[string]bool{
-		admissionServed: true,
-		admissionServed + " --set=admission.enabled=false": false,
-		"--kube-version=v1.34.1-eks-113cf36":               false,
+func TestChartChoosesHowToStamp(t *testing.T) {
+	// Given a cluster, Helm knows its kinds. Otherwise it knows only versions.
+	const oldCluster = "--kube-version=v1.34.1-eks-113cf36 --api-versions=v1/Pod"
+	for args, want := range map[string]string{
+		admissionServed: "Policy",
+		oldCluster:      "Webhook",
+		"":              "Webhook",
+		admissionServed + " --set=admission.enabled=false":     "",
+		admissionServed + " --set=admission.stampWith=Webhook": "Webhook",
+		admissionServed + " --set=admission.stampWith=null":    "Policy",
+		"--set=admission.stampWith=Policy":                     "Policy",
+		"--set=controller.moves=false":                         "Webhook",
+		"--set=controller.enabled=false":                       "Policy",
+		oldCluster + " --set=controller.webhook.enabled=false": "",
 	} {
-		objects := renderChart(t, strings.Fields(args)...)
-		if (objects["MutatingAdmissionPolicy/bulkhead"] != nil) != want || (objects["MutatingAdmissionPolicyBinding/bulkhead"] != nil) != want {
-			t.Errorf("%s: admission installed = %t, want %t", args, !want, want)
+		objects, got := renderChart(t, strings.Fields(args)...), ""
+		if objects["MutatingAdmissionPolicy/bulkhead"] != nil && objects["MutatingAdmissionPolicyBinding/bulkhead"] != nil {
+			got += "Policy"
+		}
+		if objects["MutatingWebhookConfiguration/bulkhead-stamp"] != nil && objects["Service/bulkhead-webhook"] != nil &&
+			strings.Contains(fmt.Sprint(objects["Deployment/bulkhead-controller"]), "--webhook-address") {
+			got += "Webhook"
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", args, got, want)
 		}
 	}
 }
@@ -155,7 +172,7 @@ func TestChartWebhookValues(t *testing.T) {
 		t.Error("want a webhook, and the same objects each time the chart is rendered")
 	}
 	for _, off := range []string{"controller.webhook.enabled=false", "controller.moves=false", "controller.webhook=null"} {
-		if objects := renderChart(t, "--set="+off); objects[configuration] != nil || strings.Contains(fmt.Sprint(objects["Deployment/bulkhead-controller"]), "webhook") {
+		if objects := renderChart(t, admissionServed, "--set="+off); objects[configuration] != nil || strings.Contains(fmt.Sprint(objects["Deployment/bulkhead-controller"]), "webhook") {
 			t.Errorf("with %s there is still a webhook", off)
 		}
 	}

@@ -42,7 +42,7 @@ func awaitStatus(c *labtest.Cluster, want string) (policy *v1alpha1.PlacementPol
 }
 
 func TestControllerReports(t *testing.T) {
-	c := labtest.Start(t, embedded.Options{Without: embedded.Controllers | embedded.Kubelets | embedded.DefaultScheduler | embedded.Admission})
+	c := labtest.Start(t, embedded.Options{Without: embedded.Controllers | embedded.Kubelets | embedded.DefaultScheduler})
 	s := &stage{c, t}
 	c.AddNamespace("dns", v1alpha1.AdmissionLabel+"=stamp")
 	c.AddNodes(labtest.Node("app", "1", ""))

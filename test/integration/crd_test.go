@@ -99,6 +99,8 @@ var policyFaults = []struct{ name, spec, want string }{
 	{"the controller's own zone", specWithGroup("rebalance: {timeZone: Local}"), "timeZone is a name from the IANA database"},
 	{"negative holdEvictions", specWithGroup("rebalance: {holdEvictions: -1s}"), "holdEvictions is a duration"},
 	{"negative rebalance.after", specWithGroup("rebalance: {after: -1s}"), "after is a duration"},
+	{"no agents", "{waitForAgents: {agents: []}, groups: [{name: app}]}", "agents in body should have at least 1 items"},
+	{"no time for agents", "{waitForAgents: {agents: [{namespaces: [mesh]}], timeout: 0s}, groups: [{name: app}]}", "timeout is a duration from 1s to 1h"},
 	{"no moves", "{rebalance: {maxMoves: 0}, groups: [{name: app}]}", "greater than or equal to 1"},
 	{"bad pinnedPods", specWithGroup("pinnedPods: Everywhere"), `supported values: "InGroup", "Anywhere"`},
 	{"bad exempt node", "{exemptNodes: [{label: a=b}], groups: [{name: app}]}", "not a label key"},

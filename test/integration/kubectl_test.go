@@ -35,7 +35,7 @@ func TestKubectl(t *testing.T) {
 	for name, command := range map[string]func(*kubectlScript, []string){
 		"cluster": (*kubectlScript).start, "node": (*kubectlScript).node, "apply": (*kubectlScript).apply,
 		"patch": (*kubectlScript).patch, "delete": (*kubectlScript).remove, "stop-bulkhead": (*kubectlScript).stopBulkhead,
-		"await-policy": (*kubectlScript).awaitPolicy, "await-available": (*kubectlScript).awaitAvailable,
+		"await-policy": (*kubectlScript).awaitPolicy, "await-unstamped": (*kubectlScript).awaitUnstamped, "await-available": (*kubectlScript).awaitAvailable,
 		"exits": (*kubectlScript).exits, "await": (*kubectlScript).await, "complete": (*kubectlScript).complete,
 	} {
 		commands[name] = func(ts *testscript.TestScript, _ bool, args []string) {
@@ -147,6 +147,11 @@ func (s *kubectlScript) awaitPolicy(args []string) {
 		}
 		return nil
 	})
+}
+
+// await-unstamped NAMESPACE waits until admission no longer stamps the namespace's pods.
+func (s *kubectlScript) awaitUnstamped(args []string) {
+	(&stampCluster{Cluster: s.cluster}).awaitStamp(labtest.Pod(args[0], "probe", "0", ""), "")
 }
 
 // await-available NAMESPACE DEPLOYMENT waits until it is fully rolled out.

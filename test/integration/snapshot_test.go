@@ -105,6 +105,7 @@ func TestSnapshots(t *testing.T) {
 			})
 		}
 	})
+	t.Run("status --watch follows the cluster", func(t *testing.T) { watchStatus(t, c.For(t), reader) })
 }
 
 // watchStatus adds a node while status --watch runs, and waits for the view that has the node.

@@ -25,13 +25,22 @@ type Backend struct {
 	Karpenter Karpenter
 }
 
+var apiServerFlagsFor = map[scenario.Requirement][]string{
+	scenario.StampWebhook:             {"--emulated-version=1.35"},
+	scenario.PodTolerationRestriction: {"--enable-admission-plugins=PodTolerationRestriction"},
+}
+
 // Start implements backend.Backend.
 func (b *Backend) Start(ctx context.Context, s *scenario.Scenario) (backend.Cluster, error) {
 	needsKarpenter := slices.Contains(s.Spec.Requires, scenario.Karpenter)
 	if needsKarpenter && b.Karpenter.Binary == "" {
 		return nil, &backend.UnsupportedError{Reason: "it needs Karpenter: run make test-karpenter, or pass --karpenter"}
 	}
-	cluster, err := Start(ctx, Options{})
+	var options Options
+	for _, requirement := range s.Spec.Requires {
+		options.APIServerFlags = append(options.APIServerFlags, apiServerFlagsFor[requirement]...)
+	}
+	cluster, err := Start(ctx, options)
 	if err != nil {
 		return nil, err
 	}

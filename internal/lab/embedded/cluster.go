@@ -48,7 +48,7 @@ const (
 	// Metrics is metrics.k8s.io, which the lab's own process serves.
 	Metrics
 	// CRD, RBAC and Admission are installed from the files that users install. RBAC includes the
-	// namespace, the ServiceAccounts and the eviction webhook. Admission is installed as far as the API server serves it.
+	// namespace, the ServiceAccounts and the eviction webhook. Admission has the stamping webhook where the API server needs it.
 	CRD
 	RBAC
 	Admission

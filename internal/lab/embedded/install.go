@@ -51,13 +51,13 @@ func installFile() ([]*unstructured.Unstructured, error) {
 
 // Install applies CRD, RBAC and Admission, as far as they are among the parts. It can add what a cluster
 // was started without, or restore it. Given both CRD and Admission, it returns only once pods are
-// stamped; the cluster must then have no policy.
+// stamped; the cluster must then have no policy. Before Kubernetes 1.36, pods are stamped only while a controller runs.
 func (c *Cluster) Install(ctx context.Context, parts Parts) error {
 	objects, err := installFile()
 	if err != nil {
 		return err
 	}
-	stamps := parts&(CRD|Admission) == CRD|Admission
+	lacksPolicies := false
 	// The API server takes up to 30 s to notice a CRD that comes after the admission policy.
 	for _, part := range []Parts{CRD, RBAC, Admission} {
 		for _, object := range objects {
@@ -66,16 +66,30 @@ func (c *Cluster) Install(ctx context.Context, parts Parts) error {
 			}
 			offerToHelm(object)
 			if err := c.Objects.Apply(ctx, object); part == Admission && meta.IsNoMatchError(err) {
-				stamps = false
+				lacksPolicies = true
 			} else if err != nil {
 				return fmt.Errorf("install Bulkhead: %w", err)
 			}
 		}
 	}
-	if !stamps {
+	if lacksPolicies {
+		return c.installStampWebhook(ctx)
+	}
+	if parts&(CRD|Admission) != CRD|Admission {
 		return nil
 	}
 	return c.proveAdmission(ctx)
+}
+
+func (c *Cluster) installStampWebhook(ctx context.Context) error {
+	objects, err := apply.Parse("stamp-webhook.yaml", bytes.NewReader(manifests.StampWebhook))
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		offerToHelm(object)
+	}
+	return c.Objects.Apply(ctx, objects...)
 }
 
 // offerToHelm lets `helm install bulkhead` take the object over, so that users can rehearse it.

@@ -36,6 +36,14 @@ const Karpenter Requirement = "Karpenter"
 // Metrics is a metrics.k8s.io that goes by UsageAnnotation.
 const Metrics Requirement = "Metrics"
 
+// StampWebhook is an API server that emulates Kubernetes 1.35, so that the controller's webhook stamps pods.
+const StampWebhook Requirement = "StampWebhook"
+
+// PodTolerationRestriction is the admission plugin of that name, which AKS runs.
+const PodTolerationRestriction Requirement = "PodTolerationRestriction"
+
+var requirements = []Requirement{Karpenter, Metrics, StampWebhook, PodTolerationRestriction}
+
 // Spec is the cluster at the start, and the steps.
 type Spec struct {
 	Description string        `json:"description,omitempty"`

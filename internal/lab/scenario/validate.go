@@ -61,8 +61,8 @@ func (v *validator) scenario(s *Scenario) {
 		v.text(name, s.Metadata.Name, validation.IsDNS1123Label)
 	}
 	for i, requirement := range s.Spec.Requires {
-		if requirement != Karpenter && requirement != Metrics {
-			v.add(field.NotSupported(spec.Child("requires").Index(i), requirement, []Requirement{Karpenter, Metrics}))
+		if !slices.Contains(requirements, requirement) {
+			v.add(field.NotSupported(spec.Child("requires").Index(i), requirement, requirements))
 		}
 	}
 	v.nodes, v.groups = sets.New[string](), sets.New[string]()

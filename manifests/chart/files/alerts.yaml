@@ -86,3 +86,10 @@ groups:
     annotations:
       summary: A group holds evictions, and the API server does not reach Bulkhead's webhook.
       description: Evictions go ahead without waiting for a successor. Run `kubectl bulkhead audit`.
+  - alert: BulkheadNotStamping
+    expr: min(bulkhead_controller_stamping) == 0
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: Namespaces have the admission label, and nothing stamps their new pods.
+      description: New pods can land outside their group. Run `kubectl bulkhead audit`.

@@ -1125,6 +1125,217 @@ spec:
                       that are under way.
                     type: boolean
                 type: object
+              waitForAgents:
+                description: waitForAgents keeps other pods off a new node until the
+                  named DaemonSets are Ready there.
+                properties:
+                  agents:
+                    description: agents match the pod templates of DaemonSets. A new
+                      node waits for each such DaemonSet that should run there.
+                    items:
+                      description: PodRule matches the pods that satisfy every field
+                        given.
+                      properties:
+                        namespaceSelector:
+                          description: namespaceSelector must match the labels of
+                            the pod's namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions must all hold.
+                              items:
+                                description: LabelRequirement is one condition on
+                                  a label.
+                                properties:
+                                  key:
+                                    description: key is the label to look at.
+                                    maxLength: 317
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: 'not a label key: use a name of up
+                                        to 63 letters, digits, ''-'', ''_'' or ''.''
+                                        with an optional DNS prefix, such as ''example.com/pool'''
+                                      rule: '!format.qualifiedName().validate(self).hasValue()'
+                                  operator:
+                                    description: operator relates the label to values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: values for In and NotIn.
+                                    items:
+                                      description: LabelValue is the value of a Kubernetes
+                                        label.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label value: use letters,
+                                          digits, ''-'', ''_'' or ''.'', beginning
+                                          and ending with a letter or digit'
+                                        rule: '!format.labelValue().validate(self).hasValue()'
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 8
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                description: LabelValue is the value of a Kubernetes
+                                  label.
+                                maxLength: 63
+                                type: string
+                                x-kubernetes-validations:
+                                - message: 'not a label value: use letters, digits,
+                                    ''-'', ''_'' or ''.'', beginning and ending with
+                                    a letter or digit'
+                                  rule: '!format.labelValue().validate(self).hasValue()'
+                              description: matchLabels must all be present with these
+                                values.
+                              maxProperties: 8
+                              type: object
+                              x-kubernetes-validations:
+                              - message: 'a key is not a label key: use a name of
+                                  up to 63 letters, digits, ''-'', ''_'' or ''.''
+                                  with an optional DNS prefix, such as ''example.com/tier'''
+                                rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty selector would match everything: set
+                              matchLabels or matchExpressions, or remove it'
+                            rule: has(self.matchLabels) && size(self.matchLabels)
+                              > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                              > 0
+                        namespaces:
+                          description: namespaces of which the pod must be in one.
+                          items:
+                            description: NamespaceName is the name of a namespace.
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'not a namespace name: use lower-case letters,
+                                digits and ''-''; to match many namespaces use namespaceSelector'
+                              rule: '!format.dns1123Label().validate(self).hasValue()'
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        podSelector:
+                          description: podSelector must match the pod's labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions must all hold.
+                              items:
+                                description: LabelRequirement is one condition on
+                                  a label.
+                                properties:
+                                  key:
+                                    description: key is the label to look at.
+                                    maxLength: 317
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: 'not a label key: use a name of up
+                                        to 63 letters, digits, ''-'', ''_'' or ''.''
+                                        with an optional DNS prefix, such as ''example.com/pool'''
+                                      rule: '!format.qualifiedName().validate(self).hasValue()'
+                                  operator:
+                                    description: operator relates the label to values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: values for In and NotIn.
+                                    items:
+                                      description: LabelValue is the value of a Kubernetes
+                                        label.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label value: use letters,
+                                          digits, ''-'', ''_'' or ''.'', beginning
+                                          and ending with a letter or digit'
+                                        rule: '!format.labelValue().validate(self).hasValue()'
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 8
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                description: LabelValue is the value of a Kubernetes
+                                  label.
+                                maxLength: 63
+                                type: string
+                                x-kubernetes-validations:
+                                - message: 'not a label value: use letters, digits,
+                                    ''-'', ''_'' or ''.'', beginning and ending with
+                                    a letter or digit'
+                                  rule: '!format.labelValue().validate(self).hasValue()'
+                              description: matchLabels must all be present with these
+                                values.
+                              maxProperties: 8
+                              type: object
+                              x-kubernetes-validations:
+                              - message: 'a key is not a label key: use a name of
+                                  up to 63 letters, digits, ''-'', ''_'' or ''.''
+                                  with an optional DNS prefix, such as ''example.com/tier'''
+                                rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'an empty selector would match everything: set
+                              matchLabels or matchExpressions, or remove it'
+                            rule: has(self.matchLabels) && size(self.matchLabels)
+                              > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                              > 0
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'empty pod rule: set namespaces, namespaceSelector
+                          or podSelector'
+                        rule: has(self.namespaces) || has(self.namespaceSelector)
+                          || has(self.podSelector)
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  timeout:
+                    description: timeout is the age at which a node takes pods in
+                      any case. Defaults to 5m.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: timeout is a duration from 1s to 1h, such as 90s or
+                        5m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('1s') && duration(self) <= duration('1h')
+                required:
+                - agents
+                type: object
             required:
             - groups
             type: object

@@ -25,6 +25,14 @@
  r.key in ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'] && r.operator in ['In', 'Exists'])
 {{- end }}
 
+{{/* The toleration named wide tolerates every taint that the given one does, and for at least as long. */}}
+{{- define "bulkhead.covers" -}}
+wide.?key.orValue('') in ['', {{ . }}.?key.orValue('')] && wide.?effect.orValue('') in ['', {{ . }}.?effect.orValue('')] &&
+(wide.?operator.orValue('') == 'Exists' || wide.?operator.orValue('') in ['', 'Equal'] &&
+  {{ . }}.?operator.orValue('') != 'Exists' && wide.?value.orValue('') == {{ . }}.?value.orValue('')) &&
+(!has(wide.tolerationSeconds) || has({{ . }}.tolerationSeconds) && {{ . }}.tolerationSeconds <= wide.tolerationSeconds)
+{{- end }}
+
 {{/* The entries of a stamp's record, for a requirement r, a toleration t, and a rule that spreads. */}}
 {{- define "bulkhead.requirementEntry" -}}
 ['nodeAffinity', string(r.key), string(r.operator)].join(' ') + (size(r.?values.orValue([])) == 0 ? '' : ' ' + r.values.join(' '))

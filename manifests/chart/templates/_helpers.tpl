@@ -21,9 +21,27 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- mergeOverwrite (deepCopy .Values.config) $fixed | toYaml }}
 {{- end }}
 
-{{/* Not empty if the admission policy is to be installed. */}}
-{{- define "bulkhead.admits" -}}
-{{- if and .Values.admission.enabled (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy") }}true{{ end }}
+{{/*
+What stamps new pods: Policy, Webhook or nothing. helm template knows nothing of the cluster, and so gets the webhook,
+which works on every version. Without the controller there is only the policy, so the version has to decide.
+*/}}
+{{- define "bulkhead.stampWith" -}}
+{{- $wanted := .Values.admission.stampWith | default "Auto" }}
+{{- $canServe := and (.Values.controller).enabled ((.Values.controller).webhook).enabled }}
+{{- $served := .Capabilities.APIVersions }}
+{{- if not .Values.admission.enabled }}
+{{- else if and (eq $wanted "Webhook") (not $canServe) }}
+{{- fail "admission.stampWith: Webhook needs controller.enabled and controller.webhook.enabled" }}
+{{- else if ne $wanted "Auto" }}{{ $wanted }}
+{{- else if $served.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy" }}Policy
+{{- else if $canServe }}Webhook
+{{- else if and (not ($served.Has "v1/Pod")) (semverCompare ">=1.36.0-0" .Capabilities.KubeVersion.Version) }}Policy
+{{- end }}
+{{- end }}
+
+{{/* Not empty if the controller is to serve any webhook. */}}
+{{- define "bulkhead.servesWebhooks" -}}
+{{- if or (include "bulkhead.holdsEvictions" .) (eq (include "bulkhead.stampWith" .) "Webhook") }}true{{ end }}
 {{- end }}
 
 {{/* Not empty if the controller is to serve the eviction webhook. */}}
@@ -32,16 +50,19 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- end }}
 
 {{/* What the controller's webhooks share. */}}
-{{- define "bulkhead.webhook" -}}
+{{- define "bulkhead.webhookClient" -}}
 admissionReviewVersions: [v1]
 clientConfig:
   service: {name: bulkhead-webhook, namespace: {{ .Release.Namespace | quote }}}
   {{- with .Values.controller.webhook.caBundle }}
   caBundle: {{ . | quote }}
   {{- end }}
+timeoutSeconds: 3
+{{- end }}
+{{- define "bulkhead.webhook" -}}
+{{ include "bulkhead.webhookClient" . }}
 # If the controller is down or slow, requests go ahead as they would without it.
 failurePolicy: Ignore
-timeoutSeconds: 3
 sideEffects: NoneOnDryRun
 {{- end }}
 

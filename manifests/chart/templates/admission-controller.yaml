@@ -59,10 +59,12 @@ spec:
   - name: otherLabels
     expression: |-
       variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'rollouts-pod-template-hash', 'bulkhead.dev/moving']), value))
+  # OpenShift's SecurityContextConstraints write the last two whenever a pod is updated.
   - name: otherAnnotations
     expression: |-
       variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
-        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost']), value))
+        !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost',
+          'openshift.io/scc', 'security.openshift.io/validated-scc-subject-type']), value))
   - name: otherOwners
     expression: |-
       variables.both.map(m, m.?ownerReferences.orValue([]).filter(owner, !(owner.kind in ['Deployment', 'Rollout', 'ReplicaSet'])))
@@ -76,7 +78,9 @@ spec:
       variables.otherLabels[0] == variables.otherLabels[1] && variables.otherAnnotations[0] == variables.otherAnnotations[1] &&
       variables.otherOwners[0] == variables.otherOwners[1] && (variables.hasController[0] || !variables.hasController[1])
     reason: Forbidden
-    message: bulkhead-controller may change only the labels, annotations and owner reference of a move
+    message: >-
+      bulkhead-controller may change only the labels, annotations and owner reference of a move. The likely cause is a mutating
+      webhook or policy, such as Kyverno's, that changes pods on update: have that skip the ServiceAccount bulkhead-controller
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -1,5 +1,5 @@
-{{- if include "bulkhead.admits" . }}
-# Writes a group's rules into new pods. It is Stamp of pkg/policy in CEL, and a test holds the two equal.
+{{- if eq (include "bulkhead.stampWith" .) "Policy" }}
+# Writes a group's rules into new pods. It is Admit of internal/admission in CEL, and a test holds the two equal.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
 metadata:
@@ -139,11 +139,18 @@ spec:
   - name: tolerationEntries
     expression: |-
       variables.groupTolerations.map(t, {{ include "bulkhead.tolerationEntry" . }})
-  # Indexes into groupTolerations.
+  - name: allTolerations
+    expression: |-
+      dyn(object.spec.?tolerations.orValue([]).transformList(i, t, !(variables.givenTolerations[i] in variables.stale), t)) + dyn(variables.groupTolerations)
+  - name: allEntries
+    expression: variables.givenTolerations.filter(entry, !(entry in variables.stale)) + variables.tolerationEntries
+  # Indexes into groupTolerations. PodTolerationRestriction would drop one that another covers, and so fail every update of the pod.
   - name: newTolerations
     expression: |-
       variables.tolerationEntries.transformList(i, entry,
-        i == variables.tolerationEntries.indexOf(entry) && (!(entry in variables.givenTolerations) || entry in variables.stale), i)
+        i == variables.tolerationEntries.indexOf(entry) && (!(entry in variables.givenTolerations) || entry in variables.stale) &&
+        !variables.allTolerations.exists(j, wide, variables.allEntries[j] != entry &&
+          {{- include "bulkhead.covers" "variables.groupTolerations[i]" | nindent 10 }}), i)
 
   # Required spread. Preferred spread is not stamped, since Karpenter buys nodes to satisfy preferences.
   - name: spread

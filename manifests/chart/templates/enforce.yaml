@@ -31,7 +31,7 @@ spec:
   # Anyone can write the annotation, so it counts only where admission would have corrected it.
   - name: isStamped
     expression: |-
-      {{- if include "bulkhead.admits" . }}
+      {{- if include "bulkhead.stampWith" . }}
       variables.namespaceLabels[?'bulkhead.dev/admission'].orValue('') in ['stamp', 'route'] && variables.stampedFor == variables.home.name
       {{- else }}
       false
@@ -61,7 +61,7 @@ spec:
     reason: Forbidden
     messageExpression: >-
       variables.subject + 'it is neither stamped nor for Bulkhead: set spec.schedulerName to bulkhead
-      {{- if include "bulkhead.admits" . }}, or label the namespace bulkhead.dev/admission=route{{ end }}'
+      {{- if include "bulkhead.stampWith" . }}, or label the namespace bulkhead.dev/admission=route{{ end }}'
 {{- range $mode, $action := dict "warn" "Warn" "deny" "Deny" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1

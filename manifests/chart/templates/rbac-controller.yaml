@@ -20,7 +20,15 @@ rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies/status]
   verbs: [update]
+# The stamping webhook reads a namespace that its cache does not show as labelled yet.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
 # What the planner reads.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, mutatingwebhookconfigurations]
+  resourceNames: [bulkhead, bulkhead-stamp]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, resourcequotas, services]
   verbs: [list, watch]

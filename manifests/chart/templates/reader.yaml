@@ -19,7 +19,7 @@ rules:
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   verbs: [list]
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [mutatingadmissionpolicies]
+  resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings]
   resourceNames: [bulkhead]
   verbs: [list]
 - apiGroups: [apps]

@@ -1,5 +1,5 @@
-{{- if include "bulkhead.holdsEvictions" . }}
-# The controller fills this Secret in, and writes caBundle and path into the webhook below. The chart sets none of those
+{{- if include "bulkhead.servesWebhooks" . }}
+# The controller fills this Secret in, and writes caBundle and path into the webhooks. The chart sets none of those
 # fields, so a GitOps tool sees no difference.
 apiVersion: v1
 kind: Secret
@@ -20,6 +20,7 @@ spec:
   selector: {app.kubernetes.io/name: bulkhead-controller}
   ports:
   - {name: webhook, port: 443, targetPort: webhook}
+{{- if include "bulkhead.holdsEvictions" . }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -70,6 +71,7 @@ metadata:
   annotations:
     helm.sh/hook: pre-delete
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -81,6 +83,10 @@ rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   resourceNames: [bulkhead-webhook]
+  verbs: [list, watch, update]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations]
+  resourceNames: [bulkhead-stamp]
   verbs: [list, watch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -123,7 +129,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-webhoo
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: {{ .Release.Namespace | quote }}}
 ---
-# The right to update a webhook would let the controller see, or refuse, any request in the cluster.
+# The right to update a webhook would let the controller see, change or refuse any request in the cluster.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -137,7 +143,7 @@ spec:
     objectSelector: {}
     namespaceSelector: {}
     resourceRules:
-    - {apiGroups: [admissionregistration.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [validatingwebhookconfigurations], scope: Cluster}
+    - {apiGroups: [admissionregistration.k8s.io], apiVersions: [v1], operations: [UPDATE], resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations], scope: Cluster}
   matchConditions:
   - name: controller
     expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:bulkhead-controller'
@@ -146,6 +152,7 @@ spec:
       object.webhooks.size() == oldObject.webhooks.size() && object.webhooks.all(i, webhook,
         webhook.rules == oldObject.webhooks[i].rules && webhook.failurePolicy == oldObject.webhooks[i].failurePolicy &&
         webhook.namespaceSelector == oldObject.webhooks[i].namespaceSelector && webhook.timeoutSeconds == oldObject.webhooks[i].timeoutSeconds &&
+        webhook.objectSelector == oldObject.webhooks[i].objectSelector && webhook.?matchConditions == oldObject.webhooks[i].?matchConditions &&
         webhook.clientConfig.service.name == oldObject.webhooks[i].clientConfig.service.name &&
         webhook.clientConfig.service.namespace == oldObject.webhooks[i].clientConfig.service.namespace)
     reason: Forbidden

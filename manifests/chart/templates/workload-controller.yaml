@@ -23,7 +23,7 @@ spec:
       serviceAccountName: bulkhead-controller
       {{- include "bulkhead.podSpec" . | nindent 6 }}
       {{- include "bulkhead.spread" "bulkhead-controller" | nindent 6 }}
-      {{- if and (include "bulkhead.holdsEvictions" .) .Values.controller.webhook.hostNetwork }}
+      {{- if and (include "bulkhead.servesWebhooks" .) .Values.controller.webhook.hostNetwork }}
       hostNetwork: true
       {{- end }}
       containers:
@@ -33,7 +33,7 @@ spec:
         args:
         - --leader-elect-resource-namespace={{ .Release.Namespace }}
         - --moves={{ .Values.controller.moves | default false }}
-        {{- if include "bulkhead.holdsEvictions" . }}
+        {{- if include "bulkhead.servesWebhooks" . }}
         - --webhook-address=:{{ .Values.controller.webhook.port }}
         {{- with .Values.controller.webhook.certificateSecret }}
         - {{ printf "--webhook-certificate-secret=%s" . | quote }}
@@ -44,7 +44,7 @@ spec:
         {{- end }}
         ports:
         - {name: http, containerPort: 8080}
-        {{- if include "bulkhead.holdsEvictions" . }}
+        {{- if include "bulkhead.servesWebhooks" . }}
         - {name: webhook, containerPort: {{ .Values.controller.webhook.port }}}
         {{- end }}
         livenessProbe:

@@ -61,6 +61,10 @@ type PlacementPolicySpec struct {
 	// +optional
 	Rebalance *RebalanceLimits `json:"rebalance,omitempty"`
 
+	// waitForAgents keeps other pods off a new node until the named DaemonSets are Ready there.
+	// +optional
+	WaitForAgents *WaitForAgents `json:"waitForAgents,omitempty"`
+
 	// groups is ordered: a node, and likewise a pod, belongs to the first group that matches it.
 	// The last group has no nodes and no pods, and takes the rest.
 	// +required

@@ -7,5 +7,6 @@ const (
 	GroupTopologySpread = "GroupTopologySpread"
 	GroupPodAffinity    = "GroupPodAffinity"
 	AgentRoom           = "AgentRoom"
+	AgentsFirst         = "AgentsFirst"
 	NodeUsage           = "NodeUsage"
 )

@@ -82,7 +82,7 @@ func (s *search) run(ctx context.Context, triedAtHome bool) *Placement {
 	return home
 }
 
-// hasRoom takes an error for room, so that the cycle meets it too, and reports it.
+// hasRoom takes an error for room, so that the cycle meets it too, and reports it. A node that only waits for its agents has room.
 func (s *search) hasRoom(ctx context.Context, state fwk.CycleState, p *Placement, group *policy.Group, allowed *fwk.PreFilterResult) bool {
 	nodes := slices.DeleteFunc(s.undecided[group], func(node fwk.NodeInfo) bool {
 		return !allowed.AllNodes() && !allowed.NodeNames.Has(node.Node().Name)
@@ -93,7 +93,8 @@ func (s *search) hasRoom(ctx context.Context, state fwk.CycleState, p *Placement
 	s.handle.Parallelizer().Until(ctx, len(nodes), func(i int) {
 		if !found.Load() {
 			statuses[i] = s.handle.RunFilterPluginsWithNominatedPods(ctx, state, s.pod, nodes[i])
-			if !statuses[i].IsRejected() && len(extenders) == 0 {
+			awaitsAgents := statuses[i].IsRejected() && statuses[i].Plugin() == names.AgentsFirst
+			if awaitsAgents || !statuses[i].IsRejected() && len(extenders) == 0 {
 				found.Store(true)
 			}
 		}

@@ -17,6 +17,13 @@ var Overflows = metrics.NewCounterVec(&metrics.CounterOpts{
 	StabilityLevel: metrics.ALPHA,
 }, []string{"from", "to"})
 
+// AgentTimeouts counts the nodes that have stopped waiting for their agents. Every replica counts each.
+var AgentTimeouts = metrics.NewCounter(&metrics.CounterOpts{
+	Name:           "bulkhead_agent_wait_timeouts_total",
+	Help:           "New nodes that reached waitForAgents.timeout before their agents were Ready.",
+	StabilityLevel: metrics.ALPHA,
+})
+
 var (
 	policyGeneration = gauge("bulkhead_policy_generation", "Generation of the PlacementPolicy in force, or 0 if there is none.")
 	policyUsable     = gauge("bulkhead_policy_usable", "0 while the PlacementPolicy is unread or cannot be used, so that only agents are placed; otherwise 1.")
@@ -52,7 +59,7 @@ type collector struct {
 
 var registered = sync.OnceValue(func() *collector {
 	c := &collector{}
-	legacyregistry.MustRegister(Overflows)
+	legacyregistry.MustRegister(Overflows, AgentTimeouts)
 	legacyregistry.CustomMustRegister(c)
 	return c
 })

@@ -55,6 +55,9 @@ func Profile(profile *config.KubeSchedulerProfile) error {
 	if ours := slices.Index(postFilter, names.NodeGroup); ours >= 0 && ours < slices.Index(postFilter, intree.DefaultPreemption) {
 		problems = append(problems, errors.New("NodeGroup would overflow before preemption is tried at home: list DefaultPreemption before it in plugins.postFilter.enabled"))
 	}
+	if p.uses(names.AgentsFirst) && slices.Index(postFilter, names.AgentsFirst) != 0 {
+		problems = append(problems, errors.New("a pod that only waits for agents would preempt or overflow: list AgentsFirst first in plugins.postFilter.enabled"))
+	}
 	if len(problems) > 0 {
 		return fmt.Errorf("profile %q: %w", profile.SchedulerName, errors.Join(problems...))
 	}

@@ -1,0 +1,94 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+)
+
+// The names of the chart's objects that stamp new pods.
+const (
+	// StampPolicyName is that of the MutatingAdmissionPolicy and its binding.
+	StampPolicyName = "bulkhead"
+	// StampWebhookName is that of the MutatingWebhookConfiguration.
+	StampWebhookName = "bulkhead-stamp"
+)
+
+// Stamping is what stamps and routes the new pods of labelled namespaces. Before Bulkhead is installed, it is what will.
+type Stamping int
+
+// The ways of stamping, and of failing to.
+const (
+	ByPolicy Stamping = iota
+	ByWebhook
+	// StampingMissing is an installation that has neither the policy with its binding, nor the webhook.
+	StampingMissing
+	// WebhookDown is a webhook that the API server does not reach.
+	WebhookDown
+)
+
+// String returns the name that JSON output and the policy's Ready condition have.
+func (s Stamping) String() string {
+	return [...]string{ByPolicy: "Policy", ByWebhook: "Webhook", StampingMissing: "AdmissionMissing", WebhookDown: "AdmissionUnreachable"}[s]
+}
+
+// Works reports whether new pods are stamped.
+func (s Stamping) Works() bool {
+	return s == ByPolicy || s == ByWebhook
+}
+
+func stampingOf(hasPolicy, hasWebhook bool) Stamping {
+	switch {
+	case hasPolicy:
+		return ByPolicy
+	case hasWebhook:
+		return ByWebhook
+	}
+	return StampingMissing
+}
+
+// readStamping takes stamping to work if the user may not see whether it does.
+func (s *Snapshot) readStamping(ctx context.Context, source Source) error {
+	found, isKnown := map[listing]bool{}, true
+	for _, l := range []listing{stampPolicies, stampBindings, stampWebhooks} {
+		err := source.list(ctx, l, func(runtime.Object) { found[l] = true })
+		switch {
+		case err == nil || errors.Is(err, errNotServed):
+		case errors.Is(err, errForbidden) || errors.Is(err, errNotInFile):
+			isKnown = isKnown && !source.serves(l)
+		default:
+			return err
+		}
+	}
+	s.Stamping = stampingOf(found[stampPolicies] && found[stampBindings], found[stampWebhooks])
+	ready := meta.FindStatusCondition(s.PolicyStatus.Conditions, v1alpha1.ConditionReady)
+	isToBeInstalled := s.Preview && !s.Scheduler().Running
+	switch {
+	case s.Stamping == StampingMissing && (isToBeInstalled || !isKnown):
+		s.Stamping = stampingOf(source.serves(stampPolicies), true)
+	case s.Stamping == ByWebhook && (s.IsControllerDown() || ready != nil && ready.Reason == WebhookDown.String()):
+		s.Stamping = WebhookDown
+	}
+	return nil
+}
+
+// LacksStamping reports whether some namespace has the admission label, and nothing stamps its pods.
+func (s *Snapshot) LacksStamping() bool {
+	return !s.Stamping.Works() && slices.ContainsFunc(s.Namespaces, func(namespace *v1.Namespace) bool { return s.Admission(namespace.Name) != "" })
+}
+
+// IsOwnPod is IsBulkhead as admission has it: only in Bulkhead's namespace. The scheduler's lease shows which that is.
+func (s *Snapshot) IsOwnPod(pod *v1.Pod) bool {
+	if !IsBulkhead(pod) {
+		return false
+	}
+	lease := s.Scheduler().Lease
+	return lease == "" || strings.HasPrefix(lease, pod.Namespace+"/")
+}

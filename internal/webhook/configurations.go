@@ -1,0 +1,86 @@
+package webhook
+
+import (
+	"context"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	admissioninformers "k8s.io/client-go/informers/admissionregistration/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+)
+
+// A configuration is one of the chart's webhook configurations. The cluster may lack it.
+type configuration struct {
+	informer cache.SharedIndexInformer
+	// clientConfigs returns those of the object's webhooks.
+	clientConfigs func(runtime.Object) []*admissionv1.WebhookClientConfig
+	update        func(context.Context, runtime.Object) error
+}
+
+func named(name string) func(*metav1.ListOptions) {
+	return func(list *metav1.ListOptions) {
+		list.FieldSelector = fields.OneTermEqualSelector("metadata.name", name).String()
+	}
+}
+
+func validating(client kubernetes.Interface, name string) configuration {
+	return configuration{
+		informer: admissioninformers.NewFilteredValidatingWebhookConfigurationInformer(client, 0, cache.Indexers{}, named(name)),
+		clientConfigs: func(object runtime.Object) (all []*admissionv1.WebhookClientConfig) {
+			webhooks := object.(*admissionv1.ValidatingWebhookConfiguration).Webhooks
+			for i := range webhooks {
+				all = append(all, &webhooks[i].ClientConfig)
+			}
+			return all
+		},
+		update: func(ctx context.Context, object runtime.Object) error {
+			_, err := client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Update(ctx, object.(*admissionv1.ValidatingWebhookConfiguration), metav1.UpdateOptions{})
+			return err
+		},
+	}
+}
+
+func mutating(client kubernetes.Interface, name string) configuration {
+	return configuration{
+		informer: admissioninformers.NewFilteredMutatingWebhookConfigurationInformer(client, 0, cache.Indexers{}, named(name)),
+		clientConfigs: func(object runtime.Object) (all []*admissionv1.WebhookClientConfig) {
+			webhooks := object.(*admissionv1.MutatingWebhookConfiguration).Webhooks
+			for i := range webhooks {
+				all = append(all, &webhooks[i].ClientConfig)
+			}
+			return all
+		},
+		update: func(ctx context.Context, object runtime.Object) error {
+			_, err := client.AdmissionregistrationV1().MutatingWebhookConfigurations().Update(ctx, object.(*admissionv1.MutatingWebhookConfiguration), metav1.UpdateOptions{})
+			return err
+		},
+	}
+}
+
+// sync tells the API server how to call the configuration's webhooks.
+func (c configuration) sync(ctx context.Context, credentials *credentials) error {
+	for _, cached := range c.informer.GetStore().List() {
+		wanted := cached.(runtime.Object).DeepCopyObject()
+		for _, config := range c.clientConfigs(wanted) {
+			if config.Service != nil {
+				config.Service.Path = &credentials.path
+			}
+			if len(credentials.caBundle) > 0 {
+				config.CABundle = credentials.caBundle
+			}
+		}
+		if equality.Semantic.DeepEqual(cached, wanted) {
+			continue
+		}
+		klog.FromContext(ctx).Info("Updating a webhook configuration", "name", wanted.(metav1.Object).GetName())
+		if err := c.update(ctx, wanted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
