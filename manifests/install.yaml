@@ -2866,7 +2866,7 @@ spec:
       variables.tolerationEntries.transformList(i, entry,
         i == variables.tolerationEntries.indexOf(entry) && (!(entry in variables.givenTolerations) || entry in variables.stale) &&
         !variables.allTolerations.exists(j, wide, variables.allEntries[j] != entry &&
-          wide.?key.orValue('') in ['', variables.groupTolerations[i].?key.orValue('')] && wide.?effect.orValue('') in ['', variables.groupTolerations[i].?effect.orValue('')] &&
+          wide.?key.orValue('') in ['', string(variables.groupTolerations[i].?key.orValue(''))] && wide.?effect.orValue('') in ['', string(variables.groupTolerations[i].?effect.orValue(''))] &&
           (wide.?operator.orValue('') == 'Exists' || wide.?operator.orValue('') in ['', 'Equal'] &&
             variables.groupTolerations[i].?operator.orValue('') != 'Exists' && wide.?value.orValue('') == variables.groupTolerations[i].?value.orValue('')) &&
           (!has(wide.tolerationSeconds) || has(variables.groupTolerations[i].tolerationSeconds) && variables.groupTolerations[i].tolerationSeconds <= wide.tolerationSeconds)), i)

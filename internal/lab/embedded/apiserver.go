@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -59,7 +60,8 @@ func (c *Cluster) startStorageAndAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if served := version.Major + "." + version.Minor; served != baseversion.DefaultKubeBinaryVersion {
+	served := cmp.Or(version.EmulationMajor, version.Major) + "." + cmp.Or(version.EmulationMinor, version.Minor)
+	if served != baseversion.DefaultKubeBinaryVersion {
 		c.emulation = []string{"--emulated-version=" + served}
 	}
 	return nil

@@ -27,7 +27,7 @@
 
 {{/* The toleration named wide tolerates every taint that the given one does, and for at least as long. */}}
 {{- define "bulkhead.covers" -}}
-wide.?key.orValue('') in ['', {{ . }}.?key.orValue('')] && wide.?effect.orValue('') in ['', {{ . }}.?effect.orValue('')] &&
+wide.?key.orValue('') in ['', string({{ . }}.?key.orValue(''))] && wide.?effect.orValue('') in ['', string({{ . }}.?effect.orValue(''))] &&
 (wide.?operator.orValue('') == 'Exists' || wide.?operator.orValue('') in ['', 'Equal'] &&
   {{ . }}.?operator.orValue('') != 'Exists' && wide.?value.orValue('') == {{ . }}.?value.orValue('')) &&
 (!has(wide.tolerationSeconds) || has({{ . }}.tolerationSeconds) && {{ . }}.tolerationSeconds <= wide.tolerationSeconds)

@@ -188,7 +188,8 @@ func (pl *AgentsFirst) PostFilter(_ context.Context, state fwk.CycleState, pod *
 		return nil, fwk.AsStatus(err)
 	}
 	awaited := seq.Filter(nodes, func(info fwk.NodeInfo) bool {
-		return j.isNew(info.Node()) && statuses.Get(info.Node().Name).Plugin() == Name
+		status := statuses.Get(info.Node().Name)
+		return status.IsRejected() && status.Plugin() == Name
 	})
 	if len(awaited) == 0 {
 		return nil, fwk.NewStatus(fwk.Unschedulable)
