@@ -10,12 +10,13 @@ spec:
   - {name: infra, labels: {pool: infra}, taints: ["dedicated=infra:NoSchedule"]}
   steps:
   - apply: {file: manifests/labelled-namespaces.yaml}
+  - apply: {file: manifests/prometheus.yaml}
   - apply: {file: manifests/tolerant-job.yaml}
   - expect:
       pods:
       - {selector: app=report, running: 1, group: infra}
-  - say: The Job controller takes its finalizer off the pod, and the finished Job is deleted.
+  - say: The Job controller takes its finalizer off the pod, and the finished Job is deleted. Only Prometheus is left.
     finish: {selector: app=report}
   - expect:
       pods:
-      - {selector: app=report, running: 0, succeeded: 0}
+      - {namespace: monitoring, running: 1, succeeded: 0}

@@ -221,15 +221,16 @@ func testControllerRights(t *testing.T, c *labtest.Cluster) {
 	pod.Spec.SchedulerName = "none"
 	c.AddPod(pod)
 	for patch, allowed := range map[string]bool{
-		`{"metadata": {"labels": {"pod-template-hash": "h"}, "annotations": {"bulkhead.dev/move": "{}"}}}`:   true,
-		`{"spec": {"containers": [{"name": "main", "image": "other"}]}}`:                                     false,
-		`{"metadata": {"labels": {"app": null}}}`:                                                            false,
-		`{"metadata": {"annotations": {"other": ""}}}`:                                                       false,
-		`{"metadata": {"finalizers": ["example.com/stay"]}}`:                                                 false,
-		`{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Node", "name": "a", "uid": "a"}]}}`: false,
+		`{"metadata": {"labels": {"pod-template-hash": "h"}, "annotations": {"bulkhead.dev/move": "{}"}}}`:                                 true,
+		`{"metadata": {"annotations": {"openshift.io/scc": "restricted-v2", "security.openshift.io/validated-scc-subject-type": "user"}}}`: true,
+		`{"spec": {"containers": [{"name": "main", "image": "other"}]}}`:                                                                   false,
+		`{"metadata": {"labels": {"app": null}}}`:                                                                                          false,
+		`{"metadata": {"annotations": {"other": ""}}}`:                                                                                     false,
+		`{"metadata": {"finalizers": ["example.com/stay"]}}`:                                                                               false,
+		`{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Node", "name": "a", "uid": "a"}]}}`:                               false,
 	} {
 		_, err := client.CoreV1().Pods("default").Patch(t.Context(), pod.Name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
-		if (err == nil) != allowed || err != nil && !strings.Contains(err.Error(), "may change only") {
+		if (err == nil) != allowed || err != nil && !strings.Contains(err.Error(), "The likely cause is a mutating") {
 			t.Errorf("%s: %v", patch, err)
 		}
 	}
