@@ -700,7 +700,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     rebalance:
                       description: rebalance has bulkhead-controller move this group's
-                        running pods. Without it, none is moved or annotated.
+                        running pods. Without it, none is moved.
                       properties:
                         after:
                           description: after is how long a problem must have lasted.
@@ -742,14 +742,15 @@ spec:
                               && duration(self) >= duration('0s')
                         reasons:
                           description: reasons for which pods are moved. Defaults
-                            to Misplaced, Overflowed, Spread, AgentRoom and Drain;
-                            Load has to be asked for.
+                            to Misplaced, Overflowed, Split, Spread, AgentRoom and
+                            Drain; Load has to be asked for.
                           items:
                             description: MoveReason is a problem for which a pod may
                               be moved.
                             enum:
                             - Misplaced
                             - Overflowed
+                            - Split
                             - Spread
                             - AgentRoom
                             - Drain
@@ -819,6 +820,365 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                       type: object
+                    splits:
+                      description: |-
+                        splits share each workload's replicas among the values of a node label, such as on-demand and spot.
+                        A pod follows the first split that matches it.
+                      items:
+                        description: |-
+                          Split shares each workload's replicas among the values of a node label, inside the group. It applies to
+                          Deployments and StatefulSets in namespaces that have the label bulkhead.dev/admission.
+                        properties:
+                          fallbackAfter:
+                            description: |-
+                              fallbackAfter is how long a pod waits for a node of its own share, such as 2m: an autoscaler's time to add one.
+                              The pod is then replaced by a pod that may run in any share. Without it, a pod waits for its own share.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: fallbackAfter is a duration of 1s or more,
+                                such as 90s or 2m
+                              rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')
+                                && duration(self) >= duration('1s')
+                          label:
+                            description: label of the nodes, such as karpenter.sh/capacity-type.
+                            maxLength: 317
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label key: use a name of up to 63 letters,
+                                digits, ''-'', ''_'' or ''.'' with an optional DNS
+                                prefix, such as ''example.com/pool'''
+                              rule: '!format.qualifiedName().validate(self).hasValue()'
+                          pods:
+                            description: pods of the group that are split. Without
+                              it, all are.
+                            properties:
+                              namespaceSelector:
+                                description: namespaceSelector must match the labels
+                                  of the pod's namespace.
+                                properties:
+                                  matchExpressions:
+                                    description: matchExpressions must all hold.
+                                    items:
+                                      description: LabelRequirement is one condition
+                                        on a label.
+                                      properties:
+                                        key:
+                                          description: key is the label to look at.
+                                          maxLength: 317
+                                          type: string
+                                          x-kubernetes-validations:
+                                          - message: 'not a label key: use a name
+                                              of up to 63 letters, digits, ''-'',
+                                              ''_'' or ''.'' with an optional DNS
+                                              prefix, such as ''example.com/pool'''
+                                            rule: '!format.qualifiedName().validate(self).hasValue()'
+                                        operator:
+                                          description: operator relates the label
+                                            to values.
+                                          enum:
+                                          - In
+                                          - NotIn
+                                          - Exists
+                                          - DoesNotExist
+                                          type: string
+                                        values:
+                                          description: values for In and NotIn.
+                                          items:
+                                            description: LabelValue is the value of
+                                              a Kubernetes label.
+                                            maxLength: 63
+                                            type: string
+                                            x-kubernetes-validations:
+                                            - message: 'not a label value: use letters,
+                                                digits, ''-'', ''_'' or ''.'', beginning
+                                                and ending with a letter or digit'
+                                              rule: '!format.labelValue().validate(self).hasValue()'
+                                          maxItems: 16
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                      x-kubernetes-validations:
+                                      - message: In and NotIn need values; Exists
+                                          and DoesNotExist take none
+                                        rule: (self.operator in ['In', 'NotIn']) ==
+                                          (has(self.values) && size(self.values) >
+                                          0)
+                                    maxItems: 8
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  matchLabels:
+                                    additionalProperties:
+                                      description: LabelValue is the value of a Kubernetes
+                                        label.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label value: use letters,
+                                          digits, ''-'', ''_'' or ''.'', beginning
+                                          and ending with a letter or digit'
+                                        rule: '!format.labelValue().validate(self).hasValue()'
+                                    description: matchLabels must all be present with
+                                      these values.
+                                    maxProperties: 8
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: 'a key is not a label key: use a name
+                                        of up to 63 letters, digits, ''-'', ''_''
+                                        or ''.'' with an optional DNS prefix, such
+                                        as ''example.com/tier'''
+                                      rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                                type: object
+                                x-kubernetes-map-type: atomic
+                                x-kubernetes-validations:
+                                - message: 'an empty selector would match everything:
+                                    set matchLabels or matchExpressions, or remove
+                                    it'
+                                  rule: has(self.matchLabels) && size(self.matchLabels)
+                                    > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                    > 0
+                              namespaces:
+                                description: namespaces of which the pod must be in
+                                  one.
+                                items:
+                                  description: NamespaceName is the name of a namespace.
+                                  maxLength: 63
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a namespace name: use lower-case
+                                      letters, digits and ''-''; to match many namespaces
+                                      use namespaceSelector'
+                                    rule: '!format.dns1123Label().validate(self).hasValue()'
+                                maxItems: 64
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              podSelector:
+                                description: podSelector must match the pod's labels.
+                                properties:
+                                  matchExpressions:
+                                    description: matchExpressions must all hold.
+                                    items:
+                                      description: LabelRequirement is one condition
+                                        on a label.
+                                      properties:
+                                        key:
+                                          description: key is the label to look at.
+                                          maxLength: 317
+                                          type: string
+                                          x-kubernetes-validations:
+                                          - message: 'not a label key: use a name
+                                              of up to 63 letters, digits, ''-'',
+                                              ''_'' or ''.'' with an optional DNS
+                                              prefix, such as ''example.com/pool'''
+                                            rule: '!format.qualifiedName().validate(self).hasValue()'
+                                        operator:
+                                          description: operator relates the label
+                                            to values.
+                                          enum:
+                                          - In
+                                          - NotIn
+                                          - Exists
+                                          - DoesNotExist
+                                          type: string
+                                        values:
+                                          description: values for In and NotIn.
+                                          items:
+                                            description: LabelValue is the value of
+                                              a Kubernetes label.
+                                            maxLength: 63
+                                            type: string
+                                            x-kubernetes-validations:
+                                            - message: 'not a label value: use letters,
+                                                digits, ''-'', ''_'' or ''.'', beginning
+                                                and ending with a letter or digit'
+                                              rule: '!format.labelValue().validate(self).hasValue()'
+                                          maxItems: 16
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                      x-kubernetes-validations:
+                                      - message: In and NotIn need values; Exists
+                                          and DoesNotExist take none
+                                        rule: (self.operator in ['In', 'NotIn']) ==
+                                          (has(self.values) && size(self.values) >
+                                          0)
+                                    maxItems: 8
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  matchLabels:
+                                    additionalProperties:
+                                      description: LabelValue is the value of a Kubernetes
+                                        label.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label value: use letters,
+                                          digits, ''-'', ''_'' or ''.'', beginning
+                                          and ending with a letter or digit'
+                                        rule: '!format.labelValue().validate(self).hasValue()'
+                                    description: matchLabels must all be present with
+                                      these values.
+                                    maxProperties: 8
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: 'a key is not a label key: use a name
+                                        of up to 63 letters, digits, ''-'', ''_''
+                                        or ''.'' with an optional DNS prefix, such
+                                        as ''example.com/tier'''
+                                      rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                                type: object
+                                x-kubernetes-map-type: atomic
+                                x-kubernetes-validations:
+                                - message: 'an empty selector would match everything:
+                                    set matchLabels or matchExpressions, or remove
+                                    it'
+                                  rule: has(self.matchLabels) && size(self.matchLabels)
+                                    > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                    > 0
+                            type: object
+                            x-kubernetes-validations:
+                            - message: 'empty pod rule: set namespaces, namespaceSelector
+                                or podSelector'
+                              rule: has(self.namespaces) || has(self.namespaceSelector)
+                                || has(self.podSelector)
+                          shares:
+                            description: shares get their bases first, in this order.
+                              The other replicas go by weight.
+                            items:
+                              description: Share is the nodes that have one value
+                                of a split's label.
+                              properties:
+                                base:
+                                  description: base is how many replicas this share
+                                    gets before any go by weight. Defaults to 0.
+                                  format: int32
+                                  maximum: 10000
+                                  minimum: 0
+                                  type: integer
+                                tolerations:
+                                  description: tolerations for the taints of this
+                                    share's nodes. Only pods that may run in this
+                                    share get them.
+                                  items:
+                                    description: |-
+                                      Toleration is a pod's toleration. It is validated here because, once stamped, a bad one would make
+                                      every new pod of the group invalid.
+                                    properties:
+                                      effect:
+                                        description: effect of the taint. Leave it
+                                          out to tolerate every effect.
+                                        enum:
+                                        - NoSchedule
+                                        - PreferNoSchedule
+                                        - NoExecute
+                                        type: string
+                                      key:
+                                        description: key of the taint. Leave it out,
+                                          with operator Exists, to tolerate every
+                                          taint.
+                                        maxLength: 317
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: 'not a label key: use a name of
+                                            up to 63 letters, digits, ''-'', ''_''
+                                            or ''.'' with an optional DNS prefix,
+                                            such as ''example.com/pool'''
+                                          rule: '!format.qualifiedName().validate(self).hasValue()'
+                                      operator:
+                                        description: operator defaults to Equal.
+                                        enum:
+                                        - Equal
+                                        - Exists
+                                        type: string
+                                      tolerationSeconds:
+                                        description: tolerationSeconds is how long
+                                          a pod stays on a node that has the NoExecute
+                                          taint.
+                                        format: int64
+                                        maximum: 2147483647
+                                        minimum: 0
+                                        type: integer
+                                      value:
+                                        description: value of the taint.
+                                        maxLength: 63
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: 'not a label value: use letters,
+                                            digits, ''-'', ''_'' or ''.'', beginning
+                                            and ending with a letter or digit'
+                                          rule: '!format.labelValue().validate(self).hasValue()'
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: 'a toleration without a key needs operator:
+                                        Exists'
+                                      rule: has(self.key) || has(self.operator) &&
+                                        self.operator == 'Exists'
+                                    - message: 'operator: Exists takes no value; remove
+                                        one of them'
+                                      rule: '!has(self.operator) || self.operator
+                                        != ''Exists'' || !has(self.value) || size(self.value)
+                                        == 0'
+                                    - message: 'tolerationSeconds needs effect: NoExecute'
+                                      rule: '!has(self.tolerationSeconds) || has(self.effect)
+                                        && self.effect == ''NoExecute'''
+                                  maxItems: 4
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                value:
+                                  description: value of the label.
+                                  maxLength: 63
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
+                                weight:
+                                  description: weight is this share's part of the
+                                    replicas beyond the bases. Defaults to 0.
+                                  format: int32
+                                  maximum: 1000
+                                  minimum: 0
+                                  type: integer
+                              required:
+                              - value
+                              type: object
+                            maxItems: 4
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            x-kubernetes-validations:
+                            - message: 'a split needs two shares or more: for one
+                                value, use a group or a nodeSelector'
+                              rule: size(self) >= 2
+                            - message: 'duplicate value: give each share a value of
+                                its own'
+                              rule: self.all(s, self.exists_one(t, t.value == s.value))
+                            - message: 'replicas beyond the bases have no share: give
+                                at least one share a weight'
+                              rule: self.exists(s, has(s.weight) && s.weight > 0)
+                        required:
+                        - label
+                        - shares
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a split cannot name single nodes: use a label
+                            that many nodes share, or spread.nodes'
+                          rule: self.label != 'kubernetes.io/hostname'
+                      maxItems: 4
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'a split without pods takes every pod, so later splits
+                          would match none: move it to the end'
+                        rule: self.all(i, s, i == size(self) - 1 || has(s.pods))
                     spread:
                       description: spread keeps the replicas of each workload apart.
                       properties:
@@ -1211,6 +1571,11 @@ spec:
                       {cpu: 70, memory: 80}'
                     rule: has(self.usage) || !has(self.rebalance) || !has(self.rebalance.reasons)
                       || !('Load' in self.rebalance.reasons)
+                  - message: 'no node of this group can be in one of the shares: add
+                      the share''s value to the group''s nodes, or remove the share'
+                    rule: '!has(self.splits) || !has(self.nodes) || self.splits.all(s,
+                      s.shares.all(h, self.nodes.exists(n, n.label != s.label || !has(n.values)
+                      || h.value in n.values)))'
                 maxItems: 8
                 minItems: 1
                 type: array
@@ -1550,6 +1915,11 @@ spec:
                       description: nodes that are in it.
                       format: int32
                       type: integer
+                    offSplit:
+                      description: offSplit pods are in the group, and in a share
+                        that has more of their workload than its split gives it.
+                      format: int32
+                      type: integer
                     overflowed:
                       description: overflowed pods were put in another group because
                         this one was full.
@@ -1737,8 +2107,9 @@ spec:
                 - uid
                 type: object
               plannedNode:
-                description: plannedNode is where the simulation put the successor.
-                  Other moves leave its room free until the successor has a node.
+                description: |-
+                  plannedNode is where the simulation put the successor. Other moves leave its room free until the successor has a node.
+                  A move for Split has none if its successor waits for an autoscaler's node.
                 type: string
               pod:
                 description: pod is the pod that moves.
@@ -1918,7 +2289,7 @@ rules:
 # What the planner reads.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, mutatingwebhookconfigurations]
-  resourceNames: [bulkhead, bulkhead-stamp]
+  resourceNames: [bulkhead, bulkhead-split, bulkhead-stamp]
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, resourcequotas, services]
@@ -1948,7 +2319,7 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [list, watch]
-# Moves. The admission policy bulkhead-controller limits the patches, and allows create only as a dry run.
+# Moves and splits. The admission policy bulkhead-controller limits the patches, and allows create only as a dry run.
 - apiGroups: [bulkhead.dev]
   resources: [podmoves]
   verbs: [create, delete]
@@ -2154,7 +2525,7 @@ rules:
   verbs: [list, watch, update]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations]
-  resourceNames: [bulkhead-stamp]
+  resourceNames: [bulkhead-split, bulkhead-stamp]
   verbs: [list, watch, update]
 
 ---
@@ -2545,6 +2916,34 @@ spec:
           requests:
             cpu: 50m
             memory: 128Mi
+
+---
+# Source: bulkhead/templates/webhook-split.yaml
+# The controller gates the new pods of splits, so that its leader can give each a share. It writes the webhook's
+# matchConditions, which are false while the policy has no split.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: bulkhead-split
+  labels:
+    app.kubernetes.io/name: bulkhead
+    app.kubernetes.io/version: "0.2.0"
+webhooks:
+- name: split.bulkhead.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
+  timeoutSeconds: 3
+  # If the controller is down, pods are scheduled without a share.
+  failurePolicy: Ignore
+  sideEffects: None
+  # A later mutation may change the labels by which a split matches the pod.
+  reinvocationPolicy: IfNeeded
+  namespaceSelector:
+    matchExpressions:
+    - {key: bulkhead.dev/admission, operator: In, values: [stamp, route]}
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: Namespaced}
 
 ---
 # Source: bulkhead/templates/webhook.yaml
@@ -3078,10 +3477,20 @@ spec:
   - name: otherLabels
     expression: |-
       variables.both.map(m, m.?labels.orValue({}).transformMap(key, value, !(key in ['pod-template-hash', 'rollouts-pod-template-hash', 'bulkhead.dev/moving']), value))
+  - name: gates
+    expression: "[object.spec, oldObject.spec].map(s, s.?schedulingGates.orValue([]).map(gate, gate.name))"
+  # The patch that gives a pod its share. Of the fields that the API server lets anyone update, it may change only the
+  # tolerations and the node affinity, and the API server lets those only gain entries.
+  - name: liftsOwnGate
+    expression: |-
+      'bulkhead.dev/split' in variables.gates[1] && variables.gates[0] == variables.gates[1].filter(name, name != 'bulkhead.dev/split') &&
+      object.spec.containers == oldObject.spec.containers && object.spec.?initContainers == oldObject.spec.?initContainers &&
+      object.spec.?nodeSelector == oldObject.spec.?nodeSelector && object.spec.?activeDeadlineSeconds == oldObject.spec.?activeDeadlineSeconds
   # OpenShift's SecurityContextConstraints write the last two whenever a pod is updated.
   - name: otherAnnotations
     expression: |-
       variables.both.map(m, m.?annotations.orValue({}).transformMap(key, value,
+        !(key in ['bulkhead.dev/share', 'bulkhead.dev/any-share', 'bulkhead.dev/stamp-added'] && variables.liftsOwnGate) &&
         !(key in ['bulkhead.dev/move', 'bulkhead.dev/move-backoff', 'bulkhead.dev/deletion-cost', 'controller.kubernetes.io/pod-deletion-cost',
           'openshift.io/scc', 'security.openshift.io/validated-scc-subject-type']), value))
   - name: otherOwners
@@ -3092,13 +3501,13 @@ spec:
       variables.both.map(m, m.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))
   validations:
   - expression: >-
-      request.operation == 'UPDATE' && object.spec == oldObject.spec &&
+      request.operation == 'UPDATE' && (object.spec == oldObject.spec || variables.liftsOwnGate) &&
       object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([]) &&
       variables.otherLabels[0] == variables.otherLabels[1] && variables.otherAnnotations[0] == variables.otherAnnotations[1] &&
       variables.otherOwners[0] == variables.otherOwners[1] && (variables.hasController[0] || !variables.hasController[1])
     reason: Forbidden
     message: >-
-      bulkhead-controller may change only the labels, annotations and owner reference of a move. The likely cause is a mutating
+      bulkhead-controller may change only the labels, annotations and owner reference of a move, and the share of a pod that it has gated. The likely cause is a mutating
       webhook or policy, such as Kyverno's, that changes pods on update: have that skip the ServiceAccount bulkhead-controller
 
 ---
@@ -3254,7 +3663,8 @@ spec:
       object.webhooks.size() == oldObject.webhooks.size() && object.webhooks.all(i, webhook,
         webhook.rules == oldObject.webhooks[i].rules && webhook.failurePolicy == oldObject.webhooks[i].failurePolicy &&
         webhook.namespaceSelector == oldObject.webhooks[i].namespaceSelector && webhook.timeoutSeconds == oldObject.webhooks[i].timeoutSeconds &&
-        webhook.objectSelector == oldObject.webhooks[i].objectSelector && webhook.?matchConditions == oldObject.webhooks[i].?matchConditions &&
+        webhook.objectSelector == oldObject.webhooks[i].objectSelector &&
+        (object.metadata.name == 'bulkhead-split' || webhook.?matchConditions == oldObject.webhooks[i].?matchConditions) &&
         webhook.clientConfig.service.name == oldObject.webhooks[i].clientConfig.service.name &&
         webhook.clientConfig.service.namespace == oldObject.webhooks[i].clientConfig.service.namespace)
     reason: Forbidden

@@ -77,6 +77,7 @@ tests:
   - {series: 'bulkhead_controller_pending_pods{group="infra"}', values: 1x120}
   - {series: 'bulkhead_controller_misplaced_pods{group="infra"}', values: 1x120}
   - {series: 'bulkhead_controller_overflowed_pods{group="infra"}', values: 1x120}
+  - {series: 'bulkhead_controller_off_split_pods{group="infra"}', values: 1x120}
   - {series: 'bulkhead_controller_skewed_workloads{group="infra"}', values: 1x120}
   - {series: 'bulkhead_controller_moves_total{group="infra", outcome="Failed"}', values: 0x60 0+1x60}
   promql_expr_test:
@@ -90,6 +91,7 @@ tests:
     - {labels: '{alertname="BulkheadGroupPodsPending", group="infra"}', value: 1}
     - {labels: '{alertname="BulkheadPodsMisplaced", group="infra"}', value: 1}
     - {labels: '{alertname="BulkheadPodsOverflowed", group="infra"}', value: 1}
+    - {labels: '{alertname="BulkheadPodsOffSplit", group="infra"}', value: 1}
     - {labels: '{alertname="BulkheadWorkloadsSkewed", group="infra"}', value: 1}
     - {labels: '{alertname="BulkheadMovesFailing", group="infra"}', value: 1}
 

@@ -36,6 +36,7 @@ const (
 	Typo           Check = "Typo"
 	Pending        Check = "Pending"
 	Misplaced      Check = "Misplaced"
+	Split          Check = "Split"
 	NoRoom         Check = "NoRoom"
 	Zones          Check = "Zones"
 	Restart        Check = "Restart"
@@ -59,7 +60,7 @@ const (
 
 // Checks are all of them, in the order of a report.
 var Checks = []Check{
-	NoPolicy, Admission, Typo, Pending, Misplaced, NoRoom, Zones, Restart, Rollout, Eviction, Spread, OwnSpread, Peers,
+	NoPolicy, Admission, Typo, Pending, Misplaced, Split, NoRoom, Zones, Restart, Rollout, Eviction, Spread, OwnSpread, Peers,
 	AgentMissing, AgentResources, Requests, Stray, Untainted, Platforms, Autoscaler, UnusedRule, NodeLoss, ZoneLoss, DNS,
 }
 
@@ -112,6 +113,8 @@ func Run(ctx context.Context, snapshot *cluster.Snapshot, progress func(simulate
 	a.typos()
 	a.pending()
 	a.misplaced()
+	a.splitRules()
+	a.offSplits()
 	a.zones()
 	a.groups()
 	a.evictions()
@@ -178,7 +181,7 @@ func (a *auditor) pending() {
 			a.sim.CutShort(simulate.Diagnosing, nil, budget)
 		}
 		isOnItsWay := waiting.Diagnosis != nil && waiting.Diagnosis.IsOnItsWay() && a.snapshot.Now.Sub(pod.CreationTimestamp.Time) < schedulerPatience
-		isExpected := len(pod.Spec.SchedulingGates) > 0 || cluster.IsPlaceholder(pod) || waiting.Diagnosis != nil && waiting.Diagnosis.OnlyAwaitsAgents()
+		isExpected := len(pod.Spec.SchedulingGates) > 0 && !cluster.IsOverdue(pod, a.snapshot.Now) || cluster.IsPlaceholder(pod) || waiting.Diagnosis != nil && waiting.Diagnosis.OnlyAwaitsAgents()
 		if !isOnItsWay {
 			a.add(Finding{Check: Pending, Note: isExpected, Workload: a.workloadOf(pod), Group: a.snapshot.Home(pod), Pods: pods, Fact: waiting})
 		}

@@ -93,6 +93,7 @@ func Plan(ctx context.Context, snapshot *cluster.Snapshot, options capacity.Opti
 	plan := capacity.Make(a.sim, options)
 	a.agentsAtDestinations(plan)
 	a.stamping()
+	a.splitRules()
 	a.typos()
 	a.zones()
 	a.rollouts(plan.StuckRollouts)

@@ -22,6 +22,10 @@ type Summary struct {
 	// Unplaced are the workloads that are held to a group, and have pods that are Pending or outside it. Skewed are the
 	// workloads that have a Spread finding. Each list begins with the workload that has most such pods.
 	Unplaced, Skewed []WorkloadPods
+	// OffSplit are the revisions that have pods off their split.
+	OffSplit []WorkloadPods
+	// CannotSplit says that the policy has a split, and new pods get no share.
+	CannotSplit bool
 	// BadWindows is why a group's windows cannot be used, if so.
 	BadWindows error
 	// Stamping counts as working while no namespace asks for it.
@@ -37,7 +41,7 @@ type WorkloadPods struct {
 // Summarize counts each group's pods, and finds the workloads that are outside their group or skewed.
 // It leaves the simulator as it was.
 func Summarize(sim *simulate.Simulator) *Summary {
-	s, summary := sim.Snapshot, &Summary{}
+	s, summary := sim.Snapshot, &Summary{CannotSplit: sim.Snapshot.CannotSplit}
 	if s.LacksStamping() {
 		summary.Stamping = s.Stamping
 	}
@@ -47,6 +51,13 @@ func Summarize(sim *simulate.Simulator) *Summary {
 			summary.Unplaced = append(summary.Unplaced, WorkloadPods{w.Ref, outside})
 		}
 	}
+	offSplit := map[*policy.Group]int32{}
+	for _, revision := range sim.Revisions {
+		if pods := workload.Pods(revision.Off()); len(pods) > 0 {
+			summary.OffSplit = append(summary.OffSplit, WorkloadPods{workload.Of(s, pods[0]), pods})
+			offSplit[revision.Home] += int32(len(pods))
+		}
+	}
 	skewed := map[*policy.Group]int32{}
 	a := &auditor{sim: sim, snapshot: s}
 	a.spread()
@@ -54,7 +65,7 @@ func Summarize(sim *simulate.Simulator) *Summary {
 		summary.Skewed = append(summary.Skewed, WorkloadPods{findings[0].Workload, findings[0].Pods})
 		skewed[findings[0].Group]++
 	}
-	for _, list := range [][]WorkloadPods{summary.Unplaced, summary.Skewed} {
+	for _, list := range [][]WorkloadPods{summary.Unplaced, summary.OffSplit, summary.Skewed} {
 		slices.SortStableFunc(list, func(a, b WorkloadPods) int { return len(b.Pods) - len(a.Pods) })
 	}
 
@@ -68,7 +79,7 @@ func Summarize(sim *simulate.Simulator) *Summary {
 		summary.Groups = append(summary.Groups, v1alpha1.GroupStatus{
 			Name: v1alpha1.GroupName(group.Name), Nodes: int32(len(s.NodesOf(group))),
 			Running: int32(pods.Running), Pending: int32(pods.Pending), Misplaced: int32(pods.Misplaced), Overflowed: int32(pods.Overflowed),
-			Skewed: skewed[group], Moving: int32(len(moving)),
+			OffSplit: offSplit[group], Skewed: skewed[group], Moving: int32(len(moving)),
 		})
 	}
 	return summary

@@ -20,7 +20,7 @@ type Assessment struct {
 // Misfit is a workload whose pods would not fit in their group. Exactly one of Unschedulable and Shortage is set.
 type Misfit struct {
 	Workload *workload.Workload
-	// Pods are the workload's pods that are outside the group. If there are none, it is a restart that would fail.
+	// Pods are the workload's pods that are outside the group or off their split. If there are none, it is a restart that would fail.
 	Pods []*v1.Pod
 	// Unschedulable is set if no added node would help, and Shortage if some would.
 	Unschedulable *UnschedulablePod
@@ -34,16 +34,17 @@ func Assess(sim *simulate.Simulator) *Assessment {
 	if !s.Preview {
 		a.Losses = p.allLosses()
 	}
-	sim.Labels = map[string]string{}
+	labels := map[string]string{}
 	for _, w := range sim.Workloads {
 		runsOutside := slices.ContainsFunc(w.Outside(), func(r *workload.Replica) bool { return r.Node != nil })
 		if s.Admission(w.Namespace) == "" && (s.Preview || runsOutside) {
-			sim.Labels[w.Namespace] = s.BestAdmission(w.Namespace)
+			labels[w.Namespace] = s.BestAdmission(w.Namespace)
 		}
 	}
+	sim.SupposeLabels(labels)
 	t := p.solve()
 	for _, w := range sim.Workloads {
-		misfit := Misfit{Workload: w, Pods: workload.Pods(w.Outside()), Unschedulable: p.stranded[w]}
+		misfit := Misfit{Workload: w, Pods: workload.Pods(w.Astray()), Unschedulable: p.stranded[w]}
 		if shortage := p.shortages[w]; misfit.Unschedulable == nil && shortage != nil {
 			shortage.Models = seq.Filter(t.models, func(model *v1.Node) bool { return s.Policy.NodeGroup(model) == w.Home })
 			misfit.Shortage = shortage

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -13,6 +14,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -38,6 +40,7 @@ func (t *trial) grow(home *policy.Group, profile simulate.Profile, refused *Unsc
 				like = suitable[max(i, 0)]
 			}
 			model := t.resized(simulate.Healthy(like, zone))
+			t.putInShare(model, home, next)
 			// No new node has the name that a pod asks for.
 			delete(model.Labels, v1.LabelHostname)
 			if !suits(model, next) || t.snapshot.Policy.NodeGroup(model) != home {
@@ -58,6 +61,25 @@ func (t *trial) grow(home *policy.Group, profile simulate.Profile, refused *Unsc
 		}
 	}
 	return nil
+}
+
+// putInShare makes a model of the pod's share from a node of another, if the group has no node of that share to go by.
+func (p *planner) putInShare(model *v1.Node, home *policy.Group, pod *v1.Pod) {
+	label, value, _ := strings.Cut(pod.Annotations[v1alpha1.ShareAnnotation], "=")
+	if !cluster.IsNarrowed(pod) || slices.ContainsFunc(p.snapshot.NodesOf(home), func(node *v1.Node) bool { return node.Labels[label] == value }) {
+		return
+	}
+	model.Labels[label] = value
+	split := home.SplitOf(pod, p.snapshot.NamespaceLabels(pod.Namespace))
+	if split == nil {
+		return
+	}
+	for _, share := range split.Shares {
+		model.Spec.Taints = taints.Untolerated(model, share.Tolerations)
+	}
+	for _, toleration := range seq.Filter(split.Shares[workload.ShareOfNode(split, model)].Tolerations, taints.IsForReservedNode) {
+		model.Spec.Taints = append(model.Spec.Taints, taints.ToleratedBy(toleration))
+	}
 }
 
 // suits reports whether the pod selects the node, and tolerates it when it is well.

@@ -111,7 +111,7 @@ func newPlanner(sim *simulate.Simulator, options Options) *planner {
 func Make(sim *simulate.Simulator, options Options) *Plan {
 	p, s := newPlanner(sim, options), sim.Snapshot
 	p.withController = s.Policy.Rebalances() && s.Policy.MaxMoves() > 0
-	sim.Labels = labelsToSet(s)
+	sim.SupposeLabels(labelsToSet(s))
 	t := p.solve()
 	plan := &Plan{Labels: sim.Labels, Steps: t.steps(), Blocked: p.blocked(), Losses: t.losses, StuckRollouts: t.stuckRollouts()}
 	for _, model := range t.models {
@@ -139,7 +139,7 @@ func labelsToSet(s *cluster.Snapshot) map[string]string {
 func (p *planner) blocked() []Blocked {
 	var blocked []Blocked
 	for _, w := range p.workloads {
-		b := Blocked{Workload: w.Ref, Group: w.Home, Pods: workload.Pods(w.Outside()), Unschedulable: p.stranded[w]}
+		b := Blocked{Workload: w.Ref, Group: w.Home, Pods: workload.Pods(w.Astray()), Unschedulable: p.stranded[w]}
 		switch {
 		case b.Unschedulable != nil && len(b.Pods) == 0:
 			b.Reason, b.Pods = move.Stranded, workload.Pods(w.Replicas)

@@ -33,7 +33,7 @@ func (t *trial) playRoughly(movers []*workload.Workload) {
 			continue
 		}
 		rough = append(rough, w)
-		for _, r := range w.Outside() {
+		for _, r := range w.Astray() {
 			t.sim.Stop(r)
 		}
 	}
@@ -46,7 +46,7 @@ func (t *trial) playRoughly(movers []*workload.Workload) {
 			t.startStage(simulate.Moving, w.Home)
 			packers[w.Home] = &packer{trial: t, home: w.Home}
 		}
-		if unschedulable := t.attempt(w, packers[w.Home].packOutside); unschedulable != nil {
+		if unschedulable := t.attempt(w, packers[w.Home].packAstray); unschedulable != nil {
 			t.noteStranded(w, unschedulable)
 		} else {
 			t.order = append(t.order, w)
@@ -68,9 +68,9 @@ type packer struct {
 	cursor int
 }
 
-func (p *packer) packOutside(w *workload.Workload) *UnschedulablePod {
+func (p *packer) packAstray(w *workload.Workload) *UnschedulablePod {
 	taken := p.nodesToAvoid(w)
-	for _, r := range w.Outside() {
+	for _, r := range w.Astray() {
 		bound, unschedulable := p.pack(r.Pod, taken)
 		if unschedulable != nil {
 			return unschedulable

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/usage"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -29,8 +30,19 @@ type Status struct {
 type GroupStatus struct {
 	Name string `json:"name"`
 	Capacity
-	Zones []*ZoneStatus `json:"zones"`
-	Pods  Pods          `json:"pods"`
+	Zones  []*ZoneStatus  `json:"zones"`
+	Pods   Pods           `json:"pods"`
+	Shares []*ShareStatus `json:"shares,omitempty"`
+}
+
+// ShareStatus is a group's nodes in one share of its splits.
+type ShareStatus struct {
+	// Name is LABEL=VALUE.
+	Name string `json:"name"`
+	Capacity
+	// Running counts the pods of splits that are on these nodes, and Wanted those that the splits give them.
+	Running int `json:"running"`
+	Wanted  int `json:"wanted"`
 }
 
 // ZoneStatus is a group's nodes in one zone. Nodes without a zone are in one without a name.
@@ -63,6 +75,8 @@ type Pods struct {
 	// Overflowed and Misplaced are the running pods on another group's nodes, by overflow and otherwise.
 	Overflowed int `json:"overflowed"`
 	Misplaced  int `json:"misplaced"`
+	// OffSplit are the running pods that have to move for their split to be right.
+	OffSplit int `json:"offSplit,omitempty"`
 }
 
 // StatusOf sums up a snapshot.
@@ -73,9 +87,13 @@ func StatusOf(s *cluster.Snapshot) *Status {
 		status.PolicyGeneration, groups = s.Policy.Generation, s.Policy.Groups()
 		status.Ungrouped = podsOf(counts[nil])
 	}
+	revisions := workload.AllRevisions(s)
 	for _, group := range groups {
 		summary := sumNodes(s, group)
 		summary.Pods = podsOf(counts[group])
+		if group != nil {
+			summary.addShares(s, group, revisions)
+		}
 		status.Groups = append(status.Groups, summary)
 	}
 	return status
@@ -103,6 +121,33 @@ func sumNodes(s *cluster.Snapshot, group *policy.Group) *GroupStatus {
 	}
 	slices.SortFunc(summary.Zones, func(a, b *ZoneStatus) int { return cmp.Compare(a.Name, b.Name) })
 	return summary
+}
+
+// addShares lists a share once, also if several of the group's splits have it.
+func (g *GroupStatus) addShares(s *cluster.Snapshot, group *policy.Group, revisions []*workload.Revision) {
+	byName := map[string]*ShareStatus{}
+	for _, split := range group.Splits {
+		for i := range split.Shares {
+			if byName[split.Name(i)] != nil {
+				continue
+			}
+			share := &ShareStatus{Name: split.Name(i)}
+			byName[share.Name], g.Shares = share, append(g.Shares, share)
+			for _, node := range s.NodesOf(group) {
+				if workload.ShareOfNode(split, node) == i {
+					share.add(node, requests(s.PodsOn(node.Name)))
+				}
+			}
+		}
+	}
+	for _, revision := range seq.Filter(revisions, func(v *workload.Revision) bool { return v.Home == group }) {
+		g.Pods.OffSplit += len(revision.Off())
+		tally := revision.Tally()
+		for i, wanted := range tally.Wanted {
+			byName[revision.Split.Name(i)].Running += tally.Running[i]
+			byName[revision.Split.Name(i)].Wanted += wanted
+		}
+	}
 }
 
 func requests(pods []*v1.Pod) usage.Amount {

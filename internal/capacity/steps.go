@@ -60,7 +60,7 @@ func (t *trial) steps() []Step {
 		steps = append(steps, Step{Workload: m.Workload, Group: m.Group, Method: controllerMethods[m.Method], Reason: m.Reason, Pods: []Destination{{m.Pod, m.To}}})
 	}
 	for _, w := range t.order {
-		if t.stranded[w] == nil && t.whyNotRestartable(w) == "" && len(w.Outside()) > 0 {
+		if t.stranded[w] == nil && t.whyNotRestartable(w) == "" && len(w.Astray()) > 0 {
 			steps = append(steps, t.stepFor(w))
 		}
 	}
@@ -93,11 +93,11 @@ func (s *Step) leavesNoReadyPod(parts []*workload.Workload) bool {
 func (t *trial) stepFor(w *workload.Workload) Step {
 	step := Step{Workload: w.Ref, Group: w.Home, Method: t.method(w)}
 	step.AllAtOnce = step.Method == ByDeletion && move.SharesDisk(t.snapshot, w.Sample())
-	for _, r := range w.Outside() {
+	for _, r := range w.Astray() {
 		step.Pods = append(step.Pods, Destination{r.Pod, r.Node})
 	}
-	first := w.Outside()[0]
-	reason := move.ReasonOutside(first)
+	first := w.Astray()[0]
+	reason := move.ReasonAstray(first)
 	if !t.withController || !w.Home.MovesFor(reason) || cluster.IsPending(first.Pod) {
 		return step
 	}
@@ -127,11 +127,11 @@ func (p *planner) whyNotRestartable(w *workload.Workload) move.BlockReason {
 
 // method returns how a user would replace the workload's pods.
 func (p *planner) method(w *workload.Workload) Method {
-	outside := workload.Pods(w.Outside())
+	astray := workload.Pods(w.Astray())
 	switch {
-	case len(outside) > 0 && !slices.ContainsFunc(outside, p.needsRecreating):
+	case len(astray) > 0 && !slices.ContainsFunc(astray, p.needsRecreating):
 		return ByWaiting
-	case w.Kind == cluster.KindStatefulSet && slices.ContainsFunc(outside, cluster.IsPending):
+	case w.Kind == cluster.KindStatefulSet && slices.ContainsFunc(astray, cluster.IsPending):
 		return ByDeletion // a StatefulSet's rolling update waits for a Pending pod, however old
 	case move.CanRestart(p.snapshot, &w.Owner, w.Sample()):
 		return ByRestart
@@ -148,7 +148,7 @@ func (p *planner) needsRecreating(pod *v1.Pod) bool {
 
 // movers returns the workloads that have pods to move, in the order in which to move them.
 func (p *planner) movers() []*workload.Workload {
-	movers := seq.Filter(p.workloads, func(w *workload.Workload) bool { return len(w.Outside()) > 0 && move.WhyNotHeldToGroup(p.sim, w) == "" })
+	movers := seq.Filter(p.workloads, func(w *workload.Workload) bool { return len(w.Astray()) > 0 && move.WhyNotHeldToGroup(p.sim, w) == "" })
 	p.sim.SortForMoving(movers)
 	return movers
 }

@@ -110,8 +110,8 @@ func (t *trial) moveByHand(w *workload.Workload) *UnschedulablePod {
 	switch {
 	case t.method(w) == ByDeletion && move.SharesDisk(t.snapshot, w.Sample()):
 		return t.replaceInTurn(w, w.Replicas)
-	case t.method(w) != ByRestart || len(w.Outside()) == 0:
-		return t.replaceInTurn(w, w.Outside())
+	case t.method(w) != ByRestart || len(w.Astray()) == 0:
+		return t.replaceInTurn(w, w.Astray())
 	case d != nil:
 		return t.roll(w, d)
 	default:
@@ -155,7 +155,7 @@ func (t *trial) roll(w *workload.Workload, d *appsv1.Deployment) *UnschedulableP
 		mayStop := stopped < len(old) && (stopped-len(started) < unavailable || stopped == len(started) && surge == 0)
 		if len(started)-stopped < surge && (!mayStop || t.dice.IntN(2) == 0) {
 			pod := old[len(started)].Pod
-			bound, unschedulable := t.start(w.Home, pod, t.sim.Restarted(pod), !mayStop)
+			bound, unschedulable := t.start(w.Home, pod, t.sim.RestartedAt(pod, len(started)), !mayStop)
 			if unschedulable == nil {
 				started = append(started, bound)
 				continue

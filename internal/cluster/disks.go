@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,6 +15,11 @@ type Disk struct {
 	Claim string
 	// Zones are those of a zonal volume, and Nodes those of a local one. Either may be empty.
 	Zones, Nodes []string
+}
+
+// IsReachedFrom reports whether the node is in one of the disk's zones, and is one of its nodes.
+func (d Disk) IsReachedFrom(node *v1.Node) bool {
+	return (len(d.Zones) == 0 || slices.Contains(d.Zones, Zone(node))) && (len(d.Nodes) == 0 || slices.Contains(d.Nodes, node.Labels[v1.LabelHostname]))
 }
 
 func (s *Snapshot) indexVolumes() {

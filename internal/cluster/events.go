@@ -39,6 +39,14 @@ func (i *Informers) OnChange(react func(metav1.Object)) error {
 	return nil
 }
 
+// OnPolicyChange calls react when the policy is created, changed or deleted.
+func (i *Informers) OnPolicyChange(react func()) error {
+	_, err := i.policies.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: func(any) { react() }, UpdateFunc: func(_, _ any) { react() }, DeleteFunc: func(any) { react() },
+	})
+	return err
+}
+
 func matters(before, after any) bool {
 	switch a := after.(type) {
 	case *v1.Pod:

@@ -48,7 +48,7 @@ type Informers struct {
 
 	client kubernetes.Interface
 
-	policies, moves, pods, nodes, namespaces, replicaSets cache.SharedIndexInformer
+	policies, moves, pods, nodes, namespaces, replicaSets, claims, volumes, splitWebhook cache.SharedIndexInformer
 	// owners are the kinds of workload, by kind.
 	owners map[string]cache.SharedIndexInformer
 	// stamping has an informer for each of the objects that stamp pods.
@@ -77,14 +77,17 @@ func NewInformers(sources Sources) (*Informers, error) {
 		return func(options *metav1.ListOptions) { options.FieldSelector = selector }
 	}
 	i := &Informers{
-		client:      client,
-		policies:    dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, v1alpha1.Resource, "", 0, cache.Indexers{}, nil).Informer(),
-		moves:       newMoveInformer(sources),
-		pods:        coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}, withFields(unfinished)),
-		nodes:       core.Nodes().Informer(),
-		namespaces:  core.Namespaces().Informer(),
-		replicaSets: apps.ReplicaSets().Informer(),
-		owners:      map[string]cache.SharedIndexInformer{KindDeployment: apps.Deployments().Informer(), KindStatefulSet: apps.StatefulSets().Informer()},
+		client:       client,
+		policies:     dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, v1alpha1.Resource, "", 0, cache.Indexers{}, nil).Informer(),
+		moves:        newMoveInformer(sources),
+		pods:         coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}, withFields(unfinished)),
+		nodes:        core.Nodes().Informer(),
+		namespaces:   core.Namespaces().Informer(),
+		replicaSets:  apps.ReplicaSets().Informer(),
+		claims:       core.PersistentVolumeClaims().Informer(),
+		volumes:      core.PersistentVolumes().Informer(),
+		splitWebhook: admissioninformers.NewFilteredMutatingWebhookConfigurationInformer(client, 0, cache.Indexers{}, withFields("metadata.name="+SplitWebhookName)),
+		owners:       map[string]cache.SharedIndexInformer{KindDeployment: apps.Deployments().Informer(), KindStatefulSet: apps.StatefulSets().Informer()},
 		namespaced: []cache.SharedIndexInformer{
 			factory.Policy().V1().PodDisruptionBudgets().Informer(), core.ResourceQuotas().Informer(), core.Services().Informer(), core.PersistentVolumeClaims().Informer(),
 		},
@@ -101,7 +104,7 @@ func NewInformers(sources Sources) (*Informers, error) {
 		i.optional[i.owners[kind]] = &optionalKind{listing: listing{resource: owner.resource}}
 	}
 	i.forPlugins = []cache.SharedIndexInformer{
-		apps.DaemonSets().Informer(), core.PersistentVolumes().Informer(),
+		apps.DaemonSets().Informer(), i.volumes,
 		factory.Scheduling().V1().PriorityClasses().Informer(), factory.Node().V1().RuntimeClasses().Informer(),
 		storage.StorageClasses().Informer(), storage.CSIDrivers().Informer(), storage.CSINodes().Informer(),
 		storage.CSIStorageCapacities().Informer(), storage.VolumeAttachments().Informer(),
@@ -115,7 +118,7 @@ func NewInformers(sources Sources) (*Informers, error) {
 	for _, l := range []listing{stampPolicies, stampBindings} {
 		i.optional[i.stamping[l]] = &optionalKind{listing: l}
 	}
-	i.all = slices.AppendSeq(slices.Clone(i.inSnapshot), maps.Values(i.stamping))
+	i.all = slices.AppendSeq(append(slices.Clone(i.inSnapshot), i.splitWebhook), maps.Values(i.stamping))
 
 	var errs []error
 	for _, informer := range i.all {
@@ -124,7 +127,7 @@ func NewInformers(sources Sources) (*Informers, error) {
 	for _, informer := range []cache.SharedIndexInformer{i.moves, i.pods, i.replicaSets} {
 		errs = append(errs, informer.AddIndexers(cache.Indexers{byOwner: ownerKeys}))
 	}
-	errs = append(errs, i.pods.AddIndexers(cache.Indexers{byNode: func(pod any) ([]string, error) { return []string{pod.(*v1.Pod).Spec.NodeName}, nil }}))
+	errs = append(errs, i.pods.AddIndexers(cache.Indexers{bySplit: splitKeys, byNode: func(pod any) ([]string, error) { return []string{pod.(*v1.Pod).Spec.NodeName}, nil }}))
 	return i, errors.Join(errs...)
 }
 

@@ -57,6 +57,8 @@ type Snapshot struct {
 	// WebhookNamespaces have the server of an admission webhook that sees new pods.
 	WebhookNamespaces []string
 	Stamping          Stamping
+	// CannotSplit says that the policy has a split, and that the webhook for splits is off or unreachable.
+	CannotSplit bool
 
 	// Usage is nil without fresh metrics. Sample is what it was made from, and is kept only from a list.
 	Usage  *usage.Readings

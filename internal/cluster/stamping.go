@@ -69,6 +69,7 @@ func (s *Snapshot) readStamping(ctx context.Context, source Source) error {
 	}
 	s.Stamping = stampingOf(found[stampPolicies] && found[stampBindings], found[stampWebhooks])
 	ready := meta.FindStatusCondition(s.PolicyStatus.Conditions, v1alpha1.ConditionReady)
+	s.CannotSplit = s.Policy.HasSplits() && ready != nil && ready.Reason == SplitsUnavailable
 	isToBeInstalled := s.Preview && !s.Scheduler().Running
 	switch {
 	case s.Stamping == StampingMissing && (isToBeInstalled || !isKnown):

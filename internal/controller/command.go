@@ -114,6 +114,9 @@ func (o *options) run(signalled context.Context) error {
 	// A standby keeps its caches too, since every replica answers the webhook from them.
 	c.informers.Run(ctx)
 	if cache.WaitForNamedCacheSyncWithContext(ctx, c.informers.HasSynced) {
+		if o.moves {
+			go c.sweepGates(ctx)
+		}
 		if err := o.whileLeading(ctx, config, func(ctx context.Context) { fail(c.lead(ctx)) }); err != nil {
 			return err
 		}
@@ -128,7 +131,7 @@ func (o *options) run(signalled context.Context) error {
 }
 
 func (c *controller) webhookBackend() webhook.Backend {
-	backend := webhook.Backend{Client: c.Typed, Informers: c.informers, Clock: c.clock, Invalidate: c.invalidateStatus}
+	backend := webhook.Backend{Client: c.Typed, Informers: c.informers, Clock: c.clock, Invalidate: c.invalidateStatus, GatesPods: c.moves}
 	if c.holdsEvictions {
 		backend.Evictions = &webhook.Evictions{Informers: c.informers, Moves: c.Moves, Clock: c.clock, Metrics: c.metrics}
 	}

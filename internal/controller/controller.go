@@ -1,10 +1,11 @@
 // Package controller writes a policy's status and metrics, and carries out moves. It has the queues, the lease, the
 // writes and the logs. Package move makes every decision.
 //
-// It has three loops, so that a write which hangs in one namespace holds up nothing else:
+// It has four loops, so that a write which hangs in one namespace holds up nothing else:
 //
 //   - The planner looks at the whole cluster. It writes the policy's status, and creates PodMoves.
 //   - The mover takes each workload's running PodMoves a step further.
+//   - The gatekeeper gives each new pod of a split its share, and replaces a Pending pod that has to fall back.
 //   - The housekeeper writes each namespace's deletion costs, and deletes its expired PodMoves.
 //
 // A move's state is in its PodMove. A restart loses only the time for which problems have been seen.
@@ -73,6 +74,11 @@ func (c *controller) lead(ctx context.Context) error {
 		if err := c.informers.OnChange(mover.noteChange); err != nil {
 			return err
 		}
+		gatekeeper := newGatekeeper(c)
+		if err := c.informers.OnChange(gatekeeper.noteChange); err != nil {
+			return err
+		}
+		loops.Go(func() { gatekeeper.run(ctx) })
 		planner.housekeeper = newHousekeeper(c, planner.request)
 		loops.Go(func() { mover.run(ctx) })
 		loops.Go(func() { planner.housekeeper.run(ctx) })
@@ -86,6 +92,31 @@ func (c *controller) lead(ctx context.Context) error {
 func newQueue[T comparable](clock clock.WithTicker) workqueue.TypedRateLimitingInterface[T] {
 	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[T](minRetryDelay, maxRetryDelay)
 	return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[T]{Clock: clock})
+}
+
+// reconcileEach gives each workload a goroutine of its own. With a fixed number of workers, one namespace's dead webhook could occupy them all.
+func reconcileEach(ctx context.Context, queue workqueue.TypedRateLimitingInterface[cluster.Ref], reconcile func(context.Context, cluster.Ref) error) {
+	context.AfterFunc(ctx, queue.ShutDown)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	for {
+		ref, stopped := queue.Get()
+		if stopped {
+			return
+		}
+		workers.Go(func() {
+			defer queue.Done(ref)
+			err := reconcile(ctx, ref)
+			if err == nil || ctx.Err() != nil {
+				queue.Forget(ref)
+				return
+			}
+			if !isOutdated(err) {
+				klog.FromContext(ctx).Error(err, "A write has failed; trying again", "workload", ref)
+			}
+			queue.AddRateLimited(ref)
+		})
+	}
 }
 
 // addAt queues an item just after a time. The zero time queues nothing.

@@ -40,16 +40,17 @@ var groupGauges = []groupGauge{
 	gauge("pending_pods", "The group's pods that wait for any scheduler, leaving out gated ones.", func(g *v1alpha1.GroupStatus) int32 { return g.Pending }),
 	gauge("misplaced_pods", "The group's pods that are outside it, and did not overflow there.", func(g *v1alpha1.GroupStatus) int32 { return g.Misplaced }),
 	gauge("overflowed_pods", "The group's pods that have overflowed.", func(g *v1alpha1.GroupStatus) int32 { return g.Overflowed }),
+	gauge("off_split_pods", "The group's pods that have to move for their split to be right.", func(g *v1alpha1.GroupStatus) int32 { return g.OffSplit }),
 	gauge("skewed_workloads", "The group's workloads that could be more even.", func(g *v1alpha1.GroupStatus) int32 { return g.Skewed }),
 	gauge("moving_pods", "The group's moves that are under way.", func(g *v1alpha1.GroupStatus) int32 { return g.Moving }),
 }
 
 // metrics has a registry of its own, since each simulator puts a scheduler's metrics into the global one.
 type metrics struct {
-	leader                 prometheus.Gauge
-	moves                  *prometheus.CounterVec
-	passes                 prometheus.Histogram
-	held, passed, timedOut *prometheus.CounterVec
+	leader                            prometheus.Gauge
+	moves                             *prometheus.CounterVec
+	passes                            prometheus.Histogram
+	held, passed, timedOut, fallbacks *prometheus.CounterVec
 	// reachable and stamping have no labels. They are vectors so that they can be absent.
 	reachable, stamping *prometheus.GaugeVec
 	groups              atomic.Pointer[[]v1alpha1.GroupStatus]
@@ -61,14 +62,15 @@ func counter(name, help string, labels ...string) *prometheus.CounterVec {
 
 func newMetrics() *metrics {
 	m := &metrics{
-		leader:   prometheus.NewGauge(prometheus.GaugeOpts{Name: metricPrefix + "leader", Help: "1 on the replica that works, and 0 on a standby."}),
-		moves:    counter("moves_total", "Moves that have ended under this replica.", "group", "reason", "outcome"),
-		passes:   prometheus.NewHistogram(prometheus.HistogramOpts{Name: metricPrefix + "pass_seconds", Help: "The time for which a pass has computed."}),
-		held:     counter("evictions_held_total", "Pods whose eviction this replica has begun to hold.", "group"),
-		passed:   counter("evictions_passed_total", "Requests to evict a pod that this replica has let through.", "cause"),
-		timedOut: counter("evictions_timed_out_total", "Holds that have ended with no Ready successor.", "group"),
+		leader:    prometheus.NewGauge(prometheus.GaugeOpts{Name: metricPrefix + "leader", Help: "1 on the replica that works, and 0 on a standby."}),
+		moves:     counter("moves_total", "Moves that have ended under this replica.", "group", "reason", "outcome"),
+		passes:    prometheus.NewHistogram(prometheus.HistogramOpts{Name: metricPrefix + "pass_seconds", Help: "The time for which a pass has computed."}),
+		held:      counter("evictions_held_total", "Pods whose eviction this replica has begun to hold.", "group"),
+		passed:    counter("evictions_passed_total", "Requests to evict a pod that this replica has let through.", "cause"),
+		timedOut:  counter("evictions_timed_out_total", "Holds that have ended with no Ready successor.", "group"),
+		fallbacks: counter("split_fallbacks_total", "Pending pods that this replica has replaced after fallbackAfter.", "group"),
 		reachable: prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: metricPrefix + "webhook_reachable", Help: "1 if the API server reaches the eviction webhook. Only the leader has it, and only while a group holds evictions or the webhook stamps.",
+			Name: metricPrefix + "webhook_reachable", Help: "1 if the API server reaches the eviction webhook. Only the leader has it, and only while a group holds evictions or has a split, or the webhook stamps.",
 		}, nil),
 		stamping: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: metricPrefix + "stamping", Help: "0 if namespaces have the admission label and nothing stamps their pods, and otherwise 1. Only the leader has it.",
@@ -83,7 +85,7 @@ func newMetrics() *metrics {
 
 func (m *metrics) handler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.leader, m.moves, m.passes, m.held, m.passed, m.timedOut, m.reachable, m.stamping, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m, m.leader, m.moves, m.passes, m.held, m.passed, m.timedOut, m.fallbacks, m.reachable, m.stamping, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
@@ -103,6 +105,7 @@ func (m *metrics) report(summary *audit.Summary) {
 	for _, group := range groups {
 		m.held.WithLabelValues(string(group.Name))
 		m.timedOut.WithLabelValues(string(group.Name))
+		m.fallbacks.WithLabelValues(string(group.Name))
 		for _, reason := range append(move.Reasons(), podmove.Eviction) {
 			for _, outcome := range []outcome{completed, failed, interrupted} {
 				m.moves.WithLabelValues(string(group.Name), string(reason), string(outcome))

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -57,29 +56,8 @@ func (m *mover) enqueue(ref cluster.Ref) {
 	}
 }
 
-// run gives each workload a goroutine of its own. With a fixed number of workers, one namespace's dead webhook could occupy them all.
 func (m *mover) run(ctx context.Context) {
-	context.AfterFunc(ctx, m.queue.ShutDown)
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	for {
-		ref, stopped := m.queue.Get()
-		if stopped {
-			return
-		}
-		workers.Go(func() {
-			defer m.queue.Done(ref)
-			err := m.reconcile(ctx, ref)
-			if err == nil || ctx.Err() != nil {
-				m.queue.Forget(ref)
-				return
-			}
-			if !isOutdated(err) {
-				klog.FromContext(ctx).Error(err, "A step of a move has failed; trying again", "workload", ref)
-			}
-			m.queue.AddRateLimited(ref)
-		})
-	}
+	reconcileEach(ctx, m.queue, m.reconcile)
 }
 
 func (m *mover) reconcile(ctx context.Context, ref cluster.Ref) error {

@@ -174,7 +174,7 @@ func (p *planner) createMoves(ctx context.Context, sim *simulate.Simulator, move
 		logger := moveLogger(ctx, records[i])
 		switch err := results[i]; {
 		case err == nil || apierrors.IsAlreadyExists(err):
-			logger.Info("Planned a move", "method", m.Method, "from", m.Pod.Spec.NodeName, "to", m.To.Name)
+			logger.Info("Planned a move", "method", m.Method, "from", m.Pod.Spec.NodeName, "to", records[i].Spec.PlannedNode)
 			records[i].CreationTimestamp = metav1.NewTime(s.Now)
 			p.unseen = append(p.unseen, records[i])
 			p.timer.Began(s.Now, m)

@@ -56,10 +56,10 @@ func (c *controller) probeWebhook(ctx context.Context, requestPass func()) {
 	}
 }
 
-// needsProbe is also true for the stamping webhook, which has the eviction webhook's Service and certificate.
+// needsProbe is also true for the webhooks that stamp and gate pods, which have the eviction webhook's Service and certificate.
 func (c *controller) needsProbe() bool {
-	stamping := c.informers.Stamping()
-	return c.informers.Policy().Compiled.HoldsEvictions() || c.holdsEvictions && (stamping == cluster.ByWebhook || stamping == cluster.WebhookDown)
+	stamping, p := c.informers.Stamping(), c.informers.Policy().Compiled
+	return p.HoldsEvictions() || c.holdsEvictions && (p.HasSplits() || stamping == cluster.ByWebhook || stamping == cluster.WebhookDown)
 }
 
 func (c *controller) noteReachability(ctx context.Context, isReachable bool, requestPass func()) {

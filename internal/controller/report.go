@@ -21,10 +21,17 @@ const (
 	eventUndone  = "MoveUndone"
 	eventFailed  = "MoveFailed"
 	eventRefused = "MoveRefused"
+
+	eventFellBack     = "FellBack"
+	eventShareRefused = "ShareRefused"
 )
 
-// actionWrite is the action of an Event about a write that the API server refused.
-const actionWrite = "Write"
+// The actions of Events that are about no move's reason.
+const (
+	// actionWrite is for a write that the API server refused.
+	actionWrite = "Write"
+	actionEvict = "Evict"
+)
 
 // maxNote is within the API server's limit on an Event's note, in bytes.
 const maxNote = 1000

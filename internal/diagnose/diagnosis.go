@@ -2,6 +2,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 )
 
 // Fact is something that has been found out about a pod. Each kind of fact is a type of this package.
@@ -30,9 +32,11 @@ const (
 	Fits        State = "Fits"
 	IsPlaced    State = "Placed"
 	IsMisplaced State = "Misplaced"
-	IsFinished  State = "Finished"
-	IsDeleting  State = "Deleting"
-	HasNoPods   State = "NoPods"
+	// IsOffSplit pods are in their group, and have to move for their split to be right.
+	IsOffSplit State = "OffSplit"
+	IsFinished State = "Finished"
+	IsDeleting State = "Deleting"
+	HasNoPods  State = "NoPods"
 )
 
 // Diagnosis says where one pod is, or what keeps it from a node.
@@ -41,6 +45,8 @@ type Diagnosis struct {
 	State State
 	// Node is the pod's node, or a node that would take the pod.
 	Node string
+	// Tally is set for a pod that is off its split.
+	Tally *workload.Tally
 
 	// The rest is for a pod that has no node. Profile is the one that it has been judged by.
 	Profile   simulate.Profile
@@ -71,8 +77,22 @@ func Run(ctx context.Context, s *cluster.Snapshot, pods []*v1.Pod) (*Diagnosis, 
 		return Pending(simulator, pod), simulator.Err()
 	case s.Node(d.Node) == nil || s.Cause(pod) != "":
 		d.State = IsMisplaced
+	default:
+		return cmp.Or(offSplit(s, pods), d), nil
 	}
 	return d, nil
+}
+
+// offSplit diagnoses one of the pods that is off its split. It returns nil if none is.
+func offSplit(s *cluster.Snapshot, pods []*v1.Pod) *Diagnosis {
+	for _, revision := range workload.AllRevisions(s) {
+		for _, r := range revision.Off() {
+			if slices.Contains(pods, r.Pod) {
+				return &Diagnosis{Pod: r.Pod, State: IsOffSplit, Node: r.Node.Name, Tally: new(revision.Tally())}
+			}
+		}
+	}
+	return nil
 }
 
 // Choose returns the pod that most needs a diagnosis: the pod that has waited longest, or else a misplaced pod.

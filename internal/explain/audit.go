@@ -93,6 +93,7 @@ var headings = map[audit.Check]string{
 	audit.Typo:           "Names that look mistyped",
 	audit.Pending:        "Pending pods",
 	audit.Misplaced:      "Pods on the wrong group",
+	audit.Split:          "Splits that are off",
 	audit.NoRoom:         "Pods that would not fit in their group",
 	audit.Zones:          "Groups that lack the zones that they require",
 	audit.Restart:        "Pods that would not come back from a restart",

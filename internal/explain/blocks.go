@@ -13,6 +13,7 @@ import (
 var reasons = map[v1alpha1.MoveReason]string{
 	v1alpha1.MoveMisplaced:  "it is outside its group",
 	v1alpha1.MoveOverflowed: "it has overflowed",
+	v1alpha1.MoveSplit:      "it is off its split",
 	v1alpha1.MoveSpread:     "its replicas are uneven",
 	v1alpha1.MoveAgentRoom:  "a DaemonSet's pod needs its room",
 	v1alpha1.MoveDrain:      "its node is being drained",
@@ -29,6 +30,7 @@ var blockTexts = map[move.BlockReason]string{
 	move.NotAdmitted:    "its successor would be neither stamped nor routed; label its namespace",
 	move.NoAdmission:    "its successor would be neither stamped nor routed, since Bulkhead's admission is missing or unreachable",
 	move.AwaitsAgents:   "it waits for a new node's agents to be Ready; see waitForAgents",
+	move.NoShare:        "its successor would get no share of its split, since it would have no stamp, or " + noSharesCause,
 	move.IsPinned:       "it is pinned",
 	move.OptedOut:       "an annotation, or a PodDisruptionBudget of maxUnavailable: 0, asks to leave it alone",
 	move.HasLocalData:   "it has data on its node",

@@ -59,6 +59,9 @@ func shortage(f *audit.Finding, short audit.Shortage) (problem, fix string) {
 
 func addNodes(group *policy.Group, models []*v1.Node) string {
 	fix := fmt.Sprintf("add %s like %s to %s", Count(len(models), "node"), models[0].Name, group)
+	if share := shareOfNode(group, models[0]); share != "" {
+		fix += " with " + share
+	}
 	switch zones := cluster.Zones(models); len(zones) {
 	case 0:
 		return fix

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -32,6 +33,10 @@ func Conditions(summary *audit.Summary, outlook move.Outlook, unusable error, we
 		ready.Status, ready.Reason = metav1.ConditionFalse, "BadWindows"
 		ready.Message = fmt.Sprintf("Correct rebalance.windows or rebalance.timeZone, since no window opens: %.500v", summary.BadWindows)
 	}
+	if summary.CannotSplit {
+		ready.Status, ready.Reason = metav1.ConditionFalse, cluster.SplitsUnavailable
+		ready.Message = "A group has splits, and new pods get no share, since " + noSharesCause + ". See kubectl bulkhead audit."
+	}
 	if webhookIsUnreachable {
 		ready.Status, ready.Reason = metav1.ConditionFalse, audit.WebhookUnreachable
 		ready.Message = "A group has rebalance.holdEvictions, and the API server does not reach Bulkhead's webhook, so no eviction is held. See kubectl bulkhead audit."
@@ -46,6 +51,11 @@ func Conditions(summary *audit.Summary, outlook move.Outlook, unusable error, we
 			ready.Status, ready.Reason = metav1.ConditionFalse, "GroupHasNoNodes"
 			ready.Message = fmt.Sprintf("Group %s has %s and no nodes. See kubectl bulkhead plan.", group.Name, Count(pods, "pod"))
 		}
+	}
+	if len(summary.OffSplit) > 0 {
+		worst := summary.OffSplit[0]
+		placed.Status, placed.Reason = metav1.ConditionFalse, "OffSplit"
+		placed.Message = fmt.Sprintf("%s has %s off its split%s. See kubectl bulkhead audit.", worst.Workload, Count(len(worst.Pods), "pod"), andOthers(summary.OffSplit))
 	}
 	if len(summary.Unplaced) > 0 {
 		worst, state := summary.Unplaced[0], "outside its group"

@@ -32,6 +32,12 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 		return waiting(s, f.Pods, fact.Diagnosis)
 	case audit.OutOfPlace:
 		return outOfPlace(s, f)
+	case audit.OffSplit:
+		return offSplit(s, f, fact)
+	case audit.UnlabelledSplit:
+		return fmt.Sprintf("no node of %s has the label %s, so the split's new pods would be Pending", f.Group, fact.Label), "correct the label, or label the nodes"
+	case audit.NoShares:
+		return "new pods get no share, since " + noSharesCause, noSharesRepair
 	case audit.Stranded:
 		return stranded(s, f.Group, len(f.Pods), f.Check == audit.Restart, fact.UnschedulablePod)
 	case audit.Shortage:

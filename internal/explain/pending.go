@@ -39,6 +39,9 @@ func (e *Explanation) pending(s *cluster.Snapshot, d *diagnose.Diagnosis) {
 	if !s.Stamping.Works() && s.Admission(d.Pod.Namespace) != "" && q.home != nil && !cluster.IsStamped(d.Pod) {
 		q.note(Admission, "it has no stamp%s", sinceUnstamped(s))
 	}
+	if cluster.IsNarrowed(d.Pod) {
+		q.share()
+	}
 	for _, fact := range d.Facts {
 		q.circumstance(fact)
 		q.remedy(fact)
@@ -65,7 +68,11 @@ func (q *pendingPod) circumstance(fact diagnose.Fact) {
 			gates = append(gates, gate.Name)
 		}
 		q.note(Gates, "no scheduler looks at it while it has scheduling gates: %s", strings.Join(gates, ", "))
-		q.step("have whoever set the scheduling gates remove them")
+		if cluster.AwaitsShare(q.pod) {
+			q.step("start bulkhead-controller, which gives the pod its share; or let such pods go without one: `%s`", liftGates)
+		} else {
+			q.step("have whoever set the scheduling gates remove them")
+		}
 	case diagnose.BulkheadDown:
 		q.note(SchedulerTopic, "Bulkhead is %s", Scheduler(q.snapshot.Scheduler()))
 		q.step("start bulkhead-scheduler, or find out from its log why it stopped")
@@ -114,7 +121,9 @@ func (q *pendingPod) remedy(fact diagnose.Fact) {
 		q.note(Contradiction, "its %s contradicts its group: no %s node matches it, nor would a new one", what, q.home)
 		q.step("remove the %s, or %s", what, other)
 	case diagnose.Unsatisfied:
-		q.option("remove the %s", selectionText(fact.Selection))
+		if !cluster.IsNarrowed(q.pod) || len(fact.Selection.Terms) == 0 {
+			q.option("remove the %s", selectionText(fact.Selection))
+		}
 	case diagnose.Untolerated:
 		q.untolerated(fact)
 	case diagnose.Leavers:

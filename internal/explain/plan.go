@@ -43,6 +43,8 @@ type Plan struct {
 type NodesToAdd struct {
 	Group string `json:"group"`
 	Zone  string `json:"zone"`
+	// Share is the label of a split that they have, as LABEL=VALUE.
+	Share string `json:"share,omitempty"`
 	// Like is the node whose labels and taints they have. It is empty for a group that has none.
 	Like        string          `json:"like"`
 	Count       int             `json:"count"`
@@ -117,17 +119,18 @@ func PlanOf(s *cluster.Snapshot, p *audit.CheckedPlan) *Plan {
 
 func nodesToAdd(s *cluster.Snapshot, added []capacity.AddedNode) []NodesToAdd {
 	type kind struct {
-		group      *policy.Group
-		zone, like string
+		group             *policy.Group
+		zone, like, share string
 	}
 	all := []NodesToAdd{}
 	for _, alike := range seq.GroupBy(added, func(n capacity.AddedNode) kind {
-		return kind{s.Policy.NodeGroup(n.Model), cluster.Zone(n.Model), n.Model.Name}
+		group := s.Policy.NodeGroup(n.Model)
+		return kind{group, cluster.Zone(n.Model), n.Model.Name, shareOfNode(group, n.Model)}
 	}) {
 		model := alike[0].Model
 		group, size := s.Policy.NodeGroup(model), model.Status.Allocatable
 		nodes := NodesToAdd{
-			Group: group.Name, Zone: cluster.Zone(model), Like: model.Name, Count: len(alike), Reasons: needs(alike),
+			Group: group.Name, Zone: cluster.Zone(model), Share: shareOfNode(group, model), Like: model.Name, Count: len(alike), Reasons: needs(alike),
 			Allocatable: v1.ResourceList{v1.ResourceCPU: *size.Cpu(), v1.ResourceMemory: *size.Memory()},
 		}
 		if nodes.Like == "" {
@@ -141,7 +144,7 @@ func nodesToAdd(s *cluster.Snapshot, added []capacity.AddedNode) []NodesToAdd {
 		all = append(all, nodes)
 	}
 	slices.SortFunc(all, func(a, b NodesToAdd) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Like, b.Like))
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Like, b.Like), cmp.Compare(a.Share, b.Share))
 	})
 	return all
 }
@@ -168,6 +171,9 @@ func needs(added []capacity.AddedNode) []string {
 // String says what to buy.
 func (n NodesToAdd) String() string {
 	text := Count(n.Count, "node") + " to " + n.Group
+	if n.Share != "" {
+		text += " with " + n.Share
+	}
 	if n.Zone != "" {
 		text += " in zone " + n.Zone
 	}

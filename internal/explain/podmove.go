@@ -15,6 +15,7 @@ var causes = map[podmove.Cause]string{
 	podmove.Interrupted:     "the move was interrupted",
 	podmove.NotCreated:      "the ReplicaSet could not create its successor",
 	podmove.Unschedulable:   "its successor found no node",
+	podmove.NoNodeAdded:     "its share has no room, and no autoscaler added a node",
 	podmove.NoBetter:        "its successor was placed no better",
 	podmove.NotReady:        "its successor did not become Ready in time",
 	podmove.NotEvicted:      "it could not be evicted in time",

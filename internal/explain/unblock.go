@@ -27,7 +27,7 @@ func unblock(s *cluster.Snapshot, b *move.Blocked) string {
 		return fmt.Sprintf("kubectl -n %s wait %s --for=condition=Complete --timeout=24h", namespace, objectName(b.Workload))
 	case has(move.NoController, move.HasNodeName, move.ThirdScheduler, move.IsPinned, move.Unsettled):
 		return fmt.Sprintf("kubectl bulkhead why -n %s %s", namespace, pod)
-	case has(move.NoAdmission):
+	case has(move.NoAdmission, move.NoShare):
 		return "kubectl bulkhead audit"
 	case has(move.NotAdmitted) && s.Admission(namespace) == "":
 		return strings.Trim(label(s, namespace), "`")

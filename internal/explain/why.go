@@ -62,6 +62,7 @@ const (
 	Overflow       Topic = "Overflow"
 	Preemption     Topic = "Preemption"
 	SchedulerTopic Topic = "Scheduler"
+	SplitTopic     Topic = "Split"
 	Starting       Topic = "Starting"
 )
 
@@ -101,6 +102,8 @@ func Why(s *cluster.Snapshot, subject *cluster.Subject, d *diagnose.Diagnosis) *
 		e.Summary = "is being deleted"
 	case diagnose.IsPlaced, diagnose.IsMisplaced:
 		e.bound(s, d.Pod)
+	case diagnose.IsOffSplit:
+		e.offSplit(s, d)
 	case diagnose.IsBlocked, diagnose.Fits:
 		e.pending(s, d)
 	}

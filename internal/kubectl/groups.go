@@ -23,11 +23,28 @@ type tableStyle struct {
 }
 
 func printGroups(out *page, groups []*capacity.GroupStatus) {
-	var choices [][][]string
+	var choices, shareChoices [][][]string
 	for _, style := range []tableStyle{{barWidth: 10}, {barWidth: 5}, {barWidth: 5, isTerse: true}, {isTerse: true}} {
-		choices = append(choices, style.rows(groups))
+		choices, shareChoices = append(choices, style.rows(groups)), append(shareChoices, style.shareRows(groups))
 	}
 	out.table(choices...)
+	if len(shareChoices[0]) > 1 {
+		out.line("")
+		out.table(shareChoices...)
+	}
+}
+
+func (t tableStyle) shareRows(groups []*capacity.GroupStatus) [][]string {
+	rows := [][]string{{"GROUP", "SHARE", "NODES", "CPU REQUESTED", "MEMORY REQUESTED", "RUNNING", "WANTED"}}
+	if t.isTerse {
+		rows = [][]string{{"GROUP", "SHARE", "NODES", "CPU", "MEM", "RUN", "WANT"}}
+	}
+	for _, group := range groups {
+		for _, share := range group.Shares {
+			rows = append(rows, slices.Concat([]string{group.Name}, t.capacityRow(share.Name, &share.Capacity, false), []string{strconv.Itoa(share.Running), strconv.Itoa(share.Wanted)}))
+		}
+	}
+	return rows
 }
 
 func (t tableStyle) rows(groups []*capacity.GroupStatus) [][]string {

@@ -56,6 +56,8 @@ const (
 	NoBetterPlace BlockReason = "NoBetterPlace"
 	WouldPreempt  BlockReason = "WouldPreempt"
 	OtherPlatform BlockReason = "OtherPlatform"
+	// NoShare is a pod of a split whose successor would get no share, since the webhook for splits is off or unreachable.
+	NoShare BlockReason = "NoShare"
 	// NeededByPod is a pod that another pod's required affinity depends on.
 	NeededByPod BlockReason = "NeededByPod"
 )

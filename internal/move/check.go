@@ -72,7 +72,8 @@ func Check(sim *simulate.Simulator, m workload.Member, reason v1alpha1.MoveReaso
 		}
 	}
 	add(notRestartable != "", notRestartable)
-	add(notHeld != "" && (notHeld != NotAdmitted && notHeld != NoAdmission || reason == v1alpha1.MoveMisplaced), notHeld)
+	add(notHeld != "" && (notHeld != NotAdmitted && notHeld != NoAdmission || reason == v1alpha1.MoveMisplaced || reason == v1alpha1.MoveSplit), notHeld)
+	add(m.Revision != nil && reason != v1alpha1.MoveDrain && (s.CannotSplit || reason == v1alpha1.MoveSplit && notHeld == "" && !cluster.IsStamped(sim.Successor(pod))), NoShare)
 	add(policy.IsPinned(pod), IsPinned)
 	blocks = append(blocks, optOuts(s, pod)...)
 	allowed := SettingsOf(s, &w.Owner, pod)

@@ -28,6 +28,7 @@ type Move struct {
 	Pod    *v1.Pod
 	Method podmove.Method
 	// To is where the simulation put the successor. The scheduler may choose another node that is as good.
+	// It is nil for a move that asks for a node.
 	To *v1.Node
 }
 
@@ -209,13 +210,9 @@ func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
 	if !hasSlot && !c.options.Explain || c.failures[m.Pod.Namespace] >= c.maxFailures {
 		return []Block{{Reason: NoSlot, IsTransient: !hasSlot}}
 	}
-	to, block := c.simulateMove(m, method)
-	if block.Reason == NoRoom && method == podmove.StartFirst && problem.Reason != v1alpha1.MoveDrain && mayEvictInstead(c.sim, m) {
-		method = podmove.EvictFirst
-		to, block = c.simulateMove(m, method)
-	}
+	method, to, block := c.findWay(m, method)
 	// A window is looked at last, so that a pod which could not move in it either is known to need a person.
-	if to != nil && !c.plays && c.reason.delay == nil {
+	if block.Reason == "" && !c.plays && c.reason.delay == nil {
 		block = c.windowBlock(problem.Group)
 	}
 	if block.Reason == "" && !hasSlot {
@@ -231,11 +228,32 @@ func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
 		c.finish(m, to)
 		return nil
 	}
-	c.slots.take(problem)
 	c.moved.Insert(problem.Workload)
+	if to == nil {
+		c.slots.isAskingForNode = true
+		return nil
+	}
+	c.slots.take(problem)
 	c.vacating.Insert(m.Pod)
 	c.reservations = append(c.reservations, reservation{pod: c.sim.Successor(m.Pod), node: to, method: method})
 	return nil
+}
+
+// findWay simulates a move. If a successor that starts first has no room, it tries an eviction, and then asking for a node.
+func (c *chooser) findWay(m workload.Member, method podmove.Method) (podmove.Method, *v1.Node, Block) {
+	to, block := c.simulateMove(m, method)
+	if block.Reason != NoRoom || method != podmove.StartFirst || c.reason.name == v1alpha1.MoveDrain {
+		return method, to, block
+	}
+	if mayEvictInstead(c.sim, m) {
+		if to, block = c.simulateMove(m, podmove.EvictFirst); block.Reason != NoRoom {
+			return podmove.EvictFirst, to, block
+		}
+	}
+	if c.reason.asksForNodes {
+		block = c.askForNode(m, block)
+	}
+	return method, nil, block
 }
 
 // withLackOfRoom adds, if asked to explain, what the simulation would say once the other blocks were lifted.
@@ -273,6 +291,7 @@ func (c *chooser) finish(m workload.Member, to *v1.Node) {
 	c.sim.Replace(m.Replica, successor, to)
 	isOutside := c.sim.Snapshot.Policy.NodeGroup(to) != m.Workload.Home
 	simulate.Set(c.sim, &m.IsOutside, isOutside)
+	simulate.Set(c.sim, &m.IsOffSplit, m.Revision != nil && m.Revision.IsOffOn(m.Replica, to))
 	simulate.Set(c.sim, &m.HasOverflowed, isOutside && simulate.ProfileOf(successor) == simulate.Bulkhead)
 }
 

@@ -20,12 +20,14 @@ import (
 // CostAnnotation repeats a pod's deletion cost, and so shows that the value is Bulkhead's.
 const CostAnnotation = "bulkhead.dev/deletion-cost"
 
-// A ReplicaSet that shrinks removes the pods of lowest cost first. Above these, a pod's cost is minus its rank in its zone.
+// A ReplicaSet that shrinks removes the pods of lowest cost first. Above these, a pod's cost is minus its place in its
+// split, or minus its rank in its zone.
 const (
 	// DiscardCost is for the successor of a move that is being undone.
 	DiscardCost    = -3_000_000
 	misplacedCost  = -2_000_000
 	overflowedCost = -1_000_000
+	offSplitCost   = -500_000
 )
 
 // Cost is a deletion cost to give a pod. 0 is the default, and means none.
@@ -42,7 +44,7 @@ func OwnCost(pod *v1.Pod) (int, bool) {
 }
 
 // Costs returns the deletion costs that have to change, so that a scale-down first removes the pods that are outside
-// their group, and then keeps the spread over zones.
+// their group, and then keeps the split and the spread over zones.
 func Costs(s *cluster.Snapshot, workloads []*workload.Workload) []Cost {
 	if s.Policy.Rebalances() && s.Policy.MaxMoves() == 0 {
 		return nil // paused
@@ -52,7 +54,7 @@ func Costs(s *cluster.Snapshot, workloads []*workload.Workload) []Cost {
 		controller := metav1.GetControllerOfNoCopy(w.Sample())
 		if isBeingMoved(s, w) {
 			isMoving.Insert(w.Ref)
-		} else if w.Home.Rebalance != nil && controller != nil && controller.Kind == cluster.KindReplicaSet {
+		} else if controller != nil && controller.Kind == cluster.KindReplicaSet {
 			rank(s, w, wanted)
 		}
 	}
@@ -81,19 +83,31 @@ func rank(s *cluster.Snapshot, w *workload.Workload, wanted map[*v1.Pod]int) {
 		return
 	}
 	var atHome []*v1.Pod
+	revisions := sets.New[*workload.Revision]()
 	for _, r := range w.Replicas {
 		switch {
-		case r.Node == nil:
+		case r.Revision != nil && !r.Revision.IsComplete():
+			wanted[r.Pod], _ = OwnCost(r.Pod) // a new pod gets a cost with its share, and places would shift with each pod that comes or goes
+		case r.Node == nil || r.Revision == nil && w.Home.Rebalance == nil:
 		case r.HasOverflowed:
 			wanted[r.Pod] = overflowedCost
 		case r.IsOutside:
 			wanted[r.Pod] = misplacedCost
+		case r.IsOffSplit:
+			wanted[r.Pod] = offSplitCost
+		case r.Revision != nil:
+			revisions.Insert(r.Revision)
 		default:
 			atHome = append(atHome, r.Pod)
 		}
 	}
+	for revision := range revisions {
+		for r, place := range revision.Places() {
+			wanted[r.Pod] = workload.CostOfPlace(place)
+		}
+	}
 	// Left to itself, a ReplicaSet keeps the spread over nodes.
-	if workload.SpreadOf(s, w.Home, w.Sample()).Zones == v1alpha1.SpreadNone {
+	if len(atHome) == 0 || workload.SpreadOf(s, w.Home, w.Sample()).Zones == v1alpha1.SpreadNone {
 		return
 	}
 	type key struct {

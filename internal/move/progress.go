@@ -185,7 +185,10 @@ func (p *progress) isBetter(successor *v1.Pod) bool {
 			replicas = append(replicas, &workload.Replica{Pod: pod, Node: s.Node(pod.Spec.NodeName), IsOutside: s.Host(pod) != home})
 		}
 	}
-	way := route{home: home, successor: successor, skew: workload.SkewAround(s, home, successor, replicas), from: from, to: to}
+	if s.Admission(successor.Namespace) != "" {
+		workload.Revisions(s, replicas)
+	}
+	way := route{home: home, successor: successor, replica: replicas[0], skew: workload.SkewAround(s, home, successor, replicas), from: from, to: to}
 	return reason.whyNotBetter(s.Policy, way) == "" && (reason.confirms == nil || p.pod == nil || reason.confirms(s, p.pod, successor))
 }
 

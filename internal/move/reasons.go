@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -30,6 +31,8 @@ type reason struct {
 	// improves reports whether a move fixes the problem, and causes no problem that is higher in the table.
 	// Each move thus lowers one count of problems and raises no higher count, and so moves come to an end.
 	improves func(comparison) bool
+	// asksForNodes lets a move start with no room for its successor, so that an autoscaler adds a node.
+	asksForNodes bool
 	// suits, if set, is a further condition on a node that is being planned for.
 	suits func(c *chooser, pod *v1.Pod, to *v1.Node) bool
 	// confirms, if set, is a further condition on the node that the successor has got.
@@ -46,7 +49,8 @@ func reasons() []reason {
 		{name: v1alpha1.MoveDrain, delay: new(drainDelay), tasks: eachWorkload(onDrainingNodes), improves: func(comparison) bool { return true }},
 		{name: v1alpha1.MoveMisplaced, tasks: eachWorkload(outside(false)), improves: func(c comparison) bool { return c.toRank == 0 }},
 		{name: v1alpha1.MoveOverflowed, tasks: eachWorkload(outside(true)), improves: func(c comparison) bool { return c.toRank < c.fromRank }},
-		{name: v1alpha1.MoveSpread, tasks: eachWorkload(crowded), improves: func(c comparison) bool { return c.toRank == 0 && c.gain.Sign() > 0 }},
+		splitReason(),
+		{name: v1alpha1.MoveSpread, tasks: eachWorkload(crowded), improves: func(c comparison) bool { return c.toRank == 0 && c.splitGain >= 0 && c.gain.Sign() > 0 }},
 		agentRoomReason(),
 		loadReason(),
 	}
@@ -73,11 +77,12 @@ func reasonNamed(name v1alpha1.MoveReason) (reason, bool) {
 type comparison struct {
 	// A rank is 0 in the pod's group, then counts its overflow groups, and is highest anywhere else.
 	fromRank, toRank int
+	splitGain        int
 	gain             workload.Gain
 }
 
 func (c comparison) isNoWorse() bool {
-	return c.toRank < c.fromRank || c.toRank == c.fromRank && c.gain.Sign() >= 0
+	return c.toRank < c.fromRank || c.toRank == c.fromRank && cmp.Or(c.splitGain, c.gain.Sign()) >= 0
 }
 
 // route is a pod's way from one node to another.
@@ -86,7 +91,9 @@ type route struct {
 	// successor shows which platforms the pod selects.
 	successor *v1.Pod
 	// skew counts the pod's peers, and the pod itself on its old node.
-	skew     workload.Skew
+	skew workload.Skew
+	// replica is on the old node.
+	replica  *workload.Replica
 	from, to *v1.Node
 }
 
@@ -101,7 +108,7 @@ func (r *reason) whyNotBetter(p *policy.Policy, way route) BlockReason {
 	// A drain cannot wait, and a node that is only a candidate for removal is better than one that is being removed.
 	isLeaving := taints.IsDraining(way.to) || taints.IsDeletionCandidate(way.to) && r.name != v1alpha1.MoveDrain
 	switch {
-	case way.from.Name == way.to.Name || isLeaving || !r.improves(comparison{rank(way.from), rank(way.to), way.skew.Gain(way.from, way.to)}):
+	case way.from.Name == way.to.Name || isLeaving || !r.improves(comparison{rank(way.from), rank(way.to), way.replica.SplitGain(way.to), way.skew.Gain(way.from, way.to)}):
 		return NoBetterPlace
 	case platform.Changes(way.successor, p, way.from, way.to):
 		return OtherPlatform
@@ -140,12 +147,15 @@ func outside(byOverflow bool) func(*chooser, *workload.Workload) []*workload.Rep
 	}
 }
 
-// ReasonOutside returns the reason to move a replica that is on a node outside its group.
-func ReasonOutside(r *workload.Replica) v1alpha1.MoveReason {
-	if r.HasOverflowed {
+// ReasonAstray returns the reason to move a replica that is on a node outside its group, or off its split.
+func ReasonAstray(r *workload.Replica) v1alpha1.MoveReason {
+	switch {
+	case r.HasOverflowed:
 		return v1alpha1.MoveOverflowed
+	case r.IsOutside:
+		return v1alpha1.MoveMisplaced
 	}
-	return v1alpha1.MoveMisplaced
+	return v1alpha1.MoveSplit
 }
 
 func crowded(c *chooser, w *workload.Workload) []*workload.Replica {

@@ -38,7 +38,9 @@ const (
 func Record(sim *simulate.Simulator, m Move) *podmove.PodMove {
 	s, successor := sim.Snapshot, sim.Successor(m.Pod)
 	record := newRecord(s, m.Pod, m.Reason, m.Method)
-	record.Spec.PlannedNode = m.To.Name
+	if m.To != nil {
+		record.Spec.PlannedNode = m.To.Name
+	}
 	record.Spec.Requests = resourcehelper.PodRequests(successor, resourcehelper.PodResourcesOptions{})
 	if m.Method == podmove.EvictFirst {
 		grace := time.Duration(ptr.Deref(m.Pod.Spec.TerminationGracePeriodSeconds, 0)) * time.Second

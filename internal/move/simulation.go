@@ -24,7 +24,7 @@ func (c *chooser) simulateMove(m workload.Member, method podmove.Method) (to *v1
 			return nil, Block{Reason: RoomHeld, IsTransient: true, Detail: name}
 		}
 	}
-	request := simulate.Request{Pod: successor, Home: m.Workload.Home, Overflow: true, Start: c.dice.IntN(len(s.Nodes) + 1)}
+	request := simulate.Request{Pod: successor, Home: m.Workload.Home, Overflow: true, MayPreempt: c.reason.asksForNodes, Start: c.dice.IntN(len(s.Nodes) + 1)}
 	c.sim.Suppose(func() {
 		c.sim.Evict(m.Current)
 		if method == podmove.StartFirst {
@@ -62,7 +62,7 @@ func (c *chooser) judge(m workload.Member, result simulate.Result) Block {
 		return Block{Reason: NoRoom, Detail: result.Reason}
 	}
 	s, home := c.sim.Snapshot, m.Workload.Home
-	way := route{home: home, successor: c.sim.Successor(m.Pod), skew: workload.SkewAround(s, home, m.Pod, m.Workload.Replicas), from: m.Node}
+	way := route{home: home, successor: c.sim.Successor(m.Pod), replica: m.Replica, skew: workload.SkewAround(s, home, m.Pod, m.Workload.Replicas), from: m.Node}
 	for _, way.to = range result.Best {
 		reason := c.reason.whyNotBetter(s.Policy, way)
 		if reason == "" && c.reason.suits != nil && !c.reason.suits(c, m.Pod, way.to) {

@@ -29,6 +29,8 @@ type slots struct {
 	taken, drains                  int
 	byNamespace, drainsByNamespace map[string]int
 	trouble                        map[string]trouble
+	// isAskingForNode says that a move waits for an autoscaler's node. That can take minutes, so the move holds no slot.
+	isAskingForNode bool
 }
 
 func newSlots(s *cluster.Snapshot) *slots {
@@ -37,7 +39,9 @@ func newSlots(s *cluster.Snapshot) *slots {
 		if m.Spec.Reason == podmove.Eviction {
 			continue // the evictor sets the pace of these
 		}
-		if holdsSlot(m) && s.Now.Before(slotEnd(m)) {
+		if holdsSlot(m) && s.Now.Before(slotEnd(m)) && asksForNode(m) && m.Status.To == "" {
+			all.isAskingForNode = true
+		} else if holdsSlot(m) && s.Now.Before(slotEnd(m)) {
 			all.take(Problem{Workload: cluster.WorkloadOfMove(m), Reason: m.Spec.Reason})
 		}
 		hasFailed := IsFailure(m.Status.Cause) || IsRefusal(m.Status.Cause)

@@ -140,6 +140,9 @@ func (p *progress) hasCreationFailed() bool {
 }
 
 func (p *progress) awaitNode(successor *v1.Pod) Step {
+	if asksForNode(p.move) {
+		return p.awaitAddedNode(successor)
+	}
 	until := successor.CreationTimestamp.Add(schedulingPatience)
 	if home := p.s.Home(successor); home != nil {
 		until = until.Add(home.OverflowAfter)

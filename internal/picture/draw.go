@@ -102,6 +102,7 @@ type painter struct {
 	isNew func(*v1.Pod) bool
 	// moving has the workloads that the plan moves, and withDowntime those that it leaves without a Ready pod meanwhile.
 	moving, withDowntime sets.Set[cluster.Ref]
+	offSplit             sets.Set[types.UID]
 }
 
 func draw(c Content, isSummary bool) []group {
@@ -120,11 +121,23 @@ func draw(c Content, isSummary bool) []group {
 	after := *now
 	after.Snapshot, after.isNew = c.Outcome, func(pod *v1.Pod) bool { return !existing.Has(pod.UID) }
 
+	now.offSplit, after.offSplit = offSplit(c.Snapshot), offSplit(c.Outcome)
+
 	var groups []group
 	for _, g := range c.Snapshot.Policy.Groups() {
 		groups = append(groups, scaled(group{"Group " + g.Name, []view{now.view("Now", g), after.view("After the plan", g)}}))
 	}
 	return groups
+}
+
+func offSplit(s *cluster.Snapshot) sets.Set[types.UID] {
+	pods := sets.New[types.UID]()
+	for _, revision := range workload.AllRevisions(s) {
+		for _, r := range revision.Off() {
+			pods.Insert(r.Pod.UID)
+		}
+	}
+	return pods
 }
 
 // scaled sets each bar's width, so that equal requests have equal tiles throughout the group.
@@ -238,7 +251,7 @@ func (p *painter) stateOf(pod *v1.Pod) state {
 	switch {
 	case p.withDowntime.Has(w):
 		return downtime
-	case isOutside:
+	case isOutside || p.offSplit.Has(pod.UID):
 		return misplaced
 	case p.isNew(pod) && p.moving.Has(w):
 		return moved

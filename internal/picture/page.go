@@ -108,7 +108,7 @@ func (p *page) addPlan(c Content) {
 
 func outside(groups []*capacity.GroupStatus) (pods int) {
 	for _, g := range groups {
-		pods += g.Pods.Misplaced + g.Pods.Overflowed
+		pods += g.Pods.Misplaced + g.Pods.Overflowed + g.Pods.OffSplit
 	}
 	return pods
 }

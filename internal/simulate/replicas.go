@@ -18,36 +18,68 @@ func (s *Simulator) Admission(namespace string) string {
 	return cmp.Or(s.Labels[namespace], s.Snapshot.Admission(namespace))
 }
 
+// SupposeLabels sets Labels, and has splits apply in those namespaces too. It must be called before any change.
+func (s *Simulator) SupposeLabels(labels map[string]string) {
+	s.Labels = labels
+	s.Revisions, s.splitReplicas = workload.RevisionsOf(s.Snapshot, s.Workloads, s.Admission), map[types.UID]*workload.Replica{}
+	for _, revision := range s.Revisions {
+		for _, r := range revision.Replicas {
+			s.splitReplicas[r.Pod.UID] = r
+		}
+	}
+}
+
 type successorKey struct {
 	uid       types.UID
 	admission string
 	restarted bool
+	share     int
 }
 
-// Successor returns the pod that would replace a pod, under the supposed labels. It must not be modified.
+// Successor returns the pod that would replace a pod, under the supposed labels, with the share that it would get. It must not be modified.
 func (s *Simulator) Successor(pod *v1.Pod) *v1.Pod {
-	return s.successor(pod, false)
+	return s.successor(pod, false, s.nextPlace(pod))
 }
 
 // Restarted is Successor after kubectl rollout restart.
 func (s *Simulator) Restarted(pod *v1.Pod) *v1.Pod {
-	return s.successor(pod, true)
+	return s.RestartedAt(pod, s.nextPlace(pod))
 }
 
-func (s *Simulator) successor(pod *v1.Pod, restarted bool) *v1.Pod {
-	key := successorKey{pod.UID, s.Admission(pod.Namespace), restarted}
+// RestartedAt is Restarted for a pod that takes a given place in the split of the new revision.
+func (s *Simulator) RestartedAt(pod *v1.Pod, place int) *v1.Pod {
+	return s.successor(pod, true, place)
+}
+
+func (s *Simulator) nextPlace(pod *v1.Pod) int {
+	if r := s.splitReplicas[pod.UID]; r != nil {
+		return r.Revision.NextPlace(r)
+	}
+	return 0
+}
+
+func (s *Simulator) successor(pod *v1.Pod, restarted bool, place int) *v1.Pod {
+	key, r := successorKey{uid: pod.UID, admission: s.Admission(pod.Namespace), restarted: restarted}, s.splitReplicas[pod.UID]
+	if r != nil {
+		key.share = r.Revision.Split.ShareAt(place)
+	}
 	// A ReplicaSet's pods share one successor, but for a pod whose spec has been changed, as by a resize.
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == cluster.KindReplicaSet && pod.Generation <= 1 && s.Snapshot.Controller(pod) != nil {
 		key.uid = owner.UID
 	}
-	switch {
-	case s.successors[key] != nil:
-	case restarted:
-		s.successors[key] = workload.Restarted(s.Snapshot, pod, key.admission)
-	default:
-		s.successors[key] = workload.Successor(s.Snapshot, pod, key.admission)
+	if next := s.successors[key]; next != nil {
+		return next
 	}
-	return s.successors[key]
+	create := workload.Successor
+	if restarted {
+		create = workload.Restarted
+	}
+	next := create(s.Snapshot, pod, key.admission)
+	if r != nil && cluster.IsStamped(next) {
+		next = r.Revision.Assign(next, key.share)
+	}
+	s.successors[key] = next
+	return next
 }
 
 // Stop takes the replica's current pod off its node, if it has one.

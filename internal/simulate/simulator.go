@@ -14,6 +14,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
@@ -56,6 +57,8 @@ type Simulator struct {
 	Snapshot *cluster.Snapshot
 	// Workloads are the snapshot's. Their replicas follow the simulated changes.
 	Workloads []*workload.Workload
+	// Revisions are those of Workloads that follow a split.
+	Revisions []*workload.Revision
 	// Labels are the admission labels that namespaces are supposed to get.
 	Labels map[string]string
 	// Usage is at first the snapshot's.
@@ -77,8 +80,10 @@ type Simulator struct {
 	// searchOrders has, for each group that has been searched since its nodes changed, its nodes with zones taken in turn.
 	searchOrders map[*policy.Group][]*v1.Node
 	successors   map[successorKey]*v1.Pod
-	undo         []func()
-	madeUp       int
+	// splitReplicas has the replicas of Revisions, by the UID of their pod.
+	splitReplicas map[types.UID]*workload.Replica
+	undo          []func()
+	madeUp        int
 	// shrunk says that the cache has lost a node since the view was last refreshed.
 	shrunk bool
 	err    error
@@ -109,6 +114,7 @@ func New(ctx context.Context, snapshot *cluster.Snapshot) (*Simulator, error) {
 		group := snapshot.Policy.NodeGroup(node)
 		s.nodes[group] = append(s.nodes[group], node)
 	}
+	s.SupposeLabels(nil)
 	s.scheduler, err = scheduler.New(ctx, nowhere, s.factory, nil,
 		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
 		scheduler.WithProfiles(all...),

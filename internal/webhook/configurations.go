@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 )
 
 // A configuration is one of the chart's webhook configurations. The cluster may lack it.
@@ -20,6 +22,10 @@ type configuration struct {
 	// clientConfigs returns those of the object's webhooks.
 	clientConfigs func(runtime.Object) []*admissionv1.WebhookClientConfig
 	update        func(context.Context, runtime.Object) error
+	// pathSuffix follows the secret path.
+	pathSuffix string
+	// complete, if set, writes what else the controller decides about the object.
+	complete func(runtime.Object)
 }
 
 func named(name string) func(*metav1.ListOptions) {
@@ -62,17 +68,33 @@ func mutating(client kubernetes.Interface, name string) configuration {
 	}
 }
 
+// gating is the configuration of the webhook for splits.
+func gating(client kubernetes.Interface, conditions func() []admissionv1.MatchCondition) configuration {
+	c := mutating(client, cluster.SplitWebhookName)
+	c.pathSuffix = gatePath
+	c.complete = func(object runtime.Object) {
+		webhooks := object.(*admissionv1.MutatingWebhookConfiguration).Webhooks
+		for i := range webhooks {
+			webhooks[i].MatchConditions = conditions()
+		}
+	}
+	return c
+}
+
 // sync tells the API server how to call the configuration's webhooks.
 func (c configuration) sync(ctx context.Context, credentials *credentials) error {
 	for _, cached := range c.informer.GetStore().List() {
 		wanted := cached.(runtime.Object).DeepCopyObject()
 		for _, config := range c.clientConfigs(wanted) {
 			if config.Service != nil {
-				config.Service.Path = &credentials.path
+				config.Service.Path = new(credentials.path + c.pathSuffix)
 			}
 			if len(credentials.caBundle) > 0 {
 				config.CABundle = credentials.caBundle
 			}
+		}
+		if c.complete != nil {
+			c.complete(wanted)
 		}
 		if equality.Semantic.DeepEqual(cached, wanted) {
 			continue

@@ -66,14 +66,16 @@ type credentialKeeper struct {
 	// own and users are the same informer unless the user has a certificate.
 	own, users     cache.SharedIndexInformer
 	configurations []configuration
-	loaded         atomic.Pointer[credentials]
+	// changed asks for a sync.
+	changed chan struct{}
+	loaded  atomic.Pointer[credentials]
 	// hasSynced says that the API server has been told how to call this replica.
 	hasSynced atomic.Bool
 }
 
 func newCredentialKeeper(options Options, client kubernetes.Interface, clock clock.WithTicker) *credentialKeeper {
 	k := &credentialKeeper{
-		options: options, client: client, clock: clock,
+		options: options, client: client, clock: clock, changed: make(chan struct{}, 1),
 		own:            coreinformers.NewFilteredSecretInformer(client, options.Namespace, 0, cache.Indexers{}, named(Name)),
 		configurations: []configuration{validating(client, Name), mutating(client, cluster.StampWebhookName)},
 	}
@@ -96,14 +98,15 @@ func (k *credentialKeeper) certificate(*tls.ClientHelloInfo) (*tls.Certificate, 
 	return c.current, nil
 }
 
-func (k *credentialKeeper) run(ctx context.Context) {
-	changed := make(chan struct{}, 1)
-	notify := func(any) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
+func (k *credentialKeeper) requestSync() {
+	select {
+	case k.changed <- struct{}{}:
+	default:
 	}
+}
+
+func (k *credentialKeeper) run(ctx context.Context) {
+	notify := func(any) { k.requestSync() }
 	informers := slices.Compact([]cache.SharedIndexInformer{k.own, k.users})
 	for _, c := range k.configurations {
 		informers = append(informers, c.informer)
@@ -128,7 +131,7 @@ func (k *credentialKeeper) run(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-changed:
+		case <-k.changed:
 		case <-k.clock.After(delay):
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -49,6 +50,8 @@ type Backend struct {
 	// Evictions is nil if the controller makes no moves, and so holds none.
 	Evictions  *Evictions
 	Invalidate Invalidate
+	// GatesPods is false if the controller may not patch pods, and so could not lift a gate.
+	GatesPods bool
 }
 
 // Server is the webhooks' HTTPS server.
@@ -61,7 +64,9 @@ type Server struct {
 
 // NewServer returns a server that does nothing until Run.
 func NewServer(options Options, backend Backend) *Server {
-	return &Server{Backend: backend, options: options, credentials: newCredentialKeeper(options, backend.Client, backend.Clock)}
+	credentials := newCredentialKeeper(options, backend.Client, backend.Clock)
+	credentials.configurations = append(credentials.configurations, gating(backend.Client, backend.gateConditions))
+	return &Server{Backend: backend, options: options, credentials: credentials}
 }
 
 // Ready returns nil while the server listens.
@@ -74,8 +79,15 @@ func (s *Server) Ready() error {
 
 // Run serves until ctx ends. It listens only once it can answer.
 func (s *Server) Run(ctx context.Context) error {
+	// The configurations depend on the policy.
+	if !cache.WaitForCacheSync(ctx.Done(), s.Informers.HasSynced) {
+		return ctx.Err()
+	}
+	if err := s.Informers.OnPolicyChange(s.credentials.requestSync); err != nil {
+		return err
+	}
 	go s.credentials.run(ctx)
-	if !cache.WaitForCacheSync(ctx.Done(), s.credentials.hasSynced.Load, s.Informers.HasSynced) {
+	if !cache.WaitForCacheSync(ctx.Done(), s.credentials.hasSynced.Load) {
 		return ctx.Err()
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.options.Address)
@@ -104,7 +116,8 @@ func (s *Server) Run(ctx context.Context) error {
 // ServeHTTP answers an AdmissionReview. The API server has no client certificate unless the cluster's operator gives it
 // one, so it is known by the secret path that the controller writes into the webhook's configuration.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if subtle.ConstantTimeCompare([]byte(r.URL.Path), []byte(s.credentials.path())) != 1 {
+	path, isForGate := strings.CutSuffix(r.URL.Path, gatePath)
+	if subtle.ConstantTimeCompare([]byte(path), []byte(s.credentials.path())) != 1 {
 		http.NotFound(w, r)
 		return
 	}
@@ -113,7 +126,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the body is no AdmissionReview", http.StatusBadRequest)
 		return
 	}
-	response, err := s.answer(r.Context(), review.Request)
+	response, err := s.answer(r.Context(), review.Request, isForGate)
 	if err != nil {
 		klog.FromContext(r.Context()).Error(err, "Cannot admit a pod", "namespace", review.Request.Namespace)
 		http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -124,10 +137,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(review) // the API server has given up, and goes by the failurePolicy
 }
 
-// answer tells the webhooks apart by what they are called for.
-func (s *Server) answer(ctx context.Context, request *reviewv1.AdmissionRequest) (_ *reviewv1.AdmissionResponse, err error) {
+// answer tells the other webhooks apart by what they are called for.
+func (s *Server) answer(ctx context.Context, request *reviewv1.AdmissionRequest, isForGate bool) (_ *reviewv1.AdmissionResponse, err error) {
 	response := &reviewv1.AdmissionResponse{UID: request.UID}
 	switch {
+	case isForGate:
+		response.Patch, err = s.gate(ctx, request)
 	case request.SubResource == "eviction" && s.Evictions != nil:
 		response.Result = s.Evictions.review(ctx, request)
 	case request.SubResource == "eviction":

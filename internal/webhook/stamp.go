@@ -20,16 +20,22 @@ func (s *Server) admit(ctx context.Context, request *reviewv1.AdmissionRequest) 
 	if stored.Compiled == nil {
 		return nil, stored.Err
 	}
-	pod := &v1.Pod{}
-	if err := json.Unmarshal(request.Object.Raw, pod); err != nil {
-		return nil, err
-	}
-	pod.Namespace = request.Namespace
-	namespace, err := s.namespaceLabels(ctx, request.Namespace)
+	pod, namespace, err := s.newPod(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	return patchTo(pod, admission.Admit(stored.Compiled, admission.Request{Pod: pod, Namespace: namespace, Mode: namespace[v1alpha1.AdmissionLabel]}))
+}
+
+// newPod returns the pod that a request would create, and the labels of its namespace.
+func (s *Server) newPod(ctx context.Context, request *reviewv1.AdmissionRequest) (*v1.Pod, labels.Set, error) {
+	pod := &v1.Pod{}
+	if err := json.Unmarshal(request.Object.Raw, pod); err != nil {
+		return nil, nil, err
+	}
+	pod.Namespace = request.Namespace
+	namespace, err := s.namespaceLabels(ctx, request.Namespace)
+	return pod, namespace, err
 }
 
 // namespaceLabels asks the API server if the cache lags. The API server has seen the label, or it would not have called.

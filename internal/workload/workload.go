@@ -30,6 +30,9 @@ type Replica struct {
 	IsOutside bool
 	// HasOverflowed says that the replica is outside its group by overflow.
 	HasOverflowed bool
+	// Revision is nil unless the replica follows a split. IsOffSplit says that the replica has to move for that split to be right.
+	Revision   *Revision
+	IsOffSplit bool
 }
 
 // List groups the pods that would need another node if they lost their own. It leaves out pods that are in no group,
@@ -75,6 +78,11 @@ func (w *Workload) IsPlaceholder() bool {
 // Outside returns the replicas that are Pending or outside their group.
 func (w *Workload) Outside() []*Replica {
 	return seq.Filter(w.Replicas, func(r *Replica) bool { return r.IsOutside })
+}
+
+// Astray returns the replicas that are Pending, outside their group, or off their split.
+func (w *Workload) Astray() []*Replica {
+	return seq.Filter(w.Replicas, func(r *Replica) bool { return r.IsOutside || r.IsOffSplit })
 }
 
 // Pods returns the replicas' pods as the snapshot has them.

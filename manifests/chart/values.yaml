@@ -59,6 +59,8 @@ controller:
   # The admission webhooks. One holds evictions, in groups that have rebalance.holdEvictions, and needs moves. See also admission.stampWith.
   webhook:
     enabled: true
+    # The webhook that gates the pods of splits. It needs moves too, and is called only while the policy has a split.
+    splits: true
     # The firewall of a private GKE cluster lets the API server reach this port. With hostNetwork it is the kubelet's, so choose another.
     port: 10250
     # For an API server that cannot reach pods, as on EKS with another CNI than the VPC's.

@@ -95,21 +95,18 @@ func (c *compiler) err() error {
 
 func (c *compiler) group(in *v1alpha1.Group, path *field.Path, last bool) *Group {
 	group := &Group{
-		Name:       string(in.Name),
-		PodRules:   c.podRules(in.Pods, path.Child("pods")),
-		NodeRules:  c.nodeRules(in.Nodes, path.Child("nodes")),
-		PinnedPods: in.PinnedPods,
-		Rebalance:  c.rebalance(in.Rebalance, path.Child("rebalance")),
-		Usage:      in.Usage.DeepCopy(),
+		Name:        string(in.Name),
+		PodRules:    c.podRules(in.Pods, path.Child("pods")),
+		NodeRules:   c.nodeRules(in.Nodes, path.Child("nodes")),
+		PinnedPods:  in.PinnedPods,
+		Tolerations: tolerationsOf(in.Tolerations),
+		Splits:      c.splits(in.Splits, path.Child("splits")),
+		Rebalance:   c.rebalance(in.Rebalance, len(in.Splits) > 0, path.Child("rebalance")),
+		Usage:       in.Usage.DeepCopy(),
 	}
 	oneOf(c, in.PinnedPods, path.Child("pinnedPods"), v1alpha1.PinnedInGroup, v1alpha1.PinnedAnywhere)
 	if last != (len(in.Nodes) == 0) || last != (len(in.Pods) == 0) {
 		c.add(field.Invalid(path, in.Name, "the last group must have no nodes and no pods, and every other group both"))
-	}
-	for _, t := range in.Tolerations {
-		group.Tolerations = append(group.Tolerations, v1.Toleration{
-			Key: string(t.Key), Operator: t.Operator, Value: string(t.Value), Effect: t.Effect, TolerationSeconds: t.TolerationSeconds,
-		})
 	}
 	if in.Spread != nil {
 		group.Spread = *in.Spread.DeepCopy()
@@ -121,6 +118,14 @@ func (c *compiler) group(in *v1alpha1.Group, path *field.Path, last bool) *Group
 		}
 	}
 	return group
+}
+
+func tolerationsOf(in []v1alpha1.Toleration) []v1.Toleration {
+	var all []v1.Toleration
+	for _, t := range in {
+		all = append(all, v1.Toleration{Key: string(t.Key), Operator: t.Operator, Value: string(t.Value), Effect: t.Effect, TolerationSeconds: t.TolerationSeconds})
+	}
+	return all
 }
 
 func (c *compiler) nodeRules(in []v1alpha1.NodeRule, path *field.Path) []NodeRule {

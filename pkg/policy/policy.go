@@ -43,6 +43,7 @@ type Group struct {
 	// OverflowTo are opened in order, once a pod has been unschedulable for OverflowAfter.
 	OverflowTo    []*Group
 	OverflowAfter time.Duration
+	Splits        []*Split
 	// Rebalance is nil for a group whose pods are never moved.
 	Rebalance *Rebalance
 	// Usage is nil for a group in which requests alone count.

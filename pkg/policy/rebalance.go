@@ -59,17 +59,20 @@ func (p *Policy) MaxMoves() int {
 	return int(*p.limits.MaxMoves)
 }
 
-func (c *compiler) rebalance(in *v1alpha1.Rebalance, path *field.Path) *Rebalance {
+func (c *compiler) rebalance(in *v1alpha1.Rebalance, hasSplits bool, path *field.Path) *Rebalance {
 	if in == nil {
 		return nil
 	}
 	usual := []v1alpha1.MoveReason{v1alpha1.MoveMisplaced, v1alpha1.MoveOverflowed, v1alpha1.MoveSpread, v1alpha1.MoveAgentRoom, v1alpha1.MoveDrain}
 	out := &Rebalance{Reasons: slices.Clone(in.Reasons), After: defaultAfter, Downtime: in.Downtime, EmptyDirs: in.EmptyDirs, Windows: in.DeepCopy().Windows, TimeZone: in.TimeZone}
 	for i, reason := range in.Reasons {
-		oneOf(c, reason, path.Child("reasons").Index(i), append(usual, v1alpha1.MoveLoad)...)
+		oneOf(c, reason, path.Child("reasons").Index(i), append(usual, v1alpha1.MoveSplit, v1alpha1.MoveLoad)...)
 	}
 	oneOf(c, in.Downtime, path.Child("downtime"), v1alpha1.DowntimeNever, v1alpha1.DowntimePartial, v1alpha1.DowntimeWithinBudget)
 	oneOf(c, in.EmptyDirs, path.Child("emptyDirs"), v1alpha1.EmptyDirsKeep, v1alpha1.EmptyDirsDiscard)
+	if hasSplits {
+		usual = append(usual, v1alpha1.MoveSplit)
+	}
 	if len(in.Reasons) == 0 {
 		out.Reasons = usual
 	}

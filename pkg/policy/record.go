@@ -127,6 +127,8 @@ func remove[T any](rules *[]T, record sets.Set[string], entry func(T) string) {
 func removeAnnotations(pod *v1.Pod) {
 	delete(pod.Annotations, v1alpha1.StampAnnotation)
 	delete(pod.Annotations, v1alpha1.StampRecordAnnotation)
+	delete(pod.Annotations, v1alpha1.ShareAnnotation)
+	delete(pod.Annotations, v1alpha1.AnyShareAnnotation)
 }
 
 // OwnConstraints returns the pod's spread constraints without the stamp's. One that a later mutation has altered is the pod's own.

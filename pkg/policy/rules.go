@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -43,6 +44,9 @@ func (g *Group) write(pod *v1.Pod, namespace labels.Set, terms []v1.NodeSelector
 	}
 	if hardness[zones] >= hardness[softest] {
 		pod.Spec.TopologySpreadConstraints = append(pod.Spec.TopologySpreadConstraints, zoneConstraint(g.SpreadOf(pod, namespace), g.PeerLabels(pod)))
+	}
+	if softest == v1alpha1.SpreadPreferred && metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.ShareAnnotation) && hardness[g.SpreadOf(pod, namespace).Zones] > 0 {
+		pod.Spec.TopologySpreadConstraints = append(pod.Spec.TopologySpreadConstraints, zonesAcrossShares(g.PeerLabels(pod)))
 	}
 	if *affinity != (v1.Affinity{}) {
 		pod.Spec.Affinity = affinity

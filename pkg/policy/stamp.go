@@ -74,15 +74,20 @@ func termsOnceConfined(own, wanted []v1.NodeSelectorTerm) int {
 	return max(count, len(own))
 }
 
-// tolerate adds none that another toleration covers. The admission plugin PodTolerationRestriction would drop it at each
+func tolerate(pod *v1.Pod, groups []*Group) {
+	var tolerations []v1.Toleration
+	for _, group := range groups {
+		tolerations = append(tolerations, group.Tolerations...)
+	}
+	addTolerations(pod, tolerations)
+}
+
+// addTolerations adds none that another toleration covers. The admission plugin PodTolerationRestriction would drop it at each
 // update of the pod, and validation would then refuse the update.
 //
 // Of two that differ only in tolerationSeconds the first stands, and so the pod's own choice does.
-func tolerate(pod *v1.Pod, groups []*Group) {
-	all, own := slices.Clone(pod.Spec.Tolerations), len(pod.Spec.Tolerations)
-	for _, group := range groups {
-		all = append(all, group.Tolerations...)
-	}
+func addTolerations(pod *v1.Pod, more []v1.Toleration) {
+	all, own := slices.Concat(pod.Spec.Tolerations, more), len(pod.Spec.Tolerations)
 	for i := own; i < len(all); i++ {
 		isSame := func(other v1.Toleration) bool { return tolerationEntry(other) == tolerationEntry(all[i]) }
 		isWider := func(other v1.Toleration) bool { return covers(other, all[i]) && !isSame(other) }

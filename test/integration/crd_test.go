@@ -39,6 +39,12 @@ func specWithTolerations(entries string) string {
 	return specWithGroup("tolerations: [" + entries + "]")
 }
 
+func specWithShares(entries string) string {
+	return specWithGroup("splits: [{label: type, shares: [" + entries + "]}]")
+}
+
+const twoShares = "shares: [{value: a, weight: 1}, {value: b}]"
+
 const separatedGroup = "{name: g#, nodes: [{label: pool}], pods: [{namespaces: [dns]}]}"
 
 var policyFaults = []struct{ name, spec, want string }{
@@ -99,6 +105,15 @@ var policyFaults = []struct{ name, spec, want string }{
 	{"the controller's own zone", specWithGroup("rebalance: {timeZone: Local}"), "timeZone is a name from the IANA database"},
 	{"negative holdEvictions", specWithGroup("rebalance: {holdEvictions: -1s}"), "holdEvictions is a duration"},
 	{"negative rebalance.after", specWithGroup("rebalance: {after: -1s}"), "after is a duration"},
+	{"one share", specWithShares("{value: a, weight: 1}"), "a split needs two shares or more"},
+	{"duplicate shares", specWithShares("{value: a, weight: 1}, {value: a}"), "give each share a value of its own"},
+	{"no weight", specWithShares("{value: a, base: 1}, {value: b, weight: 0}"), "give at least one share a weight"},
+	{"negative base", specWithShares("{value: a, base: -1}, {value: b, weight: 1}"), "greater than or equal to 0"},
+	{"a share's bad toleration", specWithShares("{value: a, tolerations: [{}]}, {value: b, weight: 1}"), "a toleration without a key"},
+	{"a split by hostname", specWithGroup("splits: [{label: kubernetes.io/hostname, " + twoShares + "}]"), "a split cannot name single nodes"},
+	{"a share outside its group", specWithGroup("splits: [{label: pool, " + twoShares + "}]"), "no node of this group can be in one of the shares"},
+	{"a split that is never reached", specWithGroup("splits: [" + numbered(2, "{label: l#, "+twoShares+"}") + "]"), "later splits would match none"},
+	{"no time before the fallback", specWithGroup("splits: [{label: l, fallbackAfter: 0s, " + twoShares + "}]"), "fallbackAfter is a duration of 1s or more"},
 	{"no agents", "{waitForAgents: {agents: []}, groups: [{name: app}]}", "agents in body should have at least 1 items"},
 	{"no time for agents", "{waitForAgents: {agents: [{namespaces: [mesh]}], timeout: 0s}, groups: [{name: app}]}", "timeout is a duration from 1s to 1h"},
 	{"no moves", "{rebalance: {maxMoves: 0}, groups: [{name: app}]}", "greater than or equal to 1"},
@@ -131,6 +146,10 @@ var policyBounds = []struct {
 	{".overrides", 8, func(n int) string {
 		return specWithGroup("spread: {overrides: [" + numbered(n, "{pods: {namespaces: [n#]}}") + "]}")
 	}},
+	{".splits", 4, func(n int) string {
+		return specWithGroup("splits: [" + numbered(n, "{pods: {namespaces: [n#]}, label: l, "+twoShares+"}") + "]")
+	}},
+	{".shares", 4, func(n int) string { return specWithShares(numbered(n, "{value: v#, weight: 1}")) }},
 	{"].name", 63, func(n int) string { return "{groups: [{name: " + strings.Repeat("a", n) + "}]}" }},
 	{"].nodes", 8, func(n int) string { return specWithNodeRules(numbered(n, "{label: l#}")) }},
 	{"nodes[0].values", 16, func(n int) string { return specWithNodeRules("{label: a, values: [" + numbered(n, "v#") + "]}") }},

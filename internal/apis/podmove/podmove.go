@@ -89,6 +89,7 @@ type Spec struct {
 	// from is the pod's node.
 	From string `json:"from"`
 	// plannedNode is where the simulation put the successor. Other moves leave its room free until the successor has a node.
+	// A move for Split has none if its successor waits for an autoscaler's node.
 	// +optional
 	PlannedNode string `json:"plannedNode,omitempty"`
 	// requests are the successor's.

@@ -62,6 +62,8 @@ const (
 	NoBetter      Cause = "NoBetter"
 	NotReady      Cause = "NotReady"
 	NotEvicted    Cause = "NotEvicted"
+	// NoNodeAdded says that the successor's share had no room, and no autoscaler added a node in time.
+	NoNodeAdded Cause = "NoNodeAdded"
 	// HoldExpired says that a held eviction's time ran out before the successor was available.
 	HoldExpired Cause = "HoldExpired"
 

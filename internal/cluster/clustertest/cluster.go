@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -164,7 +165,7 @@ func (c *Cluster) AddStatefulSet(id, cpu string, nodes []string, specs ...string
 	}
 	c.Controllers = append(c.Controllers, set)
 	for i, node := range nodes {
-		c.AddPod(fmt.Sprint(id, "-", i), cpu, node, specs...)
+		c.AddPod(fmt.Sprint(id, "-", i), cpu, node, specs...).Labels[appsv1.PodIndexLabel] = strconv.Itoa(i)
 	}
 	return set
 }
@@ -202,6 +203,9 @@ func (c *Cluster) Label(namespace, mode string) {
 	i := slices.IndexFunc(c.Namespaces, func(n *v1.Namespace) bool { return n.Name == namespace })
 	c.Namespaces[i].Labels[v1alpha1.AdmissionLabel] = mode
 }
+
+// SpotSplit is a group's field. Its places go to the pools od, spot, spot, od, spot, and so on.
+const SpotSplit = "splits: [{label: pool, fallbackAfter: 2m, shares: [{value: od, base: 1, weight: 30}, {value: spot, weight: 70, tolerations: [{key: spot, operator: Exists}]}]}]"
 
 // Spill marks the pod as having overflowed from infra.
 func (*Cluster) Spill(pod *v1.Pod) {

@@ -38,6 +38,7 @@ var partOfKind = map[string]Parts{
 	"Service":                          RBAC,
 	"Secret":                           RBAC,
 	"ValidatingWebhookConfiguration":   RBAC,
+	"MutatingWebhookConfiguration":     RBAC,
 	"FlowSchema":                       RBAC,
 	"ValidatingAdmissionPolicy":        Admission,
 	"ValidatingAdmissionPolicyBinding": Admission,

@@ -164,6 +164,10 @@ func (s *Snapshot) placement(c *clauses, check *scenario.PodCheck, running []Pod
 	if check.PerZone != nil {
 		c.add(tally(check.PerZone) == tally(perZone), tally(check.PerZone), tally(perZone))
 	}
+	for _, key := range slices.Sorted(maps.Keys(check.PerLabel)) {
+		wanted, seen := tally(check.PerLabel[key]), tally(perValue(key, running, nodes))
+		c.add(wanted == seen, wanted, seen)
+	}
 	if check.MaxPerNode != nil {
 		most := slices.Max(append(slices.Collect(maps.Values(perNode)), 0))
 		c.add(some && most <= *check.MaxPerNode, fmt.Sprintf("at most %d per node", *check.MaxPerNode), fmt.Sprintf("at most %d per node", most))
@@ -177,6 +181,17 @@ func (s *Snapshot) placement(c *clauses, check *scenario.PodCheck, running []Pod
 			c.add(skew <= *check.MaxZoneSkew, wanted, fmt.Sprintf("zone skew %d", skew))
 		}
 	}
+}
+
+// perValue counts pods by the value that their nodes have for a label.
+func perValue(key string, pods []Pod, nodes map[string]*Node) map[string]int {
+	counts := map[string]int{}
+	for _, pod := range pods {
+		if node := nodes[pod.Node]; node != nil {
+			counts[cmp.Or(node.Labels[key], "no "+key)]++
+		}
+	}
+	return counts
 }
 
 // zoneCounts returns a count, also of 0, for each zone of the groups in which the pods run.

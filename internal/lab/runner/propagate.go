@@ -2,12 +2,14 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -48,7 +50,21 @@ func (r *Run) awaitPolicy(ctx context.Context) error {
 	if r.policy, err = policy.CompileUnstructured(stored); err != nil {
 		return err
 	}
+	if r.policy.HasSplits() && r.options.Mode == Bulkhead {
+		if err := r.await(ctx, r.gatesPods); err != nil {
+			return err
+		}
+	}
 	return r.cluster.AwaitPolicy(ctx, stored.GetGeneration())
+}
+
+// gatesPods returns nil once the controller has turned the webhook for splits on.
+func (r *Run) gatesPods(ctx context.Context) error {
+	configuration, err := r.client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, cluster.SplitWebhookName, metav1.GetOptions{})
+	if err == nil && !cluster.GatesPods(configuration) {
+		return errors.New("the controller has not turned the webhook for splits on")
+	}
+	return err
 }
 
 func admits(namespace *v1.Namespace) bool {

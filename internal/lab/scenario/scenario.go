@@ -155,12 +155,14 @@ type PodCheck struct {
 	Message string `json:"message,omitempty"`
 
 	// The rest is about the pods that run.
-	Group       string         `json:"group,omitempty"`
-	OnNodes     Selector       `json:"onNodes,omitempty"`
-	PerGroup    map[string]int `json:"perGroup,omitempty"`
-	PerZone     map[string]int `json:"perZone,omitempty"`
-	MaxPerNode  *int           `json:"maxPerNode,omitempty"`
-	MaxZoneSkew *int           `json:"maxZoneSkew,omitempty"`
+	Group    string         `json:"group,omitempty"`
+	OnNodes  Selector       `json:"onNodes,omitempty"`
+	PerGroup map[string]int `json:"perGroup,omitempty"`
+	PerZone  map[string]int `json:"perZone,omitempty"`
+	// PerLabel has, for keys of node labels, the count on the nodes of each value.
+	PerLabel    map[string]map[string]int `json:"perLabel,omitempty"`
+	MaxPerNode  *int                      `json:"maxPerNode,omitempty"`
+	MaxZoneSkew *int                      `json:"maxZoneSkew,omitempty"`
 }
 
 // NodeCheck counts the nodes that match a selector and, if one is given, are in a group.

@@ -33,8 +33,8 @@ func (v *validator) expect(expect *Expect, path *field.Path) {
 func (v *validator) podCheck(check *PodCheck, path *field.Path) {
 	v.pods(&check.Pods, path)
 	// Without a count, a check would pass as soon as the first pod was placed.
-	if check.Running == nil && check.Pending == nil && check.Succeeded == nil && len(check.PerGroup)+len(check.PerZone) == 0 {
-		v.add(field.Required(path, "a count: running, pending, succeeded, perGroup or perZone"))
+	if check.Running == nil && check.Pending == nil && check.Succeeded == nil && len(check.PerGroup)+len(check.PerZone)+len(check.PerLabel) == 0 {
+		v.add(field.Required(path, "a count: running, pending, succeeded, perGroup, perZone or perLabel"))
 	}
 	v.atLeast(0, check.Running, path.Child("running"))
 	v.atLeast(0, check.Pending, path.Child("pending"))
@@ -52,6 +52,11 @@ func (v *validator) podCheck(check *PodCheck, path *field.Path) {
 	}
 	for _, zone := range slices.Sorted(maps.Keys(check.PerZone)) {
 		v.atLeast(0, new(check.PerZone[zone]), path.Child("perZone").Key(zone))
+	}
+	for _, key := range slices.Sorted(maps.Keys(check.PerLabel)) {
+		for _, value := range slices.Sorted(maps.Keys(check.PerLabel[key])) {
+			v.atLeast(0, new(check.PerLabel[key][value]), path.Child("perLabel").Key(key).Key(value))
+		}
 	}
 }
 

@@ -65,6 +65,13 @@ groups:
     annotations:
       summary: Group {{ $labels.group }} has been overflowing for an hour.
       description: Run `kubectl bulkhead plan` for the nodes to add.
+  - alert: BulkheadPodsOffSplit
+    expr: max by (group) (bulkhead_controller_off_split_pods) > 0
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: Group {{ $labels.group }} has had pods off their split for an hour.
+      description: Run `kubectl bulkhead status` for what keeps them from their share.
   - alert: BulkheadWorkloadsSkewed
     expr: max by (group) (bulkhead_controller_skewed_workloads) > 0
     for: 1h

@@ -583,7 +583,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     rebalance:
                       description: rebalance has bulkhead-controller move this group's
-                        running pods. Without it, none is moved or annotated.
+                        running pods. Without it, none is moved.
                       properties:
                         after:
                           description: after is how long a problem must have lasted.
@@ -625,14 +625,15 @@ spec:
                               && duration(self) >= duration('0s')
                         reasons:
                           description: reasons for which pods are moved. Defaults
-                            to Misplaced, Overflowed, Spread, AgentRoom and Drain;
-                            Load has to be asked for.
+                            to Misplaced, Overflowed, Split, Spread, AgentRoom and
+                            Drain; Load has to be asked for.
                           items:
                             description: MoveReason is a problem for which a pod may
                               be moved.
                             enum:
                             - Misplaced
                             - Overflowed
+                            - Split
                             - Spread
                             - AgentRoom
                             - Drain
@@ -702,6 +703,365 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                       type: object
+                    splits:
+                      description: |-
+                        splits share each workload's replicas among the values of a node label, such as on-demand and spot.
+                        A pod follows the first split that matches it.
+                      items:
+                        description: |-
+                          Split shares each workload's replicas among the values of a node label, inside the group. It applies to
+                          Deployments and StatefulSets in namespaces that have the label bulkhead.dev/admission.
+                        properties:
+                          fallbackAfter:
+                            description: |-
+                              fallbackAfter is how long a pod waits for a node of its own share, such as 2m: an autoscaler's time to add one.
+                              The pod is then replaced by a pod that may run in any share. Without it, a pod waits for its own share.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: fallbackAfter is a duration of 1s or more,
+                                such as 90s or 2m
+                              rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')
+                                && duration(self) >= duration('1s')
+                          label:
+                            description: label of the nodes, such as karpenter.sh/capacity-type.
+                            maxLength: 317
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'not a label key: use a name of up to 63 letters,
+                                digits, ''-'', ''_'' or ''.'' with an optional DNS
+                                prefix, such as ''example.com/pool'''
+                              rule: '!format.qualifiedName().validate(self).hasValue()'
+                          pods:
+                            description: pods of the group that are split. Without
+                              it, all are.
+                            properties:
+                              namespaceSelector:
+                                description: namespaceSelector must match the labels
+                                  of the pod's namespace.
+                                properties:
+                                  matchExpressions:
+                                    description: matchExpressions must all hold.
+                                    items:
+                                      description: LabelRequirement is one condition
+                                        on a label.
+                                      properties:
+                                        key:
+                                          description: key is the label to look at.
+                                          maxLength: 317
+                                          type: string
+                                          x-kubernetes-validations:
+                                          - message: 'not a label key: use a name
+                                              of up to 63 letters, digits, ''-'',
+                                              ''_'' or ''.'' with an optional DNS
+                                              prefix, such as ''example.com/pool'''
+                                            rule: '!format.qualifiedName().validate(self).hasValue()'
+                                        operator:
+                                          description: operator relates the label
+                                            to values.
+                                          enum:
+                                          - In
+                                          - NotIn
+                                          - Exists
+                                          - DoesNotExist
+                                          type: string
+                                        values:
+                                          description: values for In and NotIn.
+                                          items:
+                                            description: LabelValue is the value of
+                                              a Kubernetes label.
+                                            maxLength: 63
+                                            type: string
+                                            x-kubernetes-validations:
+                                            - message: 'not a label value: use letters,
+                                                digits, ''-'', ''_'' or ''.'', beginning
+                                                and ending with a letter or digit'
+                                              rule: '!format.labelValue().validate(self).hasValue()'
+                                          maxItems: 16
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                      x-kubernetes-validations:
+                                      - message: In and NotIn need values; Exists
+                                          and DoesNotExist take none
+                                        rule: (self.operator in ['In', 'NotIn']) ==
+                                          (has(self.values) && size(self.values) >
+                                          0)
+                                    maxItems: 8
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  matchLabels:
+                                    additionalProperties:
+                                      description: LabelValue is the value of a Kubernetes
+                                        label.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label value: use letters,
+                                          digits, ''-'', ''_'' or ''.'', beginning
+                                          and ending with a letter or digit'
+                                        rule: '!format.labelValue().validate(self).hasValue()'
+                                    description: matchLabels must all be present with
+                                      these values.
+                                    maxProperties: 8
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: 'a key is not a label key: use a name
+                                        of up to 63 letters, digits, ''-'', ''_''
+                                        or ''.'' with an optional DNS prefix, such
+                                        as ''example.com/tier'''
+                                      rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                                type: object
+                                x-kubernetes-map-type: atomic
+                                x-kubernetes-validations:
+                                - message: 'an empty selector would match everything:
+                                    set matchLabels or matchExpressions, or remove
+                                    it'
+                                  rule: has(self.matchLabels) && size(self.matchLabels)
+                                    > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                    > 0
+                              namespaces:
+                                description: namespaces of which the pod must be in
+                                  one.
+                                items:
+                                  description: NamespaceName is the name of a namespace.
+                                  maxLength: 63
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a namespace name: use lower-case
+                                      letters, digits and ''-''; to match many namespaces
+                                      use namespaceSelector'
+                                    rule: '!format.dns1123Label().validate(self).hasValue()'
+                                maxItems: 64
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              podSelector:
+                                description: podSelector must match the pod's labels.
+                                properties:
+                                  matchExpressions:
+                                    description: matchExpressions must all hold.
+                                    items:
+                                      description: LabelRequirement is one condition
+                                        on a label.
+                                      properties:
+                                        key:
+                                          description: key is the label to look at.
+                                          maxLength: 317
+                                          type: string
+                                          x-kubernetes-validations:
+                                          - message: 'not a label key: use a name
+                                              of up to 63 letters, digits, ''-'',
+                                              ''_'' or ''.'' with an optional DNS
+                                              prefix, such as ''example.com/pool'''
+                                            rule: '!format.qualifiedName().validate(self).hasValue()'
+                                        operator:
+                                          description: operator relates the label
+                                            to values.
+                                          enum:
+                                          - In
+                                          - NotIn
+                                          - Exists
+                                          - DoesNotExist
+                                          type: string
+                                        values:
+                                          description: values for In and NotIn.
+                                          items:
+                                            description: LabelValue is the value of
+                                              a Kubernetes label.
+                                            maxLength: 63
+                                            type: string
+                                            x-kubernetes-validations:
+                                            - message: 'not a label value: use letters,
+                                                digits, ''-'', ''_'' or ''.'', beginning
+                                                and ending with a letter or digit'
+                                              rule: '!format.labelValue().validate(self).hasValue()'
+                                          maxItems: 16
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                      x-kubernetes-validations:
+                                      - message: In and NotIn need values; Exists
+                                          and DoesNotExist take none
+                                        rule: (self.operator in ['In', 'NotIn']) ==
+                                          (has(self.values) && size(self.values) >
+                                          0)
+                                    maxItems: 8
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  matchLabels:
+                                    additionalProperties:
+                                      description: LabelValue is the value of a Kubernetes
+                                        label.
+                                      maxLength: 63
+                                      type: string
+                                      x-kubernetes-validations:
+                                      - message: 'not a label value: use letters,
+                                          digits, ''-'', ''_'' or ''.'', beginning
+                                          and ending with a letter or digit'
+                                        rule: '!format.labelValue().validate(self).hasValue()'
+                                    description: matchLabels must all be present with
+                                      these values.
+                                    maxProperties: 8
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: 'a key is not a label key: use a name
+                                        of up to 63 letters, digits, ''-'', ''_''
+                                        or ''.'' with an optional DNS prefix, such
+                                        as ''example.com/tier'''
+                                      rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                                type: object
+                                x-kubernetes-map-type: atomic
+                                x-kubernetes-validations:
+                                - message: 'an empty selector would match everything:
+                                    set matchLabels or matchExpressions, or remove
+                                    it'
+                                  rule: has(self.matchLabels) && size(self.matchLabels)
+                                    > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                    > 0
+                            type: object
+                            x-kubernetes-validations:
+                            - message: 'empty pod rule: set namespaces, namespaceSelector
+                                or podSelector'
+                              rule: has(self.namespaces) || has(self.namespaceSelector)
+                                || has(self.podSelector)
+                          shares:
+                            description: shares get their bases first, in this order.
+                              The other replicas go by weight.
+                            items:
+                              description: Share is the nodes that have one value
+                                of a split's label.
+                              properties:
+                                base:
+                                  description: base is how many replicas this share
+                                    gets before any go by weight. Defaults to 0.
+                                  format: int32
+                                  maximum: 10000
+                                  minimum: 0
+                                  type: integer
+                                tolerations:
+                                  description: tolerations for the taints of this
+                                    share's nodes. Only pods that may run in this
+                                    share get them.
+                                  items:
+                                    description: |-
+                                      Toleration is a pod's toleration. It is validated here because, once stamped, a bad one would make
+                                      every new pod of the group invalid.
+                                    properties:
+                                      effect:
+                                        description: effect of the taint. Leave it
+                                          out to tolerate every effect.
+                                        enum:
+                                        - NoSchedule
+                                        - PreferNoSchedule
+                                        - NoExecute
+                                        type: string
+                                      key:
+                                        description: key of the taint. Leave it out,
+                                          with operator Exists, to tolerate every
+                                          taint.
+                                        maxLength: 317
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: 'not a label key: use a name of
+                                            up to 63 letters, digits, ''-'', ''_''
+                                            or ''.'' with an optional DNS prefix,
+                                            such as ''example.com/pool'''
+                                          rule: '!format.qualifiedName().validate(self).hasValue()'
+                                      operator:
+                                        description: operator defaults to Equal.
+                                        enum:
+                                        - Equal
+                                        - Exists
+                                        type: string
+                                      tolerationSeconds:
+                                        description: tolerationSeconds is how long
+                                          a pod stays on a node that has the NoExecute
+                                          taint.
+                                        format: int64
+                                        maximum: 2147483647
+                                        minimum: 0
+                                        type: integer
+                                      value:
+                                        description: value of the taint.
+                                        maxLength: 63
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: 'not a label value: use letters,
+                                            digits, ''-'', ''_'' or ''.'', beginning
+                                            and ending with a letter or digit'
+                                          rule: '!format.labelValue().validate(self).hasValue()'
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: 'a toleration without a key needs operator:
+                                        Exists'
+                                      rule: has(self.key) || has(self.operator) &&
+                                        self.operator == 'Exists'
+                                    - message: 'operator: Exists takes no value; remove
+                                        one of them'
+                                      rule: '!has(self.operator) || self.operator
+                                        != ''Exists'' || !has(self.value) || size(self.value)
+                                        == 0'
+                                    - message: 'tolerationSeconds needs effect: NoExecute'
+                                      rule: '!has(self.tolerationSeconds) || has(self.effect)
+                                        && self.effect == ''NoExecute'''
+                                  maxItems: 4
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                value:
+                                  description: value of the label.
+                                  maxLength: 63
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: 'not a label value: use letters, digits,
+                                      ''-'', ''_'' or ''.'', beginning and ending
+                                      with a letter or digit'
+                                    rule: '!format.labelValue().validate(self).hasValue()'
+                                weight:
+                                  description: weight is this share's part of the
+                                    replicas beyond the bases. Defaults to 0.
+                                  format: int32
+                                  maximum: 1000
+                                  minimum: 0
+                                  type: integer
+                              required:
+                              - value
+                              type: object
+                            maxItems: 4
+                            type: array
+                            x-kubernetes-list-type: atomic
+                            x-kubernetes-validations:
+                            - message: 'a split needs two shares or more: for one
+                                value, use a group or a nodeSelector'
+                              rule: size(self) >= 2
+                            - message: 'duplicate value: give each share a value of
+                                its own'
+                              rule: self.all(s, self.exists_one(t, t.value == s.value))
+                            - message: 'replicas beyond the bases have no share: give
+                                at least one share a weight'
+                              rule: self.exists(s, has(s.weight) && s.weight > 0)
+                        required:
+                        - label
+                        - shares
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a split cannot name single nodes: use a label
+                            that many nodes share, or spread.nodes'
+                          rule: self.label != 'kubernetes.io/hostname'
+                      maxItems: 4
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'a split without pods takes every pod, so later splits
+                          would match none: move it to the end'
+                        rule: self.all(i, s, i == size(self) - 1 || has(s.pods))
                     spread:
                       description: spread keeps the replicas of each workload apart.
                       properties:
@@ -1094,6 +1454,11 @@ spec:
                       {cpu: 70, memory: 80}'
                     rule: has(self.usage) || !has(self.rebalance) || !has(self.rebalance.reasons)
                       || !('Load' in self.rebalance.reasons)
+                  - message: 'no node of this group can be in one of the shares: add
+                      the share''s value to the group''s nodes, or remove the share'
+                    rule: '!has(self.splits) || !has(self.nodes) || self.splits.all(s,
+                      s.shares.all(h, self.nodes.exists(n, n.label != s.label || !has(n.values)
+                      || h.value in n.values)))'
                 maxItems: 8
                 minItems: 1
                 type: array
@@ -1431,6 +1796,11 @@ spec:
                         rule: '!format.dns1123Label().validate(self).hasValue()'
                     nodes:
                       description: nodes that are in it.
+                      format: int32
+                      type: integer
+                    offSplit:
+                      description: offSplit pods are in the group, and in a share
+                        that has more of their workload than its split gives it.
                       format: int32
                       type: integer
                     overflowed:

@@ -134,8 +134,9 @@ spec:
                 - uid
                 type: object
               plannedNode:
-                description: plannedNode is where the simulation put the successor.
-                  Other moves leave its room free until the successor has a node.
+                description: |-
+                  plannedNode is where the simulation put the successor. Other moves leave its room free until the successor has a node.
+                  A move for Split has none if its successor waits for an autoscaler's node.
                 type: string
               pod:
                 description: pod is the pod that moves.

@@ -27,7 +27,7 @@ rules:
 # What the planner reads.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, mutatingwebhookconfigurations]
-  resourceNames: [bulkhead, bulkhead-stamp]
+  resourceNames: [bulkhead, bulkhead-split, bulkhead-stamp]
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, resourcequotas, services]
@@ -58,7 +58,7 @@ rules:
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [list, watch]
 {{- if .Values.controller.moves }}
-# Moves. The admission policy bulkhead-controller limits the patches, and allows create only as a dry run.
+# Moves and splits. The admission policy bulkhead-controller limits the patches, and allows create only as a dry run.
 - apiGroups: [bulkhead.dev]
   resources: [podmoves]
   verbs: [create, delete]

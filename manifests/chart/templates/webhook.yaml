@@ -86,7 +86,7 @@ rules:
   verbs: [list, watch, update]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations]
-  resourceNames: [bulkhead-stamp]
+  resourceNames: [bulkhead-split, bulkhead-stamp]
   verbs: [list, watch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -152,7 +152,8 @@ spec:
       object.webhooks.size() == oldObject.webhooks.size() && object.webhooks.all(i, webhook,
         webhook.rules == oldObject.webhooks[i].rules && webhook.failurePolicy == oldObject.webhooks[i].failurePolicy &&
         webhook.namespaceSelector == oldObject.webhooks[i].namespaceSelector && webhook.timeoutSeconds == oldObject.webhooks[i].timeoutSeconds &&
-        webhook.objectSelector == oldObject.webhooks[i].objectSelector && webhook.?matchConditions == oldObject.webhooks[i].?matchConditions &&
+        webhook.objectSelector == oldObject.webhooks[i].objectSelector &&
+        (object.metadata.name == 'bulkhead-split' || webhook.?matchConditions == oldObject.webhooks[i].?matchConditions) &&
         webhook.clientConfig.service.name == oldObject.webhooks[i].clientConfig.service.name &&
         webhook.clientConfig.service.namespace == oldObject.webhooks[i].clientConfig.service.namespace)
     reason: Forbidden

@@ -90,6 +90,7 @@ type GroupName string
 // +kubebuilder:validation:XValidation:rule="has(self.pods) || !has(self.nodes)",message="this group has nodes but no pods: add a rule under pods"
 // +kubebuilder:validation:XValidation:rule="!has(self.overflow) || !(self.name in self.overflow.to)",message="a group cannot overflow to itself: remove its name from overflow.to"
 // +kubebuilder:validation:XValidation:rule="has(self.usage) || !has(self.rebalance) || !has(self.rebalance.reasons) || !('Load' in self.rebalance.reasons)",message="the reason Load needs usage in its group, such as usage: {cpu: 70, memory: 80}"
+// +kubebuilder:validation:XValidation:rule="!has(self.splits) || !has(self.nodes) || self.splits.all(s, s.shares.all(h, self.nodes.exists(n, n.label != s.label || !has(n.values) || h.value in n.values)))",message="no node of this group can be in one of the shares: add the share's value to the group's nodes, or remove the share"
 type Group struct {
 	// name appears in scheduling messages, events and metrics.
 	// +required
@@ -124,12 +125,21 @@ type Group struct {
 	// +optional
 	Overflow *Overflow `json:"overflow,omitempty"`
 
+	// splits share each workload's replicas among the values of a node label, such as on-demand and spot.
+	// A pod follows the first split that matches it.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=4
+	// +kubebuilder:validation:XValidation:rule="self.all(i, s, i == size(self) - 1 || has(s.pods))",message="a split without pods takes every pod, so later splits would match none: move it to the end"
+	Splits []Split `json:"splits,omitempty"`
+
 	// pinnedPods says where this group's pods may run if they name one node or ask for the control plane.
 	// With Anywhere they are placed like exempt pods, and get the group's tolerations. Defaults to InGroup.
 	// +optional
 	PinnedPods PinnedPods `json:"pinnedPods,omitempty"`
 
-	// rebalance has bulkhead-controller move this group's running pods. Without it, none is moved or annotated.
+	// rebalance has bulkhead-controller move this group's running pods. Without it, none is moved.
 	// +optional
 	Rebalance *Rebalance `json:"rebalance,omitempty"`
 

@@ -17,7 +17,7 @@ type RebalanceLimits struct {
 
 // MoveReason is a problem for which a pod may be moved.
 //
-// +kubebuilder:validation:Enum=Misplaced;Overflowed;Spread;AgentRoom;Drain;Load
+// +kubebuilder:validation:Enum=Misplaced;Overflowed;Split;Spread;AgentRoom;Drain;Load
 type MoveReason string
 
 // The reasons.
@@ -26,6 +26,8 @@ const (
 	MoveMisplaced MoveReason = "Misplaced"
 	// MoveOverflowed is for a pod whose home, or an earlier overflow group, has room again.
 	MoveOverflowed MoveReason = "Overflowed"
+	// MoveSplit is for a pod whose share has more of its workload's replicas than the split gives it.
+	MoveSplit MoveReason = "Split"
 	// MoveSpread evens out a workload over zones, or else over nodes.
 	MoveSpread MoveReason = "Spread"
 	// MoveAgentRoom lets a Pending DaemonSet pod onto its node.
@@ -97,7 +99,7 @@ type Window struct {
 
 // Rebalance says when a group's pods are moved.
 type Rebalance struct {
-	// reasons for which pods are moved. Defaults to Misplaced, Overflowed, Spread, AgentRoom and Drain; Load has to be asked for.
+	// reasons for which pods are moved. Defaults to Misplaced, Overflowed, Split, Spread, AgentRoom and Drain; Load has to be asked for.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1

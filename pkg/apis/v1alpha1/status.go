@@ -6,7 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// ConditionReady says that the policy can be used, that every group that has pods has nodes, and that evictions can be held if a group asks for that.
 	ConditionReady = "Ready"
-	// ConditionPlaced says that no pod of a labelled namespace, or for Bulkhead, is misplaced, overflowed or Pending.
+	// ConditionPlaced says that no pod of a labelled namespace, or for Bulkhead, is misplaced, overflowed, off its split or Pending.
 	ConditionPlaced = "Placed"
 	// ConditionSpread says that no workload is less even than its group asks, and its nodes allow.
 	ConditionSpread = "Spread"
@@ -48,6 +48,9 @@ type GroupStatus struct {
 	Misplaced int32 `json:"misplaced"`
 	// overflowed pods were put in another group because this one was full.
 	Overflowed int32 `json:"overflowed"`
+	// offSplit pods are in the group, and in a share that has more of their workload than its split gives it.
+	// +optional
+	OffSplit int32 `json:"offSplit,omitempty"`
 	// skewed counts the workloads that could be more even over zones or nodes.
 	Skewed int32 `json:"skewed"`
 	// moving counts the moves that are under way.
