@@ -61,9 +61,17 @@ func (q *inquiry) selected(pod *v1.Pod) []*v1.Node {
 	return slices.DeleteFunc(slices.Clone(q.nodes), func(node *v1.Node) bool { return !cluster.Selects(pod, node) })
 }
 
-// recreated returns the pod that would take this one's place.
+// recreated returns the pod that would take this pod's place. It is held to the same share, if the policy still has that share.
 func (q *inquiry) recreated(pod *v1.Pod) *v1.Pod {
-	return workload.Successor(q.snapshot, pod, q.snapshot.Admission(pod.Namespace))
+	next := workload.Successor(q.snapshot, pod, q.snapshot.Admission(pod.Namespace))
+	split := workload.SplitOf(q.snapshot, pod)
+	if split == nil || !cluster.IsNarrowed(pod) || !cluster.IsStamped(next) {
+		return next
+	}
+	if share := workload.GivenShare(split, pod); share != workload.NoShare {
+		return q.snapshot.Home(pod).Narrow(next, split, share)
+	}
+	return next
 }
 
 func (q *inquiry) restamp(pod *v1.Pod) *v1.Pod {

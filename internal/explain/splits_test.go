@@ -82,7 +82,7 @@ func TestWhyWithASplit(t *testing.T) {
 			*pod = *app.Narrow(pod, app.Splits[0], 1)
 			return pod
 		}, want: `Blocked
-			NodeAffinity on od-a:
+			NodeAffinity on od-a: it asks for node affinity pool In (spot)
 			Split: its split holds it to nodes with pool=spot; in 60s the controller replaces it by a pod that may run in any share
 			option: add one app node labelled pool=spot, with room for cpu 1 beside its agents`},
 		"gated": {build: func(c *fixture) *v1.Pod {

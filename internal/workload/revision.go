@@ -176,8 +176,13 @@ func (v *Revision) ShareOf(r *Replica) int {
 	if v.isAtHome(r.Node) {
 		return ShareOfNode(v.Split, r.Node)
 	}
-	label, value, _ := strings.Cut(cmp.Or(r.Current, r.Pod).Annotations[v1alpha1.ShareAnnotation], "=")
-	return shareWith(v.Split, value, label == v.Split.Label)
+	return GivenShare(v.Split, cmp.Or(r.Current, r.Pod))
+}
+
+// GivenShare returns the index of the share that a pod's annotation names, or NoShare.
+func GivenShare(split *policy.Split, pod *v1.Pod) int {
+	label, value, _ := strings.Cut(pod.Annotations[v1alpha1.ShareAnnotation], "=")
+	return shareWith(split, value, label == split.Label)
 }
 
 // ShareOfNode returns the index of the share that has the node's value of the split's label, or NoShare.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 )
 
 // A short lease keeps the run short.

@@ -1456,9 +1456,9 @@ spec:
                       || !('Load' in self.rebalance.reasons)
                   - message: 'no node of this group can be in one of the shares: add
                       the share''s value to the group''s nodes, or remove the share'
-                    rule: '!has(self.splits) || !has(self.nodes) || self.splits.all(s,
-                      s.shares.all(h, self.nodes.exists(n, n.label != s.label || !has(n.values)
-                      || h.value in n.values)))'
+                    rule: '!has(self.splits) || !has(self.nodes) || size(self.nodes)
+                      != 1 || !has(self.nodes[0].values) || self.splits.all(s, s.label
+                      != self.nodes[0].label || s.shares.all(h, h.value in self.nodes[0].values))'
                 maxItems: 8
                 minItems: 1
                 type: array

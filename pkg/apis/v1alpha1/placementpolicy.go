@@ -90,7 +90,7 @@ type GroupName string
 // +kubebuilder:validation:XValidation:rule="has(self.pods) || !has(self.nodes)",message="this group has nodes but no pods: add a rule under pods"
 // +kubebuilder:validation:XValidation:rule="!has(self.overflow) || !(self.name in self.overflow.to)",message="a group cannot overflow to itself: remove its name from overflow.to"
 // +kubebuilder:validation:XValidation:rule="has(self.usage) || !has(self.rebalance) || !has(self.rebalance.reasons) || !('Load' in self.rebalance.reasons)",message="the reason Load needs usage in its group, such as usage: {cpu: 70, memory: 80}"
-// +kubebuilder:validation:XValidation:rule="!has(self.splits) || !has(self.nodes) || self.splits.all(s, s.shares.all(h, self.nodes.exists(n, n.label != s.label || !has(n.values) || h.value in n.values)))",message="no node of this group can be in one of the shares: add the share's value to the group's nodes, or remove the share"
+// +kubebuilder:validation:XValidation:rule="!has(self.splits) || !has(self.nodes) || size(self.nodes) != 1 || !has(self.nodes[0].values) || self.splits.all(s, s.label != self.nodes[0].label || s.shares.all(h, h.value in self.nodes[0].values))",message="no node of this group can be in one of the shares: add the share's value to the group's nodes, or remove the share"
 type Group struct {
 	// name appears in scheduling messages, events and metrics.
 	// +required
