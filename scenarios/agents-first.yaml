@@ -10,15 +10,15 @@ spec:
       timeout: 1h
     groups:
     - name: app
-  nodes:
-  - {name: app-1, allocatable: {cpu: 1}}
   steps:
   - apply: {file: manifests/mesh-agent.yaml}
+  - apply: {file: manifests/workers.yaml}
   - expect:
       pods:
-      - {selector: app=mesh-agent, pending: 1}
-  - say: The node has room for four workers, and its agent has not started.
-    apply: {file: manifests/workers.yaml}
+      - {selector: app=worker, pending: 30}
+  - say: A node joins that has room for four workers. Its agent does not start.
+    addNodes:
+    - {name: app-1, allocatable: {cpu: 1}}
   - expect:
       for: 2s
       pods:

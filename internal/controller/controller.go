@@ -85,6 +85,7 @@ func (c *controller) lead(ctx context.Context) error {
 		loops.Go(func() { c.readUsage(ctx, planner.request) })
 	}
 	loops.Go(func() { c.probeWebhook(ctx, planner.request) })
+	c.awaitWebhook(ctx)
 	planner.run(ctx)
 	return ctx.Err()
 }

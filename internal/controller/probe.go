@@ -6,6 +6,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -19,6 +20,9 @@ const (
 	probeInterval = 20 * time.Second
 	// maxProbeFailures keeps the API server's start, or a new certificate, from showing in the policy's status.
 	maxProbeFailures = 2
+	// A new leader probes every firstProbeTick until its webhook is reached, for maxWebhookWait at most.
+	firstProbeTick = 250 * time.Millisecond
+	maxWebhookWait = 10 * time.Second
 )
 
 // probeWebhook finds out whether the API server reaches the eviction webhook, while that matters. The webhooks
@@ -58,8 +62,21 @@ func (c *controller) probeWebhook(ctx context.Context, requestPass func()) {
 
 // needsProbe is also true for the webhooks that stamp and gate pods, which have the eviction webhook's Service and certificate.
 func (c *controller) needsProbe() bool {
-	stamping, p := c.informers.Stamping(), c.informers.Policy().Compiled
-	return p.HoldsEvictions() || c.holdsEvictions && (p.HasSplits() || stamping == cluster.ByWebhook || stamping == cluster.WebhookDown)
+	return c.informers.Policy().Compiled.HoldsEvictions() || c.mutatesPods()
+}
+
+// mutatesPods reports whether new pods get their stamp or their gate from the controller's webhooks.
+func (c *controller) mutatesPods() bool {
+	stamping := c.informers.Stamping()
+	return c.holdsEvictions && (c.informers.Policy().Compiled.HasSplits() || stamping == cluster.ByWebhook || stamping == cluster.WebhookDown)
+}
+
+// awaitWebhook holds back a new leader's first moves. A replica that has just started is not yet among its Service's
+// endpoints. A successor would then get no stamp or no share, and its workload would be backed off.
+func (c *controller) awaitWebhook(ctx context.Context) {
+	_ = wait.PollUntilContextTimeout(ctx, firstProbeTick, maxWebhookWait, true, func(ctx context.Context) (bool, error) { // probeWebhook reports a failure
+		return !c.mutatesPods() || c.probe(ctx) != webhook.NotReached, nil
+	})
 }
 
 func (c *controller) noteReachability(ctx context.Context, isReachable bool, requestPass func()) {

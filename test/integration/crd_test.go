@@ -111,7 +111,7 @@ var policyFaults = []struct{ name, spec, want string }{
 	{"negative base", specWithShares("{value: a, base: -1}, {value: b, weight: 1}"), "greater than or equal to 0"},
 	{"a share's bad toleration", specWithShares("{value: a, tolerations: [{}]}, {value: b, weight: 1}"), "a toleration without a key"},
 	{"a split by hostname", specWithGroup("splits: [{label: kubernetes.io/hostname, " + twoShares + "}]"), "a split cannot name single nodes"},
-	{"a share outside its group", specWithGroup("splits: [{label: pool, " + twoShares + "}]"), "no node of this group can be in one of the shares"},
+	{"a share outside its group", "{groups: [{name: infra, nodes: [{label: pool, values: [a]}], splits: [{label: pool, " + twoShares + "}]}, {name: app}]}", "no node of this group can be in one of the shares"},
 	{"a split that is never reached", specWithGroup("splits: [" + numbered(2, "{label: l#, "+twoShares+"}") + "]"), "later splits would match none"},
 	{"no time before the fallback", specWithGroup("splits: [{label: l, fallbackAfter: 0s, " + twoShares + "}]"), "fallbackAfter is a duration of 1s or more"},
 	{"no agents", "{waitForAgents: {agents: []}, groups: [{name: app}]}", "agents in body should have at least 1 items"},

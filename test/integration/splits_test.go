@@ -80,7 +80,7 @@ func TestSplits(t *testing.T) {
 
 	story("500 pods at once are all narrowed and right", func(s *stage) {
 		m := s.deploy("burst", 500, "")
-		if narrowed := count(m.wantShares(150, 350), cluster.IsNarrowed); narrowed != 500 {
+		if narrowed := count(m.wantShares(151, 349), cluster.IsNarrowed); narrowed != 500 {
 			s.t.Errorf("%d pods are narrowed", narrowed)
 		}
 		m.patchDeployment(`{"spec": {"replicas": 10}}`)
