@@ -68,14 +68,14 @@ Spread: dns replicaset/owner could be more even. See kubectl bulkhead audit.`)
 	s.remove(pods[1])
 	s.remove(pods[2])
 	const sound = "{Name:infra Nodes:2 Running:1 Pending:0 Misplaced:0 Overflowed:0 OffSplit:0 Skewed:0 Moving:0}"
-	written := awaitStatus(c, sound).ResourceVersion
+	written, podVersion := awaitStatus(c, sound).ResourceVersion, s.current(pods[0]).ResourceVersion
 	for i := range 2 {
 		const passes = "bulkhead_controller_pass_seconds_count"
 		before := c.WaitMetrics(c.Controller, nil)[passes]
 		s.patch("nodes/app", fmt.Sprintf(`{"metadata": {"labels": {"round": "%d"}}}`, i))
 		c.Eventually(func(context.Context) error { return poll.Unless(c.WaitMetrics(c.Controller, nil)[passes] > before) })
 	}
-	if now := awaitStatus(c, sound).ResourceVersion; now != written || len(s.current(pods[0]).Annotations) > 0 {
+	if now := awaitStatus(c, sound).ResourceVersion; now != written || s.current(pods[0]).ResourceVersion != podVersion {
 		t.Errorf("passes that found nothing new have written the policy (%s, then %s), or a pod", written, now)
 	}
 }

@@ -196,7 +196,7 @@ func TestHeldEvictions(t *testing.T) {
 		})
 		var out strings.Builder
 		code := kubectl.Run(t.Context(), []string{"kubectl-bulkhead", "audit", "--kubeconfig=" + c.Kubeconfig}, genericiooptions.IOStreams{Out: &out, ErrOut: &out})
-		if code != 1 || !strings.Contains(out.String(), "no eviction is held") {
+		if code != 1 || !strings.Contains(out.String(), "the API server does not reach") {
 			t.Errorf("exit code %d:\n%s", code, &out)
 		}
 	})
