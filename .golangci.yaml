@@ -41,7 +41,9 @@ linters:
           files: ["**/pkg/**", "!$test"]
           list-mode: lax
           allow: # the controller shares these, and no signature in pkg shows them
+          - github.com/bulkhead-scheduler/bulkhead/internal/agentwait
           - github.com/bulkhead-scheduler/bulkhead/internal/platform
+          - github.com/bulkhead-scheduler/bulkhead/internal/seq
           - github.com/bulkhead-scheduler/bulkhead/internal/usage
           deny:
           - {pkg: github.com/bulkhead-scheduler/bulkhead/internal, desc: other projects import pkg}

@@ -57,7 +57,7 @@ func OpenFile(path string, stdin io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // it is only read
 	return ReadFile(path, file)
 }
 
@@ -223,7 +223,7 @@ func (f *File) each(l listing, visit func(runtime.Object)) {
 	}
 }
 
-func (f *File) get(_ context.Context, l listing, namespace, name string) (runtime.Object, error) {
+func (f *File) get(_ context.Context, l listing, namespace, name string) (runtime.Object, error) { //nolint:unparam // as a Source must
 	return f.objects[l.kind][objectKey(namespace, name)], nil
 }
 

@@ -98,10 +98,11 @@ func (g *gatekeeper) reconcile(ctx context.Context, ref cluster.Ref) error {
 			m.fellBack = slices.DeleteFunc(m.fellBack, func(old *v1.Pod) bool { return old == lift.Replaces })
 		}
 	}
+	err := errors.Join(errs...)
 	for _, pod := range slices.Concat(work.Outdated, work.FallBack) {
-		errs = append(errs, g.replace(ctx, s, m, pod, slices.Contains(work.FallBack, pod)))
+		err = errors.Join(err, g.replace(ctx, s, m, pod, slices.Contains(work.FallBack, pod)))
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 func (g *gatekeeper) recall(ref cluster.Ref) *memory {

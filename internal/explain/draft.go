@@ -76,16 +76,17 @@ func agentsText(agents []draft.Agent) string {
 	if len(agents) == 0 {
 		return ""
 	}
-	text := "  # To keep other pods off a new node until its agents are Ready, uncomment this. Keep only those that pods depend on.\n" +
-		"  # waitForAgents:\n  #   timeout: 5m\n  #   agents:\n"
+	var text strings.Builder
+	text.WriteString("  # To keep other pods off a new node until its agents are Ready, uncomment this. Keep only those that pods depend on.\n" +
+		"  # waitForAgents:\n  #   timeout: 5m\n  #   agents:\n")
 	for _, agent := range agents {
 		selector := ""
 		if agent.Key != "" {
 			selector = fmt.Sprintf(", podSelector: {matchLabels: {%s: %s}}", agent.Key, scalar(agent.Value))
 		}
-		text += fmt.Sprintf("  #   - {namespaces: %s%s}\n", list([]string{agent.Namespace}), selector)
+		fmt.Fprintf(&text, "  #   - {namespaces: %s%s}\n", list([]string{agent.Namespace}), selector)
 	}
-	return text
+	return text.String()
 }
 
 // scalar quotes a name that YAML would take for a number or a boolean.

@@ -121,7 +121,7 @@ func (q *pendingPod) remedy(fact diagnose.Fact) {
 		q.note(Contradiction, "its %s contradicts its group: no %s node matches it, nor would a new one", what, q.home)
 		q.step("remove the %s, or %s", what, other)
 	case diagnose.Unsatisfied:
-		if !cluster.IsNarrowed(q.pod) || len(fact.Selection.Terms) == 0 {
+		if !cluster.IsNarrowed(q.pod) || len(fact.Terms) == 0 {
 			q.option("remove the %s", selectionText(fact.Selection))
 		}
 	case diagnose.Untolerated:

@@ -65,7 +65,14 @@ func Costs(s *cluster.Snapshot, workloads []*workload.Workload) []Cost {
 			changes = append(changes, Cost{pod, wanted[pod]})
 		}
 	}
+	// A scale-down may come between two writes. Rising costs go first, so that a split's base always has the highest costs.
+	slices.SortStableFunc(changes, func(a, b Cost) int { return seq.TrueFirst(a.rises(), b.rises()) })
 	return changes
+}
+
+func (c Cost) rises() bool {
+	have, _ := OwnCost(c.Pod)
+	return c.Value > have
 }
 
 // awaitsDiscard reports whether the pod is the successor of an undone move, and its ReplicaSet has yet to remove a pod.

@@ -153,3 +153,30 @@ func TestCostsKeepTheSplitAndTheZones(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBaseKeepsTheHighestCostWhileCostsChange(t *testing.T) {
+	c := clustertest.New("", clustertest.SpotSplit)
+	c.Label("shop", "route")
+	for _, node := range []string{"other-a", "od-a", "spot-a"} {
+		c.AddNode(node, "8")
+	}
+	// The first pod's node is in no share, so the base has to pass to the last pod.
+	c.AddDeployment("shop/web", "0", []string{"other-a", "spot-a", "spot-a", "od-a"})
+	setCost := func(pod *v1.Pod, cost int) {
+		pod.Annotations = map[string]string{v1.PodDeletionCost: strconv.Itoa(cost), CostAnnotation: strconv.Itoa(cost)}
+	}
+	for place, pod := range c.Pods {
+		setCost(pod, -place)
+	}
+	cost := func(pod *v1.Pod) int { value, _ := OwnCost(pod); return value }
+	changes := Costs(c.Index(), simulator(t, c.Index()).Workloads)
+	for _, change := range changes {
+		setCost(change.Pod, change.Value)
+		if cost(c.Pods[0]) != 0 && cost(c.Pods[3]) != 0 {
+			t.Errorf("once %s has the cost %d, a scale-down to one replica keeps a spot pod", change.Pod.Name, change.Value)
+		}
+	}
+	if cost(c.Pods[3]) != 0 || cost(c.Pods[0]) == 0 {
+		t.Errorf("the base has not passed to the on-demand pod: %v", changes)
+	}
+}

@@ -117,7 +117,7 @@ func watchStatus(t *testing.T, c *labtest.Cluster, reader string) {
 		kubectl.Run(ctx, []string{"kubectl-bulkhead", "status", "--watch", reader}, genericiooptions.IOStreams{Out: out, ErrOut: out})
 		_ = out.Close() // a pipe has no errors
 	}()
-	defer views.Close()
+	defer views.Close() //nolint:errcheck // a pipe has no errors
 	lines := bufio.NewScanner(views)
 	lines.Scan()
 	c.AddNodes(labtest.Node("late", "1", v1.LabelTopologyZone+"=late"))

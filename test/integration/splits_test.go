@@ -20,6 +20,8 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -70,6 +72,22 @@ func (m *moveStory) wantShares(onDemand, spot int) []v1.Pod {
 	})
 }
 
+// awaitCosts waits until the controller has no deletion cost left to write.
+func (s *stage) awaitCosts() {
+	s.t.Helper()
+	client, err := cluster.NewClient(s.Config)
+	s.Must(err)
+	s.Eventually(func(ctx context.Context) error {
+		snapshot, err := cluster.Load(ctx, client, cluster.Options{Simulate: true})
+		if err != nil {
+			return err
+		}
+		workloads := workload.List(snapshot)
+		workload.RevisionsOf(snapshot, workloads, snapshot.Admission)
+		return poll.Unless(len(move.Costs(snapshot, workloads)) == 0)
+	})
+}
+
 func TestSplits(t *testing.T) {
 	root := startSplitStage(t)
 	root.usePolicy(splitSpec)
@@ -83,6 +101,7 @@ func TestSplits(t *testing.T) {
 		if narrowed := count(m.wantShares(151, 349), cluster.IsNarrowed); narrowed != 500 {
 			s.t.Errorf("%d pods are narrowed", narrowed)
 		}
+		s.awaitCosts()
 		m.patchDeployment(`{"spec": {"replicas": 10}}`)
 		m.wantShares(4, 6)
 	})
