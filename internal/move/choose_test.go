@@ -354,7 +354,7 @@ func TestCosts(t *testing.T) {
 		}
 		return changes
 	}
-	if got, want := apply(), "web-1=-2 web-2=-1 web-4=-1 web-5=-2000000 dns-0=0 "; got != want {
+	if got, want := apply(), "dns-0=0 web-1=-2 web-2=-1 web-4=-1 web-5=-2000000 "; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if again := apply(); again != "" {
