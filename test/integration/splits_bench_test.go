@@ -10,6 +10,8 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
@@ -30,7 +32,10 @@ func BenchmarkGate(b *testing.B) {
 	}
 	measure := func(name string, step int) {
 		m := s.deploy(name, 0, "")
-		events, err := s.Client.CoreV1().Pods(name).Watch(b.Context(), metav1.ListOptions{})
+		client := s.Client.CoreV1().Pods(name)
+		none, err := client.List(b.Context(), metav1.ListOptions{})
+		s.Must(err)
+		events, err := watchtools.NewRetryWatcherWithContext(b.Context(), none.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: client.Watch})
 		s.Must(err)
 		defer events.Stop()
 		created, lifted, bound := map[string]time.Time{}, map[string]time.Duration{}, map[string]time.Duration{}

@@ -30,7 +30,7 @@ const splitSpec = "groups: [{name: app, " + clustertest.SpotSplit + "}]"
 
 func startSplitStage(t testing.TB) *stage {
 	s := &stage{labtest.Start(t, embedded.Options{}), t}
-	for i := range 4 {
+	for i := range 5 {
 		s.AddNodes(labtest.Node(fmt.Sprint("od-", i), "8", "pool=od"), labtest.Node(fmt.Sprint("spot-", i), "8", "pool=spot", v1.Taint{Key: "spot", Effect: v1.TaintEffectNoSchedule}))
 	}
 	s.AddNamespace("probe", v1alpha1.AdmissionLabel+"=route")
