@@ -134,7 +134,11 @@ func limits(all []simulate.Limit) []string {
 		var text string
 		switch l.Task {
 		case simulate.Moving:
-			text = fmt.Sprintf("all moves but %d were simulated once and together, by first fit and without zone spread or pod affinity; the count of nodes is an estimate", l.Done)
+			moves := "all moves"
+			if l.Done > 0 {
+				moves = fmt.Sprintf("all moves but %d", l.Done)
+			}
+			text = moves + " were simulated once and together, by first fit and without zone spread or pod affinity; the count of nodes is an estimate"
 		case simulate.Restarting:
 			text = "the next restart was simulated for only " + Count(l.Done, "workload")
 		case simulate.Trimming:
