@@ -96,12 +96,12 @@ var holdStories = map[string]func(m *moveStory){
 		m.wantHeld(metav1.DeleteOptions{})
 		m.drain()
 		m.awaitMove(podmove.Failed, podmove.HoldExpired)
-		m.WaitMetrics(m.Controller, map[string]float64{`bulkhead_controller_evictions_timed_out_total{group="short"}`: 1})
 	},
 	"successor-refused": func(m *moveStory) {
 		m.patch("namespaces/"+m.namespace, `{"metadata": {"labels": {"hold": "short"}}}`)
 		m.wantHeldAfter(func() { m.deny("CREATE", "true", m.tryCreate) })
 		m.drain()
+		m.awaitMove(podmove.Failed, podmove.HoldExpired)
 	},
 	"successor-refused-at-first": func(m *moveStory) {
 		var allow func()
@@ -161,6 +161,9 @@ func TestHeldEvictions(t *testing.T) {
 				tell(start(t, name))
 			})
 		}
+	})
+	t.Run("the holds of successor-never-ready and successor-refused count as timed out", func(t *testing.T) {
+		c.For(t).WaitMetrics(c.Controller, map[string]float64{`bulkhead_controller_evictions_timed_out_total{group="short"}`: 2})
 	})
 	t.Run("the controller may change only how the webhook is called", func(t *testing.T) {
 		config := rest.CopyConfig(c.Config)
