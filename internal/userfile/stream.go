@@ -140,8 +140,8 @@ type largeDocument struct {
 	source   string
 	hasItems bool
 	items    int
-	// untyped items wait for the kind of their list, which may come after them.
-	untyped []Document
+	// waiting has the items from the first untyped one on. They wait for the kind of their list, which may come after them.
+	waiting []Document
 }
 
 func (s *stream) beginDocument() *largeDocument {
@@ -160,8 +160,8 @@ func (d *largeDocument) addItem(data []byte) error {
 	d.items++
 	objects, err := checked(Document{Source: fmt.Sprintf("%s, items[%d]", d.source, d.items-1), JSON: data})
 	for _, object := range objects {
-		if object.Kind == "" {
-			d.untyped = append(d.untyped, object)
+		if object.Kind == "" || len(d.waiting) > 0 {
+			d.waiting = append(d.waiting, object)
 		} else if err := d.visit(object); err != nil {
 			return err
 		}
@@ -180,10 +180,12 @@ func (d *largeDocument) end(rest []byte) error {
 		if len(objects) != 1 || !objects[0].isList() {
 			return d.errorf("it has items, but not kind: List; has the file been cut short?")
 		}
-		for i := range d.untyped {
-			d.untyped[i].TypeMeta = objects[0].itemType()
+		for i, item := range d.waiting {
+			if item.Kind == "" {
+				d.waiting[i].TypeMeta = objects[0].itemType()
+			}
 		}
-		objects = d.untyped
+		objects = d.waiting
 	}
 	for _, object := range objects {
 		if err := d.visit(object); err != nil {

@@ -59,6 +59,7 @@ func savedForms() map[string]string {
 		"documents":            "apiVersion: v1\nkind: Node\nmetadata: {name: a}\n--- # next\n" + jsonPod,
 		"JSON side by side":    jsonNode + jsonPod,
 		"typed lists":          `{"items": [{"metadata": {"name": "a"}}], "kind": "NodeList", "apiVersion": "v1"}` + "\n---\nitems:\n- metadata: {name: b}\nkind: PodList\napiVersion: v1",
+		"one untyped item":     `{"items": [{"metadata": {"name": "a"}}, ` + jsonPod + `], "kind": "NodeList", "apiVersion": "v1"}`,
 		"an empty List first":  "apiVersion: v1\nitems: []\nkind: List\n---\n" + yamlList,
 	}
 }
@@ -77,6 +78,7 @@ func TestStreamReadsFilesAsUsersSaveThem(t *testing.T) {
 func TestStreamNamesWhatIsWrong(t *testing.T) {
 	for want, text := range map[string]string{
 		"has the file been cut short?": strings.TrimSuffix(yamlList, "kind: List\n"),
+		"but not kind: List":           "apiVersion: v1\nitems:\n",
 		"the JSON ends early":          jsonList[:len(jsonList)/2],
 		"unexpected EOF":               gzipped(yamlList)[:40],
 		"put a line of --- between":    yamlList + yamlList,
@@ -91,6 +93,47 @@ func TestStreamNamesWhatIsWrong(t *testing.T) {
 	}
 }
 
+// trees decodes each document without a type.
+func trees(documents []Document) ([]any, error) {
+	objects := make([]any, len(documents))
+	for i, d := range documents {
+		if err := json.Unmarshal(d.JSON, &objects[i]); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+func parsedTrees(text string) ([]any, error) {
+	documents, err := Parse("file", strings.NewReader(text), MiB)
+	if err != nil {
+		return nil, err
+	}
+	return trees(documents)
+}
+
+func streamedTrees(text string) ([]any, error) {
+	var documents []Document
+	err := Stream("file", strings.NewReader(text), MiB, func(d Document) error {
+		documents = append(documents, d)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return trees(documents)
+}
+
+// isRandom reports whether read disagrees with its first result. Of keys such as 0 and "0", the YAML library keeps one at random.
+func isRandom(read func(string) ([]any, error), text string, first []any) bool {
+	for range 200 {
+		if again, err := read(text); err != nil || !cmp.Equal(first, again) {
+			return true
+		}
+	}
+	return false
+}
+
 // FuzzStream holds the splitting of a file to Parse, which hands whole documents to the YAML library.
 func FuzzStream(f *testing.F) {
 	for _, text := range savedForms() {
@@ -99,21 +142,12 @@ func FuzzStream(f *testing.F) {
 	defer func(size int) { batchSize = size }(batchSize)
 	batchSize = 1
 	f.Fuzz(func(t *testing.T, text string) {
-		var got, want []any
-		add := func(to *[]any, d Document) error {
-			var object any
-			err := json.Unmarshal(d.JSON, &object)
-			*to = append(*to, object)
-			return err
-		}
-		if Stream("file", strings.NewReader(text), MiB, func(d Document) error { return add(&got, d) }) != nil {
+		got, streamErr := streamedTrees(text)
+		want, parseErr := parsedTrees(text)
+		if errors.Join(streamErr, parseErr) != nil {
 			return
 		}
-		documents, err := Parse("file", strings.NewReader(text), MiB)
-		for _, d := range documents {
-			err = errors.Join(err, add(&want, d))
-		}
-		if diff := cmp.Diff(want, got); err == nil && diff != "" {
+		if diff := cmp.Diff(want, got); diff != "" && !isRandom(parsedTrees, text, want) && !isRandom(streamedTrees, text, got) {
 			t.Errorf("(-Parse +Stream):\n%s", diff)
 		}
 	})

@@ -57,6 +57,7 @@ func (s *stream) readYAML() error {
 			break
 		}
 	}
+	d.hasItems = d.hasItems || d.inItems // the document may end before its first item
 	if err := d.parseBatch(); err != nil {
 		return err
 	}
