@@ -59,11 +59,11 @@ func TestPendingMessage(t *testing.T) {
 	b := func() *st.PodWrapper { return cpuPod("pod", "5").SchedulerName("bulkhead").Label("app", "b") }
 	for want, pod := range map[string]*v1.Pod{
 		`pod is in group "b"`: p.Stamp(b().Obj(), nil),
-		`pod is in group "b", but its own nodeSelector or node affinity matches none of that group's nodes`: b().NodeSelector(map[string]string{"pool": "a"}).Obj(),
-		`pod is in group "b"; it was stamped under an older policy: recreate the pod`:                       older.Stamp(b().Obj(), nil),
-		`pod is in group "c", which has no nodes`:                                                           b().Label("app", "c").Obj(),
-		`pod is in group "a"; it may overflow to "c", then "b", then "rest"`:                                p.Stamp(b().Label("app", "a").Obj(), nil),
-		`pod is in group "a"; ` + narrow + `; it may overflow to "c", then "b", then "rest"`:                withoutOverflow.Stamp(b().Label("app", "a").Obj(), nil),
+		`pod is in group "b", but its own nodeSelector or node affinity matches none of that group's nodes`:        b().NodeSelector(map[string]string{"pool": "a"}).Obj(),
+		`pod is in group "b"; it was stamped under an older policy: recreate the pod`:                              older.Stamp(b().Obj(), nil),
+		`pod is in group "c", which has no nodes`:                                                                  b().Label("app", "c").Obj(),
+		`pod is in group "a"; it does not fit by overflowing to "c", then "b", then "rest" either`:                 p.Stamp(b().Label("app", "a").Obj(), nil),
+		`pod is in group "a"; ` + narrow + `; it does not fit by overflowing to "c", then "b", then "rest" either`: withoutOverflow.Stamp(b().Label("app", "a").Obj(), nil),
 	} {
 		c := newCluster(t)
 		c.addNamespace("shop", nil)

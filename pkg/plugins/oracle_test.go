@@ -115,9 +115,13 @@ func newOracle(t *testing.T, seed uint64, seen map[string]int, stale bool) *orac
 }
 
 func (o *oracle) run() error {
+	var pod *v1.Pod
 	for step := range podsPerWorld {
 		o.churn()
-		pod := o.pod()
+		// The index remembers what it has counted for a pod's template, so the last pod often comes again.
+		if pod == nil || o.chance(60) {
+			pod = o.pod()
+		}
 		if err := o.compare(pod); err != nil {
 			text, _ := yaml.Marshal(pod)
 			return fmt.Errorf("step %d: %w, for the pod\n%s", step, err, text)
@@ -129,6 +133,7 @@ func (o *oracle) run() error {
 func (o *oracle) compare(pod *v1.Pod) error {
 	namespace := o.namespaceLabels[pod.Namespace]
 	state, rules, overflowing := framework.NewCycleState(), o.compiled.Rules(pod, namespace), false
+	placement.OpenOverflow(state, 0)
 	if home := o.compiled.PodGroup(pod, namespace); home != nil && len(home.OverflowTo) > 0 && o.chance(50) {
 		n := 1 + o.IntN(len(home.OverflowTo))
 		placement.OpenOverflow(state, n)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/room"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/names"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
 )
@@ -28,8 +29,8 @@ type attempt struct {
 	refusals []refusal
 	err      error
 
-	// needs and shunned foretell refusals: for lack of CPU or memory, and by spread in a zone where it has refused a node already.
-	needs   fwk.Resource
+	// need and shunned foretell refusals: for lack of room, and by spread in a zone where it has refused a node already.
+	need    room.Need
 	shunned sets.Set[int]
 }
 
@@ -41,7 +42,7 @@ type refusal struct {
 // search asks the open groups' likely nodes, then their others, and the rest of the cluster only for a diagnosis.
 func (a *attempt) search(ctx context.Context, r *roster, p *placement.Placement) {
 	open, closed := r.split(p)
-	a.feasible, a.needs = make([]fwk.NodeInfo, 0, a.want), (&framework.PodInfo{Pod: a.pod}).CalculateResource().Resource
+	a.feasible, a.need = make([]fwk.NodeInfo, 0, a.want), room.NeedOf(a.pod)
 	if spreadsOnlyOverZones(p.Rules) {
 		a.shunned = sets.New[int]()
 	}
@@ -102,11 +103,7 @@ func (a *attempt) askLikely(ctx context.Context, m *members, unlikely []member) 
 }
 
 func (a *attempt) isLikely(m member) bool {
-	if a.shunned.Has(m.zone) {
-		return false
-	}
-	has, taken := m.node.GetAllocatable(), m.node.GetRequested()
-	return has.GetMilliCPU()-taken.GetMilliCPU() >= a.needs.GetMilliCPU() && has.GetMemory()-taken.GetMemory() >= a.needs.GetMemory()
+	return !a.shunned.Has(m.zone) && !a.need.Exceeds(m.node)
 }
 
 func (a *attempt) askUntilDone(ctx context.Context, nodes []member) {

@@ -5,7 +5,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/platform"
 )
@@ -14,26 +13,25 @@ import (
 // Without alternatives, every node is included.
 type platforms [][]v1.NodeSelectorRequirement
 
+// platformValues are a node's values of platform.Labels.
+type platformValues [len(platform.Labels)]string
+
+func platformOf(node *v1.Node) platformValues {
+	return platformValues{node.Labels[platform.Labels[0].Key], node.Labels[platform.Labels[1].Key]}
+}
+
 // homePlatforms returns those of the home nodes, as far as the pod does not select its own. Its images are known
 // to run there, and nowhere else.
-func homePlatforms(pod *v1.Pod, p *Placement, nodes []fwk.NodeInfo) platforms {
-	type values [len(platform.Labels)]string
-	atHome := map[values]bool{}
-	for _, info := range nodes {
-		labels := info.Node().Labels
-		if of := (values{labels[platform.Labels[0].Key], labels[platform.Labels[1].Key]}); !atHome[of] {
-			atHome[of] = p.Policy.NodeGroup(info.Node()) == p.Home
-		}
-	}
+func homePlatforms(pod *v1.Pod, p *Placement, nodes *roster) platforms {
 	var allowed platforms
-	for home, isHome := range atHome {
-		if !isHome {
+	for home, groups := range nodes.platforms {
+		if !groups[p.Home] {
 			continue
 		}
 		var requirements []v1.NodeSelectorRequirement
 		for i, label := range platform.Labels {
 			others := sets.New[string]()
-			for other := range atHome {
+			for other := range nodes.platforms {
 				others.Insert(other[i])
 			}
 			if others.Delete(home[i], "").Len() > 0 && home[i] != "" && !label.IsSelectedBy(pod, p.Policy) {

@@ -2,12 +2,14 @@ package placement
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/metrics"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/waiting"
@@ -25,6 +27,9 @@ type Resolver struct {
 	volumes    volumes
 	waker      *wake.Waker
 	retries    *retries
+	// roster is nil until a pod may overflow. It belongs to the scheduling goroutine.
+	roster          *roster
+	checksResources func() bool
 }
 
 // NewResolver must be called before the handle's informers start. The Resolver works until the context ends.
@@ -42,6 +47,8 @@ func NewResolver(ctx context.Context, handle fwk.Handle, source Source) (*Resolv
 		volumes:    volumes{core.PersistentVolumeClaims().Lister(), core.PersistentVolumes().Lister()},
 		waker:      waker,
 		retries:    newRetries(core.Pods().Lister()),
+
+		checksResources: sync.OnceValue(func() bool { return checksResources(handle) }),
 	}
 	go r.retries.run(ctx, waker)
 	metrics.Register(ctx, r)
@@ -88,21 +95,28 @@ func (r *Resolver) open(state fwk.CycleState, pod *v1.Pod, p *Placement, last re
 		return p.opening(pod, 0, nil), nil
 	}
 	if simulated {
-		return p.opening(pod, int(n), homePlatforms(pod, p, nodes)), nil
+		r.roster = r.roster.refreshed(p.Policy, nodes)
+		return p.opening(pod, int(n), homePlatforms(pod, p, r.roster)), nil
+	}
+	profile, canSearch := r.handle.(framework.Framework)
+	if !canSearch {
+		return p.opening(pod, 0, nil), nil
 	}
 
 	// When preemption succeeds, no PostFilter of ours runs to plan the next attempt, and the victims may never leave.
 	next := retry{at: time.Now().Add(followUp)}
 	defer func() { r.retries.put(pod, next) }()
 	triedAtHome := last.failedAt == p.Home
-	if due, begun := waiting.OverflowDue(pod, p.Home); !triedAtHome && (!begun || time.Now().Before(due)) {
-		if begun {
+	if due, isKnown := waiting.OverflowDue(pod, p.Home); !triedAtHome && (!isKnown || time.Now().Before(due)) {
+		if isKnown {
 			next.at = due
 		}
 		return p.opening(pod, 0, nil), nil
 	}
-	s := newSearch(r.handle, state, pod, p, nodes)
-	if p = s.run(r.ctx, triedAtHome); p.Refusals != nil {
+	r.roster = r.roster.refreshed(p.Policy, nodes)
+	s := r.newSearch(profile, state, pod, p)
+	p = s.run(r.ctx, triedAtHome)
+	if p.Refusals != nil {
 		next = retry{refusedBy: s.refusedBy}
 	}
 	return p, nil

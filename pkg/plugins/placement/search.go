@@ -7,124 +7,193 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	intree "k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/room"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/waiting"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/names"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
+// firstBatch is enough nodes to meet each zone, since the snapshot's list takes zones in turn. Each later batch is twice as large.
+const firstBatch = 8
+
 // A search finds the first of a pod's groups that has room, before the cycle's own filtering begins. The scheduler
 // stops at a sample of the feasible nodes, so it can keep an order among groups only if it is shown one of them.
 type search struct {
-	handle    fwk.Handle
+	profile   framework.Framework
 	state     fwk.CycleState
 	pod       *v1.Pod
 	placement *Placement
-	platforms platforms
+	roster    *roster
+	extenders []fwk.Extender
+	// need is nil if a full node may still take the pod.
+	need *room.Need
 
-	// undecided has the nodes that may yet fit. Only spread depends on which groups are open, so any other refusal stands.
-	undecided map[*policy.Group][]fwk.NodeInfo
-	// evictable has the home nodes whose refusal an eviction might cure.
-	evictable []fwk.NodeInfo
+	// undecided has, for each group that has been searched, the nodes that may yet fit. Only spread depends on which
+	// groups are open, so any other refusal stands.
+	undecided map[*policy.Group][]*member
+	// unasked are the nodes outside home that were too full to ask.
+	unasked   []*member
 	refusals  map[string][]string
 	refusedBy sets.Set[string]
 }
 
-func newSearch(handle fwk.Handle, state fwk.CycleState, pod *v1.Pod, p *Placement, nodes []fwk.NodeInfo) *search {
+// stage is the pod with some of its groups open, after PreFilter.
+type stage struct {
+	*Placement
+	state   fwk.CycleState
+	allowed *fwk.PreFilterResult
+}
+
+func (r *Resolver) newSearch(profile framework.Framework, state fwk.CycleState, pod *v1.Pod, p *Placement) *search {
 	s := &search{
-		handle: handle, state: state, pod: pod, placement: p, platforms: homePlatforms(pod, p, nodes),
-		undecided: map[*policy.Group][]fwk.NodeInfo{}, refusals: map[string][]string{}, refusedBy: sets.New[string](),
+		profile: profile, state: state, pod: pod, placement: p, roster: r.roster,
+		extenders: slices.DeleteFunc(slices.Clone(profile.Extenders()), func(e fwk.Extender) bool { return !e.IsFilter() || !e.IsInterested(pod) }),
+		undecided: map[*policy.Group][]*member{}, refusals: map[string][]string{}, refusedBy: sets.New[string](),
 	}
-	for _, node := range nodes {
-		group := p.Policy.NodeGroup(node.Node())
-		s.undecided[group] = append(s.undecided[group], node)
+	if pod.Spec.NodeName == "" && r.checksResources() { // a pod that has a node is being resized, and needs only the difference
+		s.need = new(room.NeedOf(pod))
 	}
 	return s
+}
+
+// checksResources reports whether the handle's profile filters with NodeResourcesFit. The profile must be complete.
+func checksResources(handle fwk.Handle) bool {
+	profile, ok := handle.(framework.Framework)
+	return ok && slices.ContainsFunc(profile.ListPlugins().Filter.Enabled, func(p config.Plugin) bool { return p.Name == intree.NodeResourcesFit })
 }
 
 // run opens the overflow groups one by one. It returns the placement at home if the pod fits there, fits nowhere, or
 // has yet to try a preemption that would make room there.
 func (s *search) run(ctx context.Context, triedAtHome bool) *Placement {
-	home := s.placement.opening(s.pod, 0, nil)
-	profile, ok := s.handle.(framework.Framework)
-	if !ok {
-		return home
-	}
-	var homeState fwk.CycleState
-	for n := range len(home.Home.OverflowTo) + 1 {
-		p, state := home, s.state.Clone()
+	platforms := homePlatforms(s.pod, s.placement, s.roster)
+	var home, widest stage
+	for n := range len(s.placement.Home.OverflowTo) + 1 {
+		next := stage{Placement: s.placement.opening(s.pod, n, platforms), state: s.state.Clone()}
+		next.state.Write(stateKey, next.Placement)
+		allowed, status, _ := s.profile.RunPreFilterPlugins(ctx, next.state, s.pod)
+		next.allowed = allowed
 		if n == 0 {
-			homeState = state
-		} else {
-			p = s.placement.opening(s.pod, n, s.platforms)
+			home = next
 		}
-		state.Write(stateKey, p)
-		allowed, status, _ := profile.RunPreFilterPlugins(ctx, state, s.pod)
 		if !status.IsSuccess() {
 			break // the cycle's own PreFilter will say why
 		}
+		widest = next
 		// Opening a group can make room in an earlier one, since it adds to what spread counts.
-		for _, group := range p.Open {
-			if !s.hasRoom(ctx, state, p, group, allowed) {
+		for _, group := range next.Open {
+			if !s.hasRoom(ctx, next, group) {
 				continue
 			}
-			if group != home.Home && !triedAtHome && s.canPreempt(ctx, homeState) {
-				return home
+			if group != home.Home && !triedAtHome && s.canPreempt(ctx, home.state) {
+				return home.Placement
 			}
-			p.Into = group
-			return p
+			next.Into = group
+			return next.Placement
 		}
 	}
+	s.explainUnasked(ctx, widest)
 	home.Refusals = s.refusals
-	return home
+	return home.Placement
 }
 
-// hasRoom takes an error for room, so that the cycle meets it too, and reports it. A node that only waits for its agents has room.
-func (s *search) hasRoom(ctx context.Context, state fwk.CycleState, p *Placement, group *policy.Group, allowed *fwk.PreFilterResult) bool {
-	nodes := slices.DeleteFunc(s.undecided[group], func(node fwk.NodeInfo) bool {
-		return !allowed.AllNodes() && !allowed.NodeNames.Has(node.Node().Name)
-	})
-	extenders := slices.DeleteFunc(slices.Clone(s.handle.Extenders()), func(e fwk.Extender) bool { return !e.IsFilter() || !e.IsInterested(s.pod) })
-	statuses := make([]*fwk.Status, len(nodes))
-	var found atomic.Bool
-	s.handle.Parallelizer().Until(ctx, len(nodes), func(i int) {
-		if !found.Load() {
-			statuses[i] = s.handle.RunFilterPluginsWithNominatedPods(ctx, state, s.pod, nodes[i])
-			awaitsAgents := statuses[i].IsRejected() && statuses[i].Plugin() == names.AgentsFirst
-			if awaitsAgents || !statuses[i].IsRejected() && len(extenders) == 0 {
-				found.Store(true)
-			}
-		}
-	}, names.NodeGroup)
-	if found.Load() {
-		return true
+// hasRoom reports whether a node of the group takes the pod at this stage.
+func (s *search) hasRoom(ctx context.Context, at stage, group *policy.Group) bool {
+	all := s.roster.groups[group]
+	nodes, wasSearched := s.undecided[group]
+	first := 0
+	if !wasSearched {
+		nodes, first = all.nodes, all.first
 	}
+	s.undecided[group] = nil
 
 	var feasible []fwk.NodeInfo
-	s.undecided[group] = nil
-	for i, status := range statuses {
-		if !status.IsRejected() {
-			feasible = append(feasible, nodes[i])
-			continue
+	var batch []*member
+	for seen, size := 0, firstBatch; seen < len(nodes); size *= 2 {
+		start := (first + seen) % len(nodes)
+		for batch = batch[:0]; seen < len(nodes) && len(batch) < size; seen++ {
+			if node := nodes[(first+seen)%len(nodes)]; s.isWorthAsking(at, group, node) {
+				batch = append(batch, node)
+			}
 		}
-		s.refusedBy.Insert(status.Plugin())
-		if status.Plugin() == names.GroupTopologySpread {
-			s.undecided[group] = append(s.undecided[group], nodes[i])
+		statuses, found := s.ask(ctx, at, batch)
+		if found {
+			if !wasSearched {
+				all.first = start
+			}
+			return true
 		}
-		if group != p.Home {
-			s.refusals[nodes[i].Node().Name] = status.Reasons()
-		} else if !p.Overflowing() && status.Code() == fwk.Unschedulable {
-			s.evictable = append(s.evictable, nodes[i])
+		for i, status := range statuses {
+			if status.IsRejected() {
+				s.noteRefusal(group, batch[i], status)
+			} else {
+				feasible = append(feasible, batch[i].info)
+			}
 		}
 	}
-	return len(feasible) > 0 && s.extendersAccept(extenders, feasible)
+	return len(feasible) > 0 && s.extendersAccept(feasible)
 }
 
-func (s *search) extendersAccept(extenders []fwk.Extender, nodes []fwk.NodeInfo) bool {
-	for _, extender := range extenders {
+func (s *search) isWorthAsking(at stage, group *policy.Group, node *member) bool {
+	switch {
+	case !at.allowed.AllNodes() && !at.allowed.NodeNames.Has(node.node.Name):
+	case s.need == nil || !s.need.Exceeds(node.info):
+		return true
+	case group == at.Home:
+		s.refusedBy.Insert(intree.NodeResourcesFit)
+	default:
+		s.unasked = append(s.unasked, node)
+	}
+	return false
+}
+
+// ask runs the filters on the nodes. It stops early if it finds room for which no extender need be asked.
+// A node that only waits for its agents has room. So has a node that gives an error, so that the cycle meets the error too, and reports it.
+func (s *search) ask(ctx context.Context, at stage, nodes []*member) (_ []*fwk.Status, hasRoom bool) {
+	statuses := make([]*fwk.Status, len(nodes))
+	var found atomic.Bool
+	s.profile.Parallelizer().Until(ctx, len(nodes), func(i int) {
+		if found.Load() {
+			return
+		}
+		statuses[i] = s.profile.RunFilterPluginsWithNominatedPods(ctx, at.state, s.pod, nodes[i].info)
+		awaitsAgents := statuses[i].IsRejected() && statuses[i].Plugin() == names.AgentsFirst
+		if awaitsAgents || !statuses[i].IsRejected() && len(s.extenders) == 0 {
+			found.Store(true)
+		}
+	}, names.NodeGroup)
+	return statuses, found.Load()
+}
+
+func (s *search) noteRefusal(group *policy.Group, node *member, status *fwk.Status) {
+	s.refusedBy.Insert(status.Plugin())
+	if status.Plugin() == names.GroupTopologySpread {
+		s.undecided[group] = append(s.undecided[group], node)
+	}
+	if group != s.placement.Home {
+		s.refusals[node.node.Name] = status.Reasons()
+	}
+}
+
+// explainUnasked gets the plugins' own reasons for the full nodes, which the pod's message will give.
+func (s *search) explainUnasked(ctx context.Context, at stage) {
+	statuses, _ := s.ask(ctx, at, s.unasked)
+	for i, status := range statuses {
+		if status.IsRejected() {
+			s.refusedBy.Insert(status.Plugin())
+			s.refusals[s.unasked[i].node.Name] = status.Reasons()
+		}
+	}
+}
+
+func (s *search) extendersAccept(nodes []fwk.NodeInfo) bool {
+	for _, extender := range s.extenders {
 		accepted, _, _, err := extender.Filter(s.pod, nodes)
 		switch {
 		case err != nil && extender.IsIgnorable():
@@ -145,17 +214,20 @@ func (s *search) canPreempt(ctx context.Context, homeState fwk.CycleState) bool 
 	if policy := s.pod.Spec.PreemptionPolicy; policy != nil && *policy == v1.PreemptNever {
 		return false
 	}
-	return slices.ContainsFunc(s.evictable, func(node fwk.NodeInfo) bool {
-		victims := slices.DeleteFunc(slices.Clone(node.GetPods()), func(other fwk.PodInfo) bool { return !waiting.MakesWay(other.GetPod(), s.pod) })
-		if len(victims) == 0 {
+	priority := corev1helpers.PodPriority(s.pod)
+	return slices.ContainsFunc(s.roster.groups[s.placement.Home].nodes, func(m *member) bool {
+		if !m.hasPodBelow(priority) || s.profile.RunFilterPluginsWithNominatedPods(ctx, homeState, s.pod, m.info).Code() != fwk.Unschedulable {
 			return false
 		}
-		node, state := node.Snapshot(), homeState.Clone()
-		for _, victim := range victims {
-			if node.RemovePod(klog.FromContext(ctx), victim.GetPod()) != nil || !s.handle.RunPreFilterExtensionRemovePod(ctx, state, s.pod, victim, node).IsSuccess() {
+		node, state := m.info.Snapshot(), homeState.Clone()
+		for _, victim := range m.info.GetPods() {
+			if !waiting.MakesWay(victim.GetPod(), s.pod) {
+				continue
+			}
+			if node.RemovePod(klog.FromContext(ctx), victim.GetPod()) != nil || !s.profile.RunPreFilterExtensionRemovePod(ctx, state, s.pod, victim, node).IsSuccess() {
 				return false
 			}
 		}
-		return s.handle.RunFilterPluginsWithNominatedPods(ctx, state, s.pod, node).IsSuccess()
+		return s.profile.RunFilterPluginsWithNominatedPods(ctx, state, s.pod, node).IsSuccess()
 	})
 }

@@ -24,12 +24,13 @@ func Since(pod *v1.Pod) (time.Time, bool) {
 	return condition.LastTransitionTime.Add(time.Second), true
 }
 
-// OverflowDue returns from when the pod may overflow, if its wait has begun.
-func OverflowDue(pod *v1.Pod, home *policy.Group) (time.Time, bool) {
-	since, begun := Since(pod)
+// OverflowDue returns from when the pod may overflow, if that is known. A group with no delay lets a pod overflow in its
+// first attempt. With a delay, the time is known once the pod has become unschedulable.
+func OverflowDue(pod *v1.Pod, home *policy.Group) (_ time.Time, isKnown bool) {
 	if home.OverflowAfter == 0 {
-		return time.Time{}, begun
+		return time.Time{}, true
 	}
+	since, begun := Since(pod)
 	return since.Add(home.OverflowAfter), begun
 }
 
