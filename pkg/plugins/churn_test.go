@@ -20,7 +20,7 @@ type world struct {
 }
 
 func newWorld(c *cluster, seed uint64) *world {
-	w := &world{cluster: c, random: &random{Rand: rand.New(rand.NewPCG(seed, 0))}, namespaceLabels: map[string]labels.Set{}}
+	w := &world{cluster: c, random: &random{Rand: rand.New(rand.NewPCG(seed, 0)), sharesHostnames: seed%2 == 0}, namespaceLabels: map[string]labels.Set{}}
 	for _, name := range namespaces {
 		w.relabelNamespace(name)
 		for _, disk := range disks {

@@ -40,6 +40,8 @@ type labelValues struct {
 type random struct {
 	*rand.Rand
 	made int
+	// sharesHostnames gives some nodes the same hostname label.
+	sharesHostnames bool
 }
 
 func pick[T any](r *random, from ...T) T {
@@ -137,8 +139,11 @@ func (r *random) node(name string) *v1.Node {
 	node := st.MakeNode().Name(name).Capacity(map[v1.ResourceName]string{v1.ResourcePods: pick(r, "4", "20", "20")}).Obj()
 	node.Labels = r.labels(slices.Concat(nodeLabels, []labelValues{
 		{zoneKey, []string{"a", "b", "c"}}, {"rack", []string{"1", "2", "3", "4", "5", "6", "7", "8"}},
-		{v1.LabelHostname, []string{name, name, name, name, name, "shared"}},
+		{v1.LabelHostname, []string{name}},
 	}), 90)
+	if r.sharesHostnames && r.chance(15) {
+		node.Labels[v1.LabelHostname] = "shared"
+	}
 	node.Labels["name"] = name
 	if r.chance(15) {
 		node.Labels[controlPlane] = ""

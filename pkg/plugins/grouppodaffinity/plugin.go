@@ -30,6 +30,10 @@ const Name = names.GroupPodAffinity
 // GroupPodAffinity is the plugin.
 type GroupPodAffinity struct {
 	*wrapper.Plugin
+	// nodeByNode wraps the in-tree plugin with its hostname fast path on. Only its PreFilter is called.
+	nodeByNode *wrapper.Plugin
+	resolver   *placement.Resolver
+	index      *podindex.Index
 }
 
 var _ wrapper.Hooks = &GroupPodAffinity{}
@@ -46,7 +50,12 @@ func New(ctx context.Context, rawArgs runtime.Object, handle fwk.Handle, resolve
 		wrapping.ForFilter = func(*podindex.Selection, *v1.Pod) bool { return false }
 	}
 	wrapped, err := wrapper.New(ctx, wrapping, handle, resolver, index)
-	return &GroupPodAffinity{wrapped}, err
+	if err != nil {
+		return nil, err
+	}
+	wrapping.HostnameFastPath, wrapping.ForFilter = true, forFilterNodeByNode
+	nodeByNode, err := wrapper.New(ctx, wrapping, handle, resolver, index)
+	return &GroupPodAffinity{Plugin: wrapped, nodeByNode: nodeByNode, resolver: resolver, index: index}, err
 }
 
 func forFilter(s *podindex.Selection, pod *v1.Pod) bool {
@@ -66,6 +75,10 @@ func addMatched(s *podindex.Selection, pod *v1.Pod, wanted v1alpha1.SpreadMode) 
 			own = append(own, *term)
 		}
 	}
+	return addMatchedBy(s, pod, own)
+}
+
+func addMatchedBy(s *podindex.Selection, pod *v1.Pod, own []v1.PodAffinityTerm) bool {
 	terms, err := fwk.GetAffinityTerms(pod, own)
 	for i := range terms {
 		s.AddMatchedBy(&terms[i])

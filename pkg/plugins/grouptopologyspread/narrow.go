@@ -1,6 +1,7 @@
 package grouptopologyspread
 
 import (
+	"encoding/json"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -55,7 +56,7 @@ func (n *narrower) forFilter(s *podindex.Selection, pod *v1.Pod) bool {
 	if len(hard) == 0 {
 		return true
 	}
-	if !addCounted(s, pod, hard) {
+	if !n.addCounted(s, pod, hard) {
 		return false
 	}
 	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
@@ -77,11 +78,14 @@ func (n *narrower) forScore(s *podindex.Selection, pod *v1.Pod) bool {
 		}
 		return true
 	}
-	return addCounted(s, pod, slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), isHard))
+	return n.addCounted(s, pod, slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), isHard))
 }
 
-// addCounted ignores matchLabelKeys, which can only narrow a selector.
-func addCounted(s *podindex.Selection, pod *v1.Pod, constraints []v1.TopologySpreadConstraint) bool {
+// addCounted selects the pods that the constraints count. With several constraints it ignores matchLabelKeys, which can only narrow a selector.
+func (n *narrower) addCounted(s *podindex.Selection, pod *v1.Pod, constraints []v1.TopologySpreadConstraint) bool {
+	if len(constraints) == 1 && len(constraints[0].MatchLabelKeys) == 0 {
+		return n.addCountedByIndex(s, pod, constraints[0])
+	}
 	for _, c := range constraints {
 		selector, err := metav1.LabelSelectorAsSelector(c.LabelSelector)
 		if err != nil {
@@ -89,6 +93,31 @@ func addCounted(s *podindex.Selection, pod *v1.Pod, constraints []v1.TopologySpr
 		}
 		s.AddMatching(pod.Namespace, selector)
 	}
+	return true
+}
+
+// addCountedByIndex has the index do the counting for a single constraint, which is what a group adds.
+func (n *narrower) addCountedByIndex(s *podindex.Selection, pod *v1.Pod, c v1.TopologySpreadConstraint) bool {
+	selector, err := metav1.LabelSelectorAsSelector(c.LabelSelector)
+	if err != nil {
+		return false
+	}
+	// These are all the fields that decide which pods count, and where.
+	inputs := v1.PodSpec{TopologySpreadConstraints: []v1.TopologySpreadConstraint{c}, NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}
+	if pod.Spec.Affinity != nil {
+		inputs.Affinity = &v1.Affinity{NodeAffinity: pod.Spec.Affinity.NodeAffinity}
+	}
+	id, err := json.Marshal(&inputs)
+	if err != nil {
+		return false
+	}
+	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
+	s.AddCounted(podindex.Count{
+		ID: pod.Namespace + string(id), Namespace: pod.Namespace, Selector: selector, TopologyKey: c.TopologyKey,
+		Includes: func(node *v1.Node) bool {
+			return labels.Set(node.Labels).Has(c.TopologyKey) && n.includes(&c, pod, affinity, node)
+		},
+	})
 	return true
 }
 

@@ -1,5 +1,5 @@
 // Package podindex finds the few pods that can matter to a pod's affinity or spread, so that the in-tree plugins
-// need not scan them all. Every answer is a superset: the in-tree plugins still do the matching.
+// need not scan them all. The in-tree plugins still give every verdict.
 //
 // The index follows the scheduler's snapshot, which has assumed pods that no informer has. It belongs to the
 // scheduling goroutine, and has no locks.
@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
@@ -30,10 +31,14 @@ type Index struct {
 	// byLabel holds each pod under each of its labels, and under the bare namespace.
 	byLabel    postings
 	namespaces map[string]struct{}
-	// repelling and scoring hold each pod under a label that its terms ask of other pods.
-	repelling, scoring postings
-	// domains holds nodes by topology key. It is filled on demand, and dropped when any node's labels change.
-	domains map[string][][]*node
+	// These hold each pod under a label that its terms ask of other pods: its required anti-affinity by hostname, its
+	// required anti-affinity by any other key, and the terms that count towards a score.
+	repellingFromNode, repellingWidely, scoring postings
+
+	// The rest is filled on demand, and dropped when any node's labels change. domains holds nodes by topology key.
+	domains            map[string][][]*node
+	hostnamesAreUnique *bool
+	censuses           map[string]*census
 
 	selection Selection
 }
@@ -66,17 +71,21 @@ type node struct {
 }
 
 type pod struct {
-	info               fwk.PodInfo
-	node               *node
-	repelling, scoring []label
-	selected           uint64
+	info     fwk.PodInfo
+	node     *node
+	selected uint64
+	// countsOn is where the census counts the pod, or nil if it does not.
+	census   *census
+	countsOn *node
+
+	repellingFromNode, repellingWidely, scoring []label
 }
 
 // New returns an empty index of the lister's nodes.
 func New(lister fwk.SharedLister) *Index {
 	x := &Index{
 		lister: lister, byName: map[string]*node{}, namespaces: map[string]struct{}{}, domains: map[string][][]*node{},
-		byLabel: postings{}, repelling: postings{}, scoring: postings{},
+		byLabel: postings{}, repellingFromNode: postings{}, repellingWidely: postings{}, scoring: postings{}, censuses: map[string]*census{},
 	}
 	x.selection.index = x
 	return x
@@ -138,14 +147,22 @@ func (x *Index) reorder(infos []fwk.NodeInfo) {
 			x.remove(p)
 		}
 	}
+	x.forgetTopology()
+}
+
+func (x *Index) forgetTopology() {
 	clear(x.domains)
+	clear(x.censuses)
+	x.hostnamesAreUnique = nil
 }
 
 // update finds the changed pods by pointer: the cache makes a new PodInfo whenever a pod changes.
 func (x *Index) update(n *node) {
 	if object := n.Node(); object != n.object {
 		if n.object == nil || !maps.Equal(n.object.Labels, object.Labels) {
-			clear(x.domains)
+			x.forgetTopology()
+		} else if !equality.Semantic.DeepEqual(n.object.Spec.Taints, object.Spec.Taints) {
+			clear(x.censuses)
 		}
 		n.object = object
 	}
@@ -171,10 +188,14 @@ func (x *Index) add(n *node, info fwk.PodInfo) *pod {
 	p := &pod{info: info, node: n}
 	x.namespaces[info.GetPod().Namespace] = struct{}{}
 	for l := range labelsOf(info.GetPod(), info.GetPod().Namespace) {
-		x.byLabel.add(l, p)
+		x.byLabel.add(p, l)
 	}
 	for _, term := range info.GetRequiredAntiAffinityTerms() {
-		p.repelling = x.appendAskedFor(p.repelling, &term)
+		if term.TopologyKey == v1.LabelHostname {
+			p.repellingFromNode = x.appendAskedFor(p.repellingFromNode, &term)
+		} else {
+			p.repellingWidely = x.appendAskedFor(p.repellingWidely, &term)
+		}
 	}
 	for _, term := range info.GetRequiredAffinityTerms() {
 		p.scoring = x.appendAskedFor(p.scoring, &term)
@@ -182,27 +203,21 @@ func (x *Index) add(n *node, info fwk.PodInfo) *pod {
 	for _, term := range slices.Concat(info.GetPreferredAffinityTerms(), info.GetPreferredAntiAffinityTerms()) {
 		p.scoring = x.appendAskedFor(p.scoring, &term.AffinityTerm)
 	}
-	for _, l := range p.repelling {
-		x.repelling.add(l, p)
-	}
-	for _, l := range p.scoring {
-		x.scoring.add(l, p)
-	}
+	x.repellingFromNode.add(p, p.repellingFromNode...)
+	x.repellingWidely.add(p, p.repellingWidely...)
+	x.scoring.add(p, p.scoring...)
 	return p
 }
 
 func (x *Index) remove(p *pod) {
 	namespace := p.info.GetPod().Namespace
 	for l := range labelsOf(p.info.GetPod(), namespace) {
-		x.byLabel.remove(l, p)
+		x.byLabel.remove(p, l)
 	}
 	if len(x.byLabel[label{namespace: namespace}]) == 0 {
 		delete(x.namespaces, namespace)
 	}
-	for _, l := range p.repelling {
-		x.repelling.remove(l, p)
-	}
-	for _, l := range p.scoring {
-		x.scoring.remove(l, p)
-	}
+	x.repellingFromNode.remove(p, p.repellingFromNode...)
+	x.repellingWidely.remove(p, p.repellingWidely...)
+	x.scoring.remove(p, p.scoring...)
 }

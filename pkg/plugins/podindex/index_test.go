@@ -66,7 +66,7 @@ func TestNothingOutlivesItsPods(t *testing.T) {
 		}
 	}
 	x.sync(nodes)
-	if left := len(x.byLabel) + len(x.namespaces) + len(x.repelling) + len(x.scoring); left > 0 || len(x.byName) != 50 {
+	if left := len(x.byLabel) + len(x.namespaces) + len(x.repellingFromNode) + len(x.repellingWidely) + len(x.scoring); left > 0 || len(x.byName) != 50 {
 		t.Errorf("%d entries and %d nodes are left", left, len(x.byName))
 	}
 }

@@ -2,6 +2,7 @@ package podindex
 
 import (
 	"iter"
+	"maps"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,17 +21,34 @@ type label struct {
 // postings has no empty entries, so it shrinks as pods go.
 type postings map[label]map[*pod]struct{}
 
-func (ps postings) add(l label, p *pod) {
-	if ps[l] == nil {
-		ps[l] = map[*pod]struct{}{}
+func (ps postings) add(p *pod, under ...label) {
+	for _, l := range under {
+		if ps[l] == nil {
+			ps[l] = map[*pod]struct{}{}
+		}
+		ps[l][p] = struct{}{}
 	}
-	ps[l][p] = struct{}{}
 }
 
-func (ps postings) remove(l label, p *pod) {
-	delete(ps[l], p)
-	if len(ps[l]) == 0 {
-		delete(ps, l)
+func (ps postings) remove(p *pod, under ...label) {
+	for _, l := range under {
+		delete(ps[l], p)
+		if len(ps[l]) == 0 {
+			delete(ps, l)
+		}
+	}
+}
+
+// askingFor yields the sets of pods whose terms may match the given pod.
+func (ps postings) askingFor(p *v1.Pod) iter.Seq[map[*pod]struct{}] {
+	return func(yield func(map[*pod]struct{}) bool) {
+		for _, namespace := range []string{p.Namespace, anyNamespace} {
+			for l := range labelsOf(p, namespace) {
+				if pods := ps[l]; len(pods) > 0 && !yield(pods) {
+					return
+				}
+			}
+		}
 	}
 }
 
@@ -86,6 +104,14 @@ func (x *Index) appendAskedFor(cover []label, term *fwk.AffinityTerm) []label {
 		}
 	}
 	return x.appendCover(cover, anyNamespace, term.Selector)
+}
+
+// namespacesOf yields the namespaces in which the term may match pods.
+func (x *Index) namespacesOf(term *fwk.AffinityTerm) iter.Seq[string] {
+	if selectsNamespaces(term) {
+		return maps.Keys(x.namespaces)
+	}
+	return maps.Keys(term.Namespaces)
 }
 
 func selectsNamespaces(term *fwk.AffinityTerm) bool {

@@ -52,18 +52,20 @@ func (s *Selection) AddMatching(namespace string, selector labels.Selector) {
 
 // AddMatchedBy adds the pods that the term may match.
 func (s *Selection) AddMatchedBy(term *fwk.AffinityTerm) {
-	namespaces := maps.Keys(term.Namespaces)
-	if selectsNamespaces(term) {
-		namespaces = maps.Keys(s.index.namespaces)
-	}
-	for namespace := range namespaces {
+	for namespace := range s.index.namespacesOf(term) {
 		s.AddMatching(namespace, term.Selector)
 	}
 }
 
 // AddRepelling adds the pods whose required anti-affinity may match the given pod.
 func (s *Selection) AddRepelling(p *v1.Pod) {
-	s.addAskingFor(s.index.repelling, p)
+	s.addAskingFor(s.index.repellingFromNode, p)
+	s.AddRepellingWidely(p)
+}
+
+// AddRepellingWidely is AddRepelling without the terms whose topology key is the hostname.
+func (s *Selection) AddRepellingWidely(p *v1.Pod) {
+	s.addAskingFor(s.index.repellingWidely, p)
 }
 
 // AddScoring adds the pods whose other terms, which all count towards a score, may match the given pod.
@@ -72,10 +74,8 @@ func (s *Selection) AddScoring(p *v1.Pod) {
 }
 
 func (s *Selection) addAskingFor(terms postings, p *v1.Pod) {
-	for _, namespace := range []string{p.Namespace, anyNamespace} {
-		for l := range labelsOf(p, namespace) {
-			s.addPods(terms[l])
-		}
+	for pods := range terms.askingFor(p) {
+		s.addPods(pods)
 	}
 }
 

@@ -44,3 +44,7 @@ func (s selected) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) {
 func (s selected) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) {
 	return s.nodes, nil
 }
+
+func (s selected) HavePodsWithRequiredNonHostScopedAntiAffinityList() ([]fwk.NodeInfo, error) {
+	return s.nodes, nil
+}

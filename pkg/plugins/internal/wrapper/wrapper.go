@@ -38,6 +38,8 @@ type Config struct {
 	Name string
 	New  frameworkruntime.PluginFactoryWithFts[fwk.Plugin]
 	Args runtime.Object
+	// HostnameFastPath turns InterPodAffinityHostnameFastPath on for this plugin, whatever the feature gate says.
+	HostnameFastPath bool
 
 	ForFilter, ForScore Narrow
 }
@@ -60,7 +62,11 @@ func Features() feature.Features {
 // New builds the in-tree plugin on a handle whose lister the wrapper controls.
 func New(ctx context.Context, config Config, handle fwk.Handle, resolver *placement.Resolver, index *podindex.Index) (*Plugin, error) {
 	narrowed := &lister{SharedLister: handle.SnapshotSharedLister()}
-	built, err := config.New(ctx, config.Args, &narrowedHandle{Handle: handle, lister: narrowed}, Features())
+	features := Features()
+	if config.HostnameFastPath {
+		features.EnableInterPodAffinityHostnameFastPath = true
+	}
+	built, err := config.New(ctx, config.Args, &narrowedHandle{Handle: handle, lister: narrowed}, features)
 	if err != nil {
 		return nil, err
 	}
