@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -14,40 +15,67 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 )
 
-// BenchmarkBacklog times ten small pods behind 500 of higher priority that fit on none of 200 nodes, and are woken
-// five times a second.
+// BenchmarkBacklog times ten small pods that come five seconds after 800 pods of higher priority. The 800 fit on none of
+// 201 nodes, and are woken five times a second. The wait is longest for the first ten, so each round has a new cluster:
+//
+//	go test ./test/integration -run '^$' -bench Backlog -benchtime 3x
 func BenchmarkBacklog(b *testing.B) {
-	for name, fields := range map[string]string{"plain": "", "overflow": "overflow: {to: [app]}"} {
+	for name, fields := range map[string]string{"plain": "", "overflow": "overflow: {to: [app]}", "overflow-after-3s": "overflow: {to: [app], after: 3s}"} {
 		b.Run(name, func(b *testing.B) {
-			s := startStage(b)
-			s.usePolicy(groupsByPool(map[string]string{"infra": fields}, "infra"))
-			for i := range 200 {
-				name := fmt.Sprint("node-", i)
-				s.AddNodes(labtest.Node(name, "4", []string{"pool=infra", ""}[i%2]))
-				s.pod(name, "3", "", onNode(name), highPriority)
+			var waited time.Duration
+			for b.Loop() {
+				waited += waitBehindBacklog(b, fields)
 			}
-			var last *v1.Pod
-			for i := range 500 {
-				last = s.pod(fmt.Sprint("large-", i), "2", "pool=infra", highPriority)
-			}
-			s.WaitUnschedulable(last, "")
-			go wait.UntilWithContext(b.Context(), func(ctx context.Context) {
-				pod := labtest.Pod("default", "passing", "1m", "")
-				pod.Spec.NodeName = "node-0"
-				_, _ = s.Client.CoreV1().Pods("default").Create(ctx, pod, metav1.CreateOptions{})
-				_ = s.Client.CoreV1().Pods("default").Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
-			}, 200*time.Millisecond)
-			for round := 0; b.Loop(); round++ {
-				var small []*v1.Pod
-				for i := range 10 {
-					small = append(small, s.pod(fmt.Sprint("small-", round, "-", i), "1m", ""))
-				}
-				for _, pod := range small {
-					s.WaitBound(pod)
-				}
-			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(waited.Seconds()/float64(b.N), "s-waited")
 		})
 	}
+}
+
+func waitBehindBacklog(b *testing.B, infraFields string) time.Duration {
+	s := startStage(b)
+	defer func() { s.Must(s.Stop()) }()
+	s.usePolicy(groupsByPool(map[string]string{"infra": infraFields}, "infra"))
+	for i := range 201 {
+		name, labels := fmt.Sprint("node-", i), ""
+		if i == 0 {
+			labels = "pool=infra"
+		}
+		s.AddNodes(labtest.Node(name, "4", labels))
+		s.pod(name, "3", "", onNode(name), highPriority)
+	}
+	ctx, cancel := context.WithCancel(b.Context())
+	defer cancel()
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		pod := labtest.Pod("default", "passing", "1m", "")
+		pod.Spec.NodeName = "node-0"
+		_, _ = s.Client.CoreV1().Pods("default").Create(ctx, pod, metav1.CreateOptions{})
+		_ = s.Client.CoreV1().Pods("default").Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
+	}, 200*time.Millisecond)
+
+	var creations errgroup.Group
+	creations.SetLimit(32) // about as fast as a ReplicaSet creates pods
+	for i := range 800 {
+		creations.Go(func() error {
+			pod := labtest.Pod("default", fmt.Sprint("large-", i), "2", "pool=infra")
+			highPriority(pod)
+			ofReplicaSet(pod)
+			_, err := s.Client.CoreV1().Pods("default").Create(ctx, pod, metav1.CreateOptions{})
+			return err
+		})
+	}
+	s.Must(creations.Wait())
+	time.Sleep(5 * time.Second)
+
+	start := time.Now()
+	var small []*v1.Pod
+	for i := range 10 {
+		small = append(small, s.pod(fmt.Sprint("small-", i), "1m", ""))
+	}
+	for _, pod := range small {
+		s.WaitBound(pod)
+	}
+	return time.Since(start)
 }
 
 // BenchmarkPreemptionRace reports how often one scheduler fills the room that the other is making by preemption.

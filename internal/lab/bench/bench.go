@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -131,6 +132,9 @@ func once(seen sets.Set[string], kind, name string) error {
 }
 
 func (o Options) runWorkload(ctx context.Context, l *layout) (_ []Result, err error) {
+	if l.workload.preempts {
+		o.Schedulers = slices.DeleteFunc(slices.Clone(o.Schedulers), func(s Scheduler) bool { return s.isFloor })
+	}
 	fmt.Fprintf(o.Progress, "%s: creating %d nodes and %d existing pods\n", l.workload.Name, len(l.nodes), len(l.existing))
 	without := embedded.Processes | embedded.Admission
 	if l.workload.usage != nil {

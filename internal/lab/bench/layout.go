@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/apis/scheduling"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -47,6 +48,8 @@ type layout struct {
 
 	// requested is the existing pods' milli-CPU by node.
 	requested map[string]int64
+	// slotMilliCPU is the size of every pod but the agents where pods preempt. Ten such pods fill a node.
+	slotMilliCPU int64
 }
 
 func newLayout(workload Workload, o Options) (*layout, error) {
@@ -59,6 +62,8 @@ func newLayout(workload Workload, o Options) (*layout, error) {
 		policy:    compiled,
 		random:    rand.New(rand.NewPCG(o.Seed, 0)),
 		requested: map[string]int64{},
+
+		slotMilliCPU: (nodeMilliCPU - int64(o.DaemonSets)*agentMilliCPU) / existingPodsPerNode,
 	}
 	groups := l.addNodes(o.Nodes)
 	l.addAgents(o.DaemonSets)
@@ -128,9 +133,9 @@ func (l *layout) setSize(group string, nodes int) int {
 // addUnbound adds the warm-up and measured pods. Every measured set has the full size: where the count leaves one
 // short, its other replicas exist already. It returns how many of the first nodes those took.
 func (l *layout) addUnbound(group string, nodes []*v1.Node, size, count int) (taken int) {
-	l.warmUp = l.addSet(group, min(size, warmUpPods), measuredMilliCPU)
+	l.warmUp = l.addNewSet(group, min(size, warmUpPods))
 	for len(l.measured) < count {
-		l.measured = append(l.measured, l.addSet(group, size, measuredMilliCPU)...)
+		l.measured = append(l.measured, l.addNewSet(group, size)...)
 	}
 	rest := l.measured[count:]
 	l.measured = l.measured[:count]
@@ -140,10 +145,28 @@ func (l *layout) addUnbound(group string, nodes []*v1.Node, size, count int) (ta
 	return len(rest)
 }
 
+// addNewSet adds a set whose pods a scheduler is to place.
+func (l *layout) addNewSet(group string, replicas int) []*v1.Pod {
+	if !l.workload.preempts {
+		return l.addSet(group, replicas, measuredMilliCPU)
+	}
+	pods := l.addSet(group, replicas, l.slotMilliCPU)
+	for _, pod := range pods {
+		pod.Spec.PriorityClassName = scheduling.SystemClusterCritical // every cluster has this class
+	}
+	return pods
+}
+
 func (l *layout) addExisting(group string, nodes []*v1.Node, size int) {
 	for hosts := range slices.Chunk(nodes, size) {
 		milliCPU := existingMilliCPU[l.random.IntN(len(existingMilliCPU))]
+		if l.workload.preempts {
+			milliCPU = l.slotMilliCPU
+		}
 		for i, pod := range l.addSet(group, len(hosts), milliCPU) {
+			if l.workload.preempts {
+				pod.Spec.TerminationGracePeriodSeconds = new(int64(0)) // no kubelet is there to see a victim off
+			}
 			l.bind(l.withRules(pod), hosts[i])
 		}
 	}
@@ -207,6 +230,9 @@ func (l *layout) fill(nodes []*v1.Node) {
 
 // room is two thirds of what the nodes could hold. Beyond that, hard rules could leave the last pods with nowhere to go.
 func (l *layout) room(nodes []*v1.Node) int {
+	if l.workload.preempts {
+		return len(nodes) * existingPodsPerNode * 2 / 3
+	}
 	var pods int64
 	for _, node := range nodes {
 		pods += (nodeMilliCPU - l.requested[node.Name]) / measuredMilliCPU

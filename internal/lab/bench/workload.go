@@ -34,6 +34,8 @@ type Workload struct {
 	backlog int
 	// overflows says that the group is full, and that its pods go to app.
 	overflows bool
+	// preempts says that the group is full, and that each of its new pods must preempt one pod.
+	preempts bool
 	// usage is that of both groups.
 	usage *v1alpha1.Usage
 }
@@ -76,6 +78,10 @@ func Workloads() []Workload {
 		{
 			Name: "overflow", Summary: "as infra, but that group is full and overflows to app",
 			group: infra, spread: v1alpha1.SpreadRequired, replicas: 50, overflows: true,
+		},
+		{
+			Name: "preemption", Summary: "as plain, but the group is full and each pod preempts one other; floor sits this out",
+			group: app, spread: v1alpha1.SpreadNone, replicas: 50, preempts: true,
 		},
 		{
 			Name: "usage", Summary: "as required, in groups that have usage, with metrics.k8s.io served",
