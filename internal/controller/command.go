@@ -83,11 +83,13 @@ func (o *options) run(signalled context.Context) error {
 	if err != nil {
 		return fmt.Errorf("no way to reach a cluster; give --kubeconfig FILE: %w", err)
 	}
+	metrics := newMetrics()
+	config.Wrap(metrics.countWrites)
 	apis, err := newClients(config)
 	if err != nil {
 		return err
 	}
-	c, err := newController(apis, clock.RealClock{}, o.moves)
+	c, err := newController(apis, metrics, clock.RealClock{}, o.moves)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@
 //   - The gatekeeper gives each new pod of a split its share, and replaces a Pending pod that has to fall back.
 //   - The housekeeper writes each namespace's deletion costs, and deletes its expired PodMoves.
 //
-// A move's state is in its PodMove. A restart loses only the time for which problems have been seen.
+// A move's state is in its PodMove. A restart loses only the time for which problems have been seen, and which simulations have failed.
 package controller
 
 import (
@@ -49,9 +49,9 @@ type controller struct {
 	recorder events.EventRecorder
 }
 
-func newController(apis clients, clock clock.WithTicker, moves bool) (*controller, error) {
+func newController(apis clients, metrics *metrics, clock clock.WithTicker, moves bool) (*controller, error) {
 	informers, err := cluster.NewInformers(apis.Sources)
-	return &controller{clients: apis, informers: informers, clock: clock, metrics: newMetrics(), moves: moves, started: clock.Now()}, err
+	return &controller{clients: apis, informers: informers, clock: clock, metrics: metrics, moves: moves, started: clock.Now()}, err
 }
 
 // lead runs the loops until ctx ends. The informers must have synced.

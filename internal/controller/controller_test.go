@@ -122,7 +122,7 @@ func (f *fakeCluster) start() {
 		},
 	}}
 	var err error
-	f.controller, err = newController(apis, f.clock, true)
+	f.controller, err = newController(apis, newMetrics(), f.clock, true)
 	f.must(err)
 	if f.readyz() != http.StatusInternalServerError {
 		f.t.Error("the controller is ready before its caches have synced")

@@ -50,6 +50,8 @@ type metrics struct {
 	leader                            prometheus.Gauge
 	moves                             *prometheus.CounterVec
 	passes                            prometheus.Histogram
+	simulations                       prometheus.Counter
+	writes                            *prometheus.CounterVec
 	held, passed, timedOut, fallbacks *prometheus.CounterVec
 	// reachable and stamping have no labels. They are vectors so that they can be absent.
 	reachable, stamping *prometheus.GaugeVec
@@ -62,13 +64,15 @@ func counter(name, help string, labels ...string) *prometheus.CounterVec {
 
 func newMetrics() *metrics {
 	m := &metrics{
-		leader:    prometheus.NewGauge(prometheus.GaugeOpts{Name: metricPrefix + "leader", Help: "1 on the replica that works, and 0 on a standby."}),
-		moves:     counter("moves_total", "Moves that have ended under this replica.", "group", "reason", "outcome"),
-		passes:    prometheus.NewHistogram(prometheus.HistogramOpts{Name: metricPrefix + "pass_seconds", Help: "The time for which a pass has computed."}),
-		held:      counter("evictions_held_total", "Pods whose eviction this replica has begun to hold.", "group"),
-		passed:    counter("evictions_passed_total", "Requests to evict a pod that this replica has let through.", "cause"),
-		timedOut:  counter("evictions_timed_out_total", "Holds that have ended with no Ready successor.", "group"),
-		fallbacks: counter("split_fallbacks_total", "Pending pods that this replica has replaced after fallbackAfter.", "group"),
+		leader:      prometheus.NewGauge(prometheus.GaugeOpts{Name: metricPrefix + "leader", Help: "1 on the replica that works, and 0 on a standby."}),
+		moves:       counter("moves_total", "Moves that have ended under this replica.", "group", "reason", "outcome"),
+		passes:      prometheus.NewHistogram(prometheus.HistogramOpts{Name: metricPrefix + "pass_seconds", Help: "The time for which a pass has computed."}),
+		simulations: prometheus.NewCounter(prometheus.CounterOpts{Name: metricPrefix + "simulations_total", Help: "Moves that passes have simulated."}),
+		writes:      counter("writes_total", "Requests to the API server that are not reads, whatever their outcome.", "resource"),
+		held:        counter("evictions_held_total", "Pods whose eviction this replica has begun to hold.", "group"),
+		passed:      counter("evictions_passed_total", "Requests to evict a pod that this replica has let through.", "cause"),
+		timedOut:    counter("evictions_timed_out_total", "Holds that have ended with no Ready successor.", "group"),
+		fallbacks:   counter("split_fallbacks_total", "Pending pods that this replica has replaced after fallbackAfter.", "group"),
 		reachable: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: metricPrefix + "webhook_reachable", Help: "1 if the API server reaches the eviction webhook. Only the leader has it, and only while a group holds evictions or has a split, or the webhook stamps.",
 		}, nil),
@@ -85,7 +89,7 @@ func newMetrics() *metrics {
 
 func (m *metrics) handler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.leader, m.moves, m.passes, m.held, m.passed, m.timedOut, m.fallbacks, m.reachable, m.stamping, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m, m.leader, m.moves, m.passes, m.simulations, m.writes, m.held, m.passed, m.timedOut, m.fallbacks, m.reachable, m.stamping, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -46,7 +47,10 @@ type planner struct {
 	// housekeeper is nil if the controller only reports.
 	housekeeper *housekeeper
 
-	timer move.Timer
+	timer   move.Timer
+	history move.History
+	// requests counts the changes for which a pass was asked.
+	requests atomic.Uint64
 	// unseen are the PodMoves that the planner has created, and that its cache has yet to show.
 	unseen []*podmove.PodMove
 	// refusing has the namespaces in which a PodMove could not be created, and until when they are left out.
@@ -64,7 +68,9 @@ func newPlanner(c *controller) *planner {
 	return &planner{controller: c, queue: newQueue[struct{}](c.clock), refusing: map[string]time.Time{}}
 }
 
+// request asks for a pass, since something has changed.
 func (p *planner) request() {
+	p.requests.Add(1)
 	p.queue.Add(struct{}{})
 }
 
@@ -100,6 +106,7 @@ func (p *planner) run(ctx context.Context) {
 func (p *planner) pass(ctx context.Context) (time.Duration, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	p.history.BeginRound(p.requests.Load()) // before the snapshot, so that no change is taken for one that it has
 	stored := p.informers.Policy()
 	s := p.snapshot(stored.Compiled)
 	sim, err := simulate.New(ctx, s)
@@ -108,7 +115,11 @@ func (p *planner) pass(ctx context.Context) (time.Duration, error) {
 	}
 	summary := audit.Summarize(sim)
 	p.timer.BeginRound(s.Now)
-	round := move.Choose(sim, move.Options{Due: func(problem move.Problem) (bool, time.Time) { return p.due(s, problem) }})
+	round := move.Choose(sim, move.Options{History: &p.history, Due: func(problem move.Problem) (bool, time.Time) { return p.due(s, problem) }})
+	p.metrics.simulations.Add(float64(round.Simulations))
+	if round.IsIncomplete {
+		p.queue.Add(struct{}{})
+	}
 	outlook := move.OutlookOf(s, round, p.moves)
 	p.requestAt(outlook.Again)
 	if p.moves {

@@ -9,6 +9,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -37,6 +38,10 @@ type Round struct {
 	// Moves are of different workloads. They can all be under way at once, beside the running PodMoves.
 	Moves   []Move
 	Blocked []Blocked
+	// Simulations counts the moves that were simulated.
+	Simulations int
+	// IsIncomplete says that the round could not afford every simulation, and that another round may find more moves.
+	IsIncomplete bool
 }
 
 // Options say how to choose a round.
@@ -45,6 +50,8 @@ type Options struct {
 	Due func(Problem) (isDue bool, at time.Time)
 	// Explain simulates also the moves that are blocked or have no slot, in order to give every reason.
 	Explain bool
+	// History is nil for a round that no other will follow.
+	History *History
 }
 
 // Choose returns the moves to start now, and the problems that stay. It leaves the simulator as it was.
@@ -94,19 +101,24 @@ type chooser struct {
 	// failures counts each namespace's simulations that found no move. Each may have maxFailures, so that none can use up the work of a round.
 	failures    map[string]int
 	maxFailures int
+	// verdicts counts the pods that were simulated in vain, or judged by the history.
+	verdicts int
 
 	// windows has, for each group that has been looked at, what its windows say against a move now.
 	windows       map[*policy.Group]Block
 	dependents    func() []*v1.Pod
 	waitingAgents func() map[string][]*v1.Pod
+	roomByGroup   func() map[*policy.Group][]fwk.NodeInfo
 }
 
 func newChooser(sim *simulate.Simulator, dice *rand.Rand, options Options) *chooser {
-	return &chooser{
+	c := &chooser{
 		sim: sim, dice: dice, options: options, moved: sets.New[cluster.Ref](), vacating: sets.New[*v1.Pod](), failures: map[string]int{}, windows: map[*policy.Group]Block{},
 		dependents:    sync.OnceValue(func() []*v1.Pod { return podsWithAffinity(sim.Snapshot) }),
 		waitingAgents: sync.OnceValue(func() map[string][]*v1.Pod { return waitingAgents(sim.Snapshot) }),
 	}
+	c.roomByGroup = sync.OnceValue(c.nodesWithoutPlaceholders)
+	return c
 }
 
 func (c *chooser) choose() {
@@ -129,22 +141,32 @@ func isDisplacedPlaceholder(w *workload.Workload) bool {
 }
 
 // inTurn puts last the tasks of namespaces whose moves are slow or failing, and shares out the work among namespaces.
+// If the last round could not afford every simulation, the tasks that have waited longest for one come first.
 func (c *chooser) inTurn(tasks []task) []task {
 	type turn struct {
 		task      task
 		namespace string
+		rank      int
 	}
 	var turns []turn
 	namespaces := sets.New[string]()
 	for _, task := range tasks {
-		if candidates := task(); len(candidates) > 0 {
-			turns = append(turns, turn{task, candidates[0].Pod.Namespace})
-			namespaces.Insert(candidates[0].Pod.Namespace)
+		candidates := task()
+		if len(candidates) == 0 {
+			continue
 		}
+		next := turn{task: task, namespace: candidates[0].Pod.Namespace}
+		if history := c.options.History; history != nil {
+			next.rank = history.turn(c.problemOf(candidates[0]))
+		}
+		turns = append(turns, next)
+		namespaces.Insert(next.namespace)
 	}
 	c.maxFailures = max(c.sim.Affordable()/max(len(namespaces), 1), maxSimulations)
 	if !c.plays {
-		slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(c.slots.trouble[a.namespace], c.slots.trouble[b.namespace]) })
+		slices.SortStableFunc(turns, func(a, b turn) int {
+			return cmp.Or(cmp.Compare(c.slots.trouble[a.namespace], c.slots.trouble[b.namespace]), cmp.Compare(a.rank, b.rank))
+		})
 	}
 	sorted := make([]task, len(turns))
 	for i, turn := range turns {
@@ -156,26 +178,21 @@ func (c *chooser) inTurn(tasks []task) []task {
 // tryTask moves the first candidate that can move. If none can, it records the one that is closest to moving.
 func (c *chooser) tryTask(candidates []workload.Member) bool {
 	var blocked *Blocked
-	simulations := 0
+	verdictsBefore := c.verdicts
 	for _, m := range candidates {
 		if !c.plays && c.moved.Has(m.Workload.Ref) {
 			continue
 		}
-		problem := Problem{Workload: m.Workload.Ref, Group: m.Workload.Home, Reason: c.reason.name}
-		if problem.Reason == v1alpha1.MoveLoad {
-			problem.HotPod = m.Pod
-		}
-		failures := c.failures[m.Pod.Namespace]
+		problem := c.problemOf(m)
 		blocks := c.tryMove(problem, m)
 		if len(blocks) == 0 {
 			return true
 		}
-		simulations += c.failures[m.Pod.Namespace] - failures
 		if next := (&Blocked{Problem: problem, Pod: m.Pod, Pods: 1, Blocks: blocks}); blocked == nil || next.IsTransient() && !blocked.IsTransient() {
 			blocked = next
 		}
 		// Pods that have disks differ in where they can go, so each is worth a simulation.
-		if problem.HotPod == nil && (isOfWorkload(blocks[0].Reason) || simulations >= maxSimulations && !cluster.HasClaims(m.Pod)) {
+		if problem.HotPod == nil && (isOfWorkload(blocks[0].Reason) || c.verdicts-verdictsBefore >= maxSimulations && !cluster.HasClaims(m.Pod)) {
 			break
 		}
 	}
@@ -186,6 +203,14 @@ func (c *chooser) tryTask(candidates []workload.Member) bool {
 		c.Blocked = append(c.Blocked, *blocked)
 	}
 	return false
+}
+
+func (c *chooser) problemOf(m workload.Member) Problem {
+	problem := Problem{Workload: m.Workload.Ref, Group: m.Workload.Home, Reason: c.reason.name}
+	if problem.Reason == v1alpha1.MoveLoad {
+		problem.HotPod = m.Pod
+	}
+	return problem
 }
 
 // isOfWorkload reports whether a reason that blocks one pod blocks the workload's other pods too.
@@ -207,8 +232,9 @@ func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
 		return c.withLackOfRoom(m, method, blocks)
 	}
 	hasSlot := c.plays || c.slots.hasFree(problem)
-	if !hasSlot && !c.options.Explain || c.failures[m.Pod.Namespace] >= c.maxFailures {
-		return []Block{{Reason: NoSlot, IsTransient: !hasSlot}}
+	if block := c.whyNotSimulate(problem, m, hasSlot); block.Reason != "" {
+		c.verdicts++
+		return []Block{block}
 	}
 	method, to, block := c.findWay(m, method)
 	// A window is looked at last, so that a pod which could not move in it either is known to need a person.
@@ -219,7 +245,10 @@ func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
 		block = Block{Reason: NoSlot, IsTransient: true}
 	}
 	if block.Reason != "" {
-		c.failures[m.Pod.Namespace]++
+		c.countFailure(m)
+		if history := c.options.History; history != nil {
+			history.note(problem, block)
+		}
 		return []Block{block}
 	}
 
@@ -237,6 +266,32 @@ func (c *chooser) tryMove(problem Problem, m workload.Member) []Block {
 	c.vacating.Insert(m.Pod)
 	c.reservations = append(c.reservations, reservation{pod: c.sim.Successor(m.Pod), node: to, method: method})
 	return nil
+}
+
+// whyNotSimulate returns a block if a simulation would be in vain, or if the round cannot afford it.
+func (c *chooser) whyNotSimulate(problem Problem, m workload.Member, hasSlot bool) Block {
+	history := c.options.History
+	if history != nil {
+		if last := history.last(problem).block; c.stillLacksRoom(m, last) {
+			return last
+		}
+	}
+	switch {
+	case !hasSlot && !c.options.Explain:
+		return Block{Reason: NoSlot, IsTransient: true}
+	case c.failures[m.Pod.Namespace] < c.maxFailures:
+		return Block{}
+	case history == nil:
+		return Block{Reason: NoSlot, IsTransient: !hasSlot}
+	}
+	block, isOwed := history.putOff(problem, c.sim.Snapshot.Now)
+	c.IsIncomplete = c.IsIncomplete || isOwed
+	return block
+}
+
+func (c *chooser) countFailure(m workload.Member) {
+	c.failures[m.Pod.Namespace]++
+	c.verdicts++
 }
 
 // findWay simulates a move. If a successor that starts first has no room, it tries an eviction, and then asking for a node.
@@ -264,7 +319,7 @@ func (c *chooser) withLackOfRoom(m workload.Member, method podmove.Method, block
 	if !c.options.Explain || method == "" || !isPlaceable || c.failures[m.Pod.Namespace] >= c.maxFailures {
 		return blocks
 	}
-	c.failures[m.Pod.Namespace]++
+	c.countFailure(m)
 	if to, block := c.simulateMove(m, method); to == nil && !block.IsTransient {
 		return append(blocks, block)
 	}

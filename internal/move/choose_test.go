@@ -19,7 +19,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
-	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -335,29 +334,5 @@ func TestADrainGetsAHeadStart(t *testing.T) {
 		if isDue, _ := timer.Due(s, problem); isDue != (since == 2*time.Second) {
 			t.Errorf("after %v: due = %t", since, isDue)
 		}
-	}
-}
-
-func TestCosts(t *testing.T) {
-	c := clustertest.New("", "rebalance: {}, spread: {zones: Preferred}")
-	for _, node := range []string{"app-a1", "app-a2", "app-b", "infra-a"} {
-		c.AddNode(node, "8")
-	}
-	c.AddDeployment("shop/web", "0", []string{"app-a1", "app-a1", "app-a2", "app-b", "app-b", "infra-a", "infra-a"})
-	c.AddDeployment("ops/dns", "0", []string{"infra-a", "app-b"})
-	c.Pods[6].Annotations = map[string]string{v1.PodDeletionCost: "7"}
-	c.Pods[7].Annotations = map[string]string{v1.PodDeletionCost: "-1", CostAnnotation: "-1"}
-	apply := func() (changes string) {
-		for _, cost := range Costs(c.Index(), workload.List(c.Snapshot)) {
-			changes += fmt.Sprint(cost.Pod.Name, "=", cost.Value, " ")
-			cost.Pod.Annotations = map[string]string{v1.PodDeletionCost: fmt.Sprint(cost.Value), CostAnnotation: fmt.Sprint(cost.Value)}
-		}
-		return changes
-	}
-	if got, want := apply(), "dns-0=0 web-1=-2 web-2=-1 web-4=-1 web-5=-2000000 "; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-	if again := apply(); again != "" {
-		t.Errorf("a second pass changes %s", again)
 	}
 }

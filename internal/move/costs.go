@@ -56,6 +56,7 @@ func Costs(s *cluster.Snapshot, workloads []*workload.Workload) []Cost {
 			isMoving.Insert(w.Ref)
 		} else if controller != nil && controller.Kind == cluster.KindReplicaSet {
 			rank(s, w, wanted)
+			dropNeedless(s, w, wanted)
 		}
 	}
 	var changes []Cost
@@ -124,6 +125,35 @@ func rank(s *cluster.Snapshot, w *workload.Workload, wanted map[*v1.Pod]int) {
 	for _, inZone := range seq.GroupBy(atHome, func(pod *v1.Pod) key { return key{s.Controller(pod), cluster.Zone(s.Node(pod.Spec.NodeName))} }) {
 		rankZone(inZone, wanted)
 	}
+}
+
+// dropNeedless takes back the costs of each ReplicaSet that would remove the same pods without them.
+func dropNeedless(s *cluster.Snapshot, w *workload.Workload, wanted map[*v1.Pod]int) {
+	bound := seq.Filter(w.Replicas, func(r *workload.Replica) bool { return r.Node != nil }) // a Pending pod goes first, whatever its cost
+	for _, replicas := range seq.GroupBy(bound, func(r *workload.Replica) metav1.Object { return s.Controller(r.Pod) }) {
+		if areAlike(replicas) {
+			for _, r := range replicas {
+				delete(wanted, r.Pod)
+			}
+		}
+	}
+}
+
+// areAlike reports whether it makes no difference which of the replicas go first. That is so if all are outside their
+// group for one cause, or if all are in one zone of their group, each on a node of its own.
+func areAlike(replicas []*workload.Replica) bool {
+	first, nodes := replicas[0], sets.New[*v1.Node]()
+	for _, r := range replicas {
+		_, isOurs := OwnCost(r.Pod)
+		if !isOurs || r.Revision != nil || r.IsOutside != first.IsOutside || r.HasOverflowed != first.HasOverflowed {
+			return false
+		}
+		if !r.IsOutside && (cluster.Zone(r.Node) != cluster.Zone(first.Node) || nodes.Has(r.Node)) {
+			return false
+		}
+		nodes.Insert(r.Node)
+	}
+	return true
 }
 
 // rankZone numbers the pods from 0 down: each node's first, then each node's second, and so on. Within such a

@@ -75,7 +75,7 @@ func reasonNamed(name v1alpha1.MoveReason) (reason, bool) {
 
 // comparison is how a pod's new node compares with its old one.
 type comparison struct {
-	// A rank is 0 in the pod's group, then counts its overflow groups, and is highest anywhere else.
+	// The ranks are those of rankOf.
 	fromRank, toRank int
 	splitGain        int
 	gain             workload.Gain
@@ -97,14 +97,17 @@ type route struct {
 	from, to *v1.Node
 }
 
+// rankOf is 0 for home, then counts home's overflow groups, and is highest for any other group.
+func rankOf(home, group *policy.Group) int {
+	if rank := slices.Index(home.Reach(), group); rank >= 0 {
+		return rank
+	}
+	return math.MaxInt
+}
+
 // whyNotBetter returns what speaks against a route for this reason, or "".
 func (r *reason) whyNotBetter(p *policy.Policy, way route) BlockReason {
-	rank := func(node *v1.Node) int {
-		if rank := slices.Index(way.home.Reach(), p.NodeGroup(node)); rank >= 0 {
-			return rank
-		}
-		return math.MaxInt
-	}
+	rank := func(node *v1.Node) int { return rankOf(way.home, p.NodeGroup(node)) }
 	// A drain cannot wait, and a node that is only a candidate for removal is better than one that is being removed.
 	isLeaving := taints.IsDraining(way.to) || taints.IsDeletionCandidate(way.to) && r.name != v1alpha1.MoveDrain
 	switch {

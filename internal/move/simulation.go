@@ -31,6 +31,7 @@ func (c *chooser) simulateMove(m workload.Member, method podmove.Method) (to *v1
 			c.sim.Add(detached(m.Current, m.Workload.Owner.HashLabel))
 		}
 		c.sim.CountCycle()
+		c.Simulations++
 		// The scheduler knows nothing of reservations, so it may place this successor before or after the reserved ones.
 		before := c.sim.Schedule(request)
 		if block = c.judge(m, before); block.Reason != "" {
@@ -62,7 +63,7 @@ func (c *chooser) judge(m workload.Member, result simulate.Result) Block {
 		return Block{Reason: NoRoom, Detail: result.Reason}
 	}
 	s, home := c.sim.Snapshot, m.Workload.Home
-	way := route{home: home, successor: c.sim.Successor(m.Pod), replica: m.Replica, skew: workload.SkewAround(s, home, m.Pod, m.Workload.Replicas), from: m.Node}
+	way := c.routeOf(m)
 	for _, way.to = range result.Best {
 		reason := c.reason.whyNotBetter(s.Policy, way)
 		if reason == "" && c.reason.suits != nil && !c.reason.suits(c, m.Pod, way.to) {
@@ -80,6 +81,13 @@ func (c *chooser) judge(m workload.Member, result simulate.Result) Block {
 		}
 	}
 	return Block{}
+}
+
+// routeOf returns the replica's route with no destination yet.
+func (c *chooser) routeOf(m workload.Member) route {
+	home := m.Workload.Home
+	skew := workload.SkewAround(c.sim.Snapshot, home, m.Pod, m.Workload.Replicas)
+	return route{home: home, successor: c.sim.Successor(m.Pod), replica: m.Replica, skew: skew, from: m.Node}
 }
 
 // detached returns a pod as it is once it has left its ReplicaSet.

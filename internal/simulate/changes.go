@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/noderesources"
 
@@ -132,6 +133,23 @@ func (s *Simulator) PodsOn(node *v1.Node) []*v1.Pod {
 		pods = append(pods, pod.GetPod())
 	}
 	return pods
+}
+
+// NodeInfosWithout returns every node as it would be without some of its pods. Later changes do not show in the result.
+func (s *Simulator) NodeInfosWithout(isGone func(*v1.Pod) bool) []fwk.NodeInfo {
+	s.refresh()
+	all, err := s.view.List()
+	s.check(err)
+	all = slices.Clone(all)
+	for i, info := range all {
+		all[i] = info.Snapshot() // the view overwrites its own in place
+		for _, pod := range info.GetPods() {
+			if isGone(pod.GetPod()) {
+				s.check(all[i].RemovePod(s.logger, pod.GetPod()))
+			}
+		}
+	}
+	return all
 }
 
 // RemoveNodes takes nodes away, and returns the pods that were on them.
