@@ -174,7 +174,7 @@ RELEASE := $(lastword $(RELEASES))
 RELEASED := bin/tools/released/.source
 $(RELEASED)/Makefile:
 	mkdir -p $(@D) && git archive $(RELEASE) | tar -x -C $(@D)
-bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller: | $(RELEASED)/Makefile
+bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/released/kubectl-bulkhead: | $(RELEASED)/Makefile
 	$(MAKE) -C $(RELEASED) BIN=$(abspath $(@D)) $(abspath $@)
 bin/tools/released/image.tar: | $(RELEASED)/Makefile
 	$(MAKE) -C $(RELEASED) image IMAGE=bulkhead-scheduler:released

@@ -4,10 +4,12 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/room"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/internal/workload"
@@ -66,6 +68,10 @@ type packer struct {
 	home *policy.Group
 	// cursor stays on a node until it turns a pod away.
 	cursor int
+	// model is the last pod packed, and need its requests. refusals has the generation at which each node has refused a pod like it.
+	model    *v1.Pod
+	need     room.Need
+	refusals map[fwk.NodeInfo]int64
 }
 
 func (p *packer) packAstray(w *workload.Workload) *UnschedulablePod {
@@ -97,19 +103,10 @@ func (p *packer) nodesToAvoid(w *workload.Workload) sets.Set[string] {
 
 func (p *packer) pack(pod *v1.Pod, taken sets.Set[string]) (placement, *UnschedulablePod) {
 	next, nodes := p.sim.Successor(pod), p.sim.Nodes(p.home)
-	milliCPU := cluster.Request(next, v1.ResourceCPU)
-	request := simulate.Request{Pod: next, Profile: simulate.NodeLocal, Home: p.home, Nodes: nodes, Start: p.cursor, FirstFit: true}
-	// Most nodes are full, and this is a hundred times quicker than asking the plugins.
-	request.Consider = func(info fwk.NodeInfo) bool {
-		return info.GetRequested().GetMilliCPU()+milliCPU <= info.GetAllocatable().GetMilliCPU() && !taken.Has(info.Node().Name)
-	}
 	var found *v1.Node
 	reason := ""
 	if len(nodes) > 0 {
-		found = p.sim.Schedule(request).First()
-		if found != nil && found != nodes[p.cursor%len(nodes)] {
-			p.cursor = slices.Index(nodes, found)
-		}
+		found = p.firstFit(next, nodes, taken)
 		if found == nil || simulate.IsMadeUp(found.Name) && p.short == nil {
 			reason = p.sim.Schedule(simulate.Request{Pod: next, Profile: simulate.NodeLocal, Nodes: nodes[:min(len(nodes), 10)]}).Reason
 		}
@@ -130,4 +127,43 @@ func (p *packer) pack(pod *v1.Pod, taken sets.Set[string]) (placement, *Unschedu
 		taken.Insert(found.Name)
 	}
 	return placement{p.sim.Bind(next, found), found}, nil
+}
+
+// firstFit returns the first node from the cursor on that takes the pod, and moves the cursor there.
+func (p *packer) firstFit(pod *v1.Pod, nodes []*v1.Node, taken sets.Set[string]) *v1.Node {
+	if p.model == nil || p.model != pod && !isJudgedAlike(p.model, pod) {
+		p.need, p.refusals = room.NeedOf(pod), map[fwk.NodeInfo]int64{}
+	}
+	p.model = pod
+	var last fwk.NodeInfo
+	// Most nodes are full, and this is a hundred times quicker than asking the plugins.
+	consider := func(info fwk.NodeInfo) bool {
+		if p.need.Exceeds(info) || p.refusals[info] == info.GetGeneration() || taken.Has(info.Node().Name) {
+			return false
+		}
+		last, p.refusals[info] = info, info.GetGeneration()
+		return true
+	}
+	found := p.sim.Schedule(simulate.Request{Pod: pod, Profile: simulate.NodeLocal, Home: p.home, Nodes: nodes, Start: p.cursor, FirstFit: true, Consider: consider}).First()
+	if found == nil {
+		return nil
+	}
+	delete(p.refusals, last)
+	if found != nodes[p.cursor%len(nodes)] {
+		p.cursor = slices.Index(nodes, found)
+	}
+	return found
+}
+
+// isJudgedAlike reports whether the NodeLocal profile gives both pods the same verdict on any node.
+func isJudgedAlike(a, b *v1.Pod) bool {
+	local := func(pod *v1.Pod) v1.PodSpec {
+		spec := pod.Spec
+		spec.TopologySpreadConstraints = nil
+		if spec.Affinity != nil {
+			spec.Affinity = &v1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
+		}
+		return spec
+	}
+	return !cluster.HasClaims(a) && equality.Semantic.DeepEqual(local(a), local(b))
 }

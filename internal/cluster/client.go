@@ -20,6 +20,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/trim"
 )
 
 const (
@@ -88,13 +90,14 @@ func (c *Client) list(ctx context.Context, l listing, visit func(runtime.Object)
 		ctx, cancel = context.WithTimeout(ctx, metricsTimeout)
 		defer cancel()
 	}
+	sharer := trim.NewSharer()
 	for count := 0; ; {
 		page, err := c.page(ctx, l, options)
 		if err != nil {
 			return c.explain(err, "list", l)
 		}
 		err = meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
-			shrink(object)
+			shrinkAndShare(object, sharer)
 			visit(object)
 			return nil
 		})

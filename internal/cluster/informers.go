@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/trim"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -120,6 +121,13 @@ func NewInformers(sources Sources) (*Informers, error) {
 	}
 	i.all = slices.AppendSeq(append(slices.Clone(i.inSnapshot), i.splitWebhook), maps.Values(i.stamping))
 
+	sharer := trim.NewSharer()
+	shrinkCached := func(object any) (any, error) {
+		if typed, ok := object.(runtime.Object); ok {
+			shrinkAndShare(typed, sharer)
+		}
+		return object, nil
+	}
 	var errs []error
 	for _, informer := range i.all {
 		errs = append(errs, informer.SetTransform(shrinkCached))
@@ -140,13 +148,6 @@ func newMoveInformer(sources Sources) cache.SharedIndexInformer {
 		WatchFuncWithContext: moves.Watch,
 	}
 	return cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(source, sources.Typed), &podmove.PodMove{}, 0, cache.Indexers{byRunning: runningKeys})
-}
-
-func shrinkCached(object any) (any, error) {
-	if typed, ok := object.(runtime.Object); ok {
-		shrink(typed)
-	}
-	return object, nil
 }
 
 func ownerKeys(object any) ([]string, error) {

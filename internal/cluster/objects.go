@@ -61,6 +61,14 @@ func (s *Snapshot) add(object runtime.Object) {
 	}
 }
 
+// shrinkAndShare also has a pod share memory with the other replicas.
+func shrinkAndShare(object runtime.Object, sharer *trim.Sharer) {
+	shrink(object)
+	if pod, isPod := object.(*v1.Pod); isPod {
+		sharer.Share(pod)
+	}
+}
+
 // shrink drops the bulky fields that nothing here reads. A pod keeps managedFields only if it was created with nodeName.
 // Trimming twice changes nothing.
 func shrink(object runtime.Object) {
@@ -89,7 +97,9 @@ func shrink(object runtime.Object) {
 	}
 	if metadata, ok := object.(metav1.Object); ok {
 		metadata.SetManagedFields(managed)
-		delete(metadata.GetAnnotations(), v1.LastAppliedConfigAnnotation)
+		if _, found := metadata.GetAnnotations()[v1.LastAppliedConfigAnnotation]; found { // or the map may be shared already
+			delete(metadata.GetAnnotations(), v1.LastAppliedConfigAnnotation)
+		}
 	}
 }
 

@@ -7,7 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
-	"k8s.io/utils/lru"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/trim"
 )
 
 func TestReplicasShareOnlyWhatIsEqual(t *testing.T) {
@@ -17,10 +18,10 @@ func TestReplicasShareOnlyWhatIsEqual(t *testing.T) {
 		pod.Spec.Containers[0].Image, pod.Spec.Containers[0].Ports = "", []v1.ContainerPort{{HostPort: 80}}
 		return pod
 	}
-	models, first, resized := lru.New(1), replica("1"), replica("2")
+	sharer, first, resized := trim.NewSharer(), replica("1"), replica("2")
 	for _, pod := range []*v1.Pod{first, resized} {
 		pod.Spec.Containers[0].Env = []v1.EnvVar{{Name: "BULK"}}
-		shrinkBound(pod, models)
+		shrinkBound(pod, sharer)
 	}
 	if diff := cmp.Diff([]*v1.Pod{replica("1"), replica("2")}, []*v1.Pod{first, resized}); diff != "" {
 		t.Error(diff)

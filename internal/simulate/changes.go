@@ -32,7 +32,13 @@ func (s *Simulator) Suppose(f func()) {
 // Try runs f, and takes back its changes unless it returns true.
 func (s *Simulator) Try(f func() bool) bool {
 	mark := len(s.undo)
-	if f() {
+	s.depth++
+	isKept := f()
+	s.depth--
+	if isKept {
+		if s.depth == 0 {
+			s.undo = nil // nothing can take these changes back any more
+		}
 		return true
 	}
 	for _, undo := range slices.Backward(s.undo[mark:]) {

@@ -82,8 +82,10 @@ type Simulator struct {
 	successors   map[successorKey]*v1.Pod
 	// splitReplicas has the replicas of Revisions, by the UID of their pod.
 	splitReplicas map[types.UID]*workload.Replica
-	undo          []func()
-	madeUp        int
+	// undo takes changes back, and depth counts the calls of Try that are under way.
+	undo   []func()
+	depth  int
+	madeUp int
 	// shrunk says that the cache has lost a node since the view was last refreshed.
 	shrunk bool
 	err    error

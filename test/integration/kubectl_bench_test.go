@@ -19,7 +19,8 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
 )
 
-// BenchmarkKubectl runs the built plugin against 5,000 nodes and 50,000 pods. Filling the cluster takes minutes:
+// BenchmarkKubectl runs the built plugin against 5,000 nodes and 50,000 pods. If RELEASED names a directory with
+// the released plugin, that runs too. Filling the cluster takes minutes:
 //
 //	go test ./test/integration -run '^$' -bench Kubectl -benchtime 1x -timeout 30m
 func BenchmarkKubectl(b *testing.B) {
@@ -61,6 +62,13 @@ func BenchmarkKubectl(b *testing.B) {
 				measureKubectl(b, exec.CommandContext(b.Context(), plugin, append(command.args, "--kubeconfig", kubeconfig)...), command.want)
 			}
 		})
+		if released := os.Getenv("RELEASED"); released != "" && (command.name == "preview" || command.name == "plan") {
+			b.Run(command.name+"-released", func(b *testing.B) {
+				for b.Loop() {
+					measureKubectl(b, exec.CommandContext(b.Context(), filepath.Join(released, "kubectl-bulkhead"), append(command.args, "--kubeconfig", kubeconfig)...), command.want)
+				}
+			})
+		}
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -53,6 +52,7 @@ func seedAdoption(ctx context.Context, client kubernetes.Interface) (atHome []*v
 			for j := range kind.replicas {
 				pod := labtest.Pod(kind.namespace, fmt.Sprint(name, "-", j), kind.cpu, "app="+name)
 				pod.Spec.NodeName = fmt.Sprint(kind.pool, "-", placed[kind.pool]%sizes[kind.pool])
+				pod.Spec.SchedulerName = v1.DefaultSchedulerName
 				placed[kind.pool]++
 				pods = append(pods, pod)
 			}
@@ -63,38 +63,4 @@ func seedAdoption(ctx context.Context, client kubernetes.Interface) (atHome []*v
 		}
 	}
 	return atHome, writes.Wait()
-}
-
-// createRunning creates a Deployment with its ReplicaSet and the given pods, as the controllers and a scheduler would have left them.
-func createRunning(ctx context.Context, client kubernetes.Interface, name string, pods []*v1.Pod) error {
-	namespace, replicas := pods[0].Namespace, new(int32(len(pods)))
-	template := v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": name}}, Spec: *pods[0].Spec.DeepCopy()}
-	template.Spec.NodeName, template.Spec.SchedulerName = "", v1.DefaultSchedulerName
-	meta := metav1.ObjectMeta{Name: name, Labels: template.Labels}
-	deployment, err := client.AppsV1().Deployments(namespace).Create(ctx, &appsv1.Deployment{
-		ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: replicas, Selector: metav1.SetAsLabelSelector(template.Labels), Template: template},
-	}, metav1.CreateOptions{})
-	if err != nil {
-		return err
-	}
-	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = "first"
-	meta.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(deployment, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
-	set, err := client.AppsV1().ReplicaSets(namespace).Create(ctx, &appsv1.ReplicaSet{
-		ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: replicas, Selector: metav1.SetAsLabelSelector(template.Labels), Template: template},
-	}, metav1.CreateOptions{})
-	if err != nil {
-		return err
-	}
-	meta.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
-	for _, pod := range pods {
-		meta.Name = pod.Name
-		if _, err := client.CoreV1().Pods(namespace).Create(ctx, &v1.Pod{ObjectMeta: meta, Spec: template.Spec}, metav1.CreateOptions{}); err != nil {
-			return err
-		}
-		binding := &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: v1.ObjectReference{Name: pod.Spec.NodeName}}
-		if err := client.CoreV1().Pods(namespace).Bind(ctx, binding, metav1.CreateOptions{}); err != nil {
-			return err
-		}
-	}
-	return nil
 }
