@@ -47,7 +47,7 @@ func (a *auditor) spread() {
 	simulations := 0
 	for _, w := range a.sim.Workloads {
 		for _, peers := range w.PeerSets(a.snapshot) {
-			crowded := peers.Crowded(a.snapshot, a.snapshot.NodesOf(w.Home), a.stampedSuccessor)
+			crowded := peers.Crowded(a.snapshot, a.sim.NodesByZone(w.Home), a.stampedSuccessor)
 			all = append(all, skewedSet{w, peers, crowded})
 			simulations += min(len(crowded), 1)
 		}

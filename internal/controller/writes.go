@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"net/http"
 	"path"
 
@@ -23,7 +24,7 @@ func (m *metrics) countWrites(next http.RoundTripper) http.RoundTripper {
 func (c *writeCounter) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Method != http.MethodGet {
 		info, _ := c.parser.NewRequestInfo(r) // it returns what it has understood, also with an error
-		c.writes.WithLabelValues(path.Join(info.Resource, info.Subresource)).Inc()
+		c.writes.WithLabelValues(cmp.Or(path.Join(info.Resource, info.Subresource), "unknown")).Inc()
 	}
 	return c.next.RoundTrip(r)
 }

@@ -164,7 +164,7 @@ func ReasonAstray(r *workload.Replica) v1alpha1.MoveReason {
 func crowded(c *chooser, w *workload.Workload) []*workload.Replica {
 	var all []*workload.Replica
 	for _, peers := range w.PeerSets(c.sim.Snapshot) {
-		all = append(all, peers.Crowded(c.sim.Snapshot, c.sim.Nodes(w.Home), c.sim.Successor)...)
+		all = append(all, peers.Crowded(c.sim.Snapshot, c.sim.NodesByZone(w.Home), c.sim.Successor)...)
 	}
 	return all
 }

@@ -81,14 +81,23 @@ func (s *Simulator) Nodes(group *policy.Group) []*v1.Node {
 	return all
 }
 
+// NodesByZone is Nodes with each zone's nodes in a list of their own. The result must not be modified.
+func (s *Simulator) NodesByZone(group *policy.Group) [][]*v1.Node {
+	if _, isKnown := s.byZone[group]; !isKnown {
+		s.byZone[group] = seq.GroupBy(s.Nodes(group), cluster.Zone)
+	}
+	return s.byZone[group]
+}
+
 func (s *Simulator) setNodes(group *policy.Group, nodes []*v1.Node) {
-	old := s.nodes[group]
-	s.nodes[group] = nodes
-	clear(s.searchOrders)
-	s.undo = append(s.undo, func() {
-		s.nodes[group] = old
+	set := func(nodes []*v1.Node) {
+		s.nodes[group] = nodes
+		clear(s.byZone)
 		clear(s.searchOrders)
-	})
+	}
+	old := s.nodes[group]
+	set(nodes)
+	s.undo = append(s.undo, func() { set(old) })
 }
 
 // Outcome returns the cluster as it is now, with the given pods as its Pending ones.

@@ -171,7 +171,7 @@ func (s *Simulator) searchOrder(group *policy.Group) []*v1.Node {
 		return order
 	}
 	nodes := s.Nodes(group)
-	zones, order := seq.GroupBy(nodes, cluster.Zone), make([]*v1.Node, 0, len(nodes))
+	zones, order := s.NodesByZone(group), make([]*v1.Node, 0, len(nodes))
 	for i := 0; len(order) < len(nodes); i++ {
 		for _, zone := range zones {
 			if i < len(zone) {

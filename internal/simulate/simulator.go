@@ -77,7 +77,8 @@ type Simulator struct {
 	agents   agentroom.Agents
 	// nodes are those of each group at present, and under nil the exempt ones.
 	nodes map[*policy.Group][]*v1.Node
-	// searchOrders has, for each group that has been searched since its nodes changed, its nodes with zones taken in turn.
+	// byZone and searchOrders are made from nodes on demand.
+	byZone       map[*policy.Group][][]*v1.Node
 	searchOrders map[*policy.Group][]*v1.Node
 	successors   map[successorKey]*v1.Pod
 	// splitReplicas has the replicas of Revisions, by the UID of their pod.
@@ -110,7 +111,7 @@ func New(ctx context.Context, snapshot *cluster.Snapshot) (*Simulator, error) {
 	s := &Simulator{
 		Snapshot: snapshot, Workloads: workload.List(snapshot), Usage: snapshot.Usage, Effort: Effort{nodes: len(snapshot.Nodes), pods: len(snapshot.Pods)},
 		now: snapshot.Now, ctx: ctx, logger: klog.FromContext(ctx), factory: informers.NewSharedInformerFactory(nowhere, 0), view: schedulercache.NewEmptySnapshot(),
-		nodes: map[*policy.Group][]*v1.Node{}, searchOrders: map[*policy.Group][]*v1.Node{}, successors: map[successorKey]*v1.Pod{},
+		nodes: map[*policy.Group][]*v1.Node{}, byZone: map[*policy.Group][][]*v1.Node{}, searchOrders: map[*policy.Group][]*v1.Node{}, successors: map[successorKey]*v1.Pod{},
 	}
 	for _, node := range snapshot.Nodes {
 		group := snapshot.Policy.NodeGroup(node)

@@ -129,13 +129,13 @@ func (w *Workload) PeerSets(s *cluster.Snapshot) []PeerSet {
 }
 
 // Crowded returns the peers that would gain from a move to one of the nodes, if that node had room. The most crowded
-// peer is first. The successor shows which nodes the peers select and tolerate.
-func (p PeerSet) Crowded(s *cluster.Snapshot, nodes []*v1.Node, successor func(*v1.Pod) *v1.Pod) []*Replica {
+// peer is first. The nodes come by zone. The successor shows which nodes the peers select and tolerate.
+func (p PeerSet) Crowded(s *cluster.Snapshot, zones [][]*v1.Node, successor func(*v1.Pod) *v1.Pod) []*Replica {
 	crowded := seq.Filter(p.Replicas, func(r *Replica) bool { return p.ByNode[r.Node.Name] > 1 || p.ByZone[cluster.Zone(r.Node)] > 1 })
 	if len(crowded) == 0 {
 		return nil
 	}
-	emptiest := p.emptiestByZone(nodes, successor(crowded[0].Pod))
+	emptiest := p.emptiestByZone(zones, successor(crowded[0].Pod))
 	crowded = seq.Filter(crowded, func(r *Replica) bool {
 		disks := s.Disks(r.Pod)
 		return slices.ContainsFunc(emptiest, func(to *v1.Node) bool {
@@ -150,17 +150,25 @@ func (p PeerSet) Crowded(s *cluster.Snapshot, nodes []*v1.Node, successor func(*
 }
 
 // emptiestByZone returns, for each zone, the node with fewest peers among those that the pod could use.
-func (k Skew) emptiestByZone(nodes []*v1.Node, pod *v1.Pod) []*v1.Node {
-	var emptiest []*v1.Node
+func (k Skew) emptiestByZone(zones [][]*v1.Node, pod *v1.Pod) []*v1.Node {
+	var all []*v1.Node
+	for _, nodes := range zones {
+		if emptiest := k.emptiest(nodes, pod); emptiest != nil {
+			all = append(all, emptiest)
+		}
+	}
+	return all
+}
+
+func (k Skew) emptiest(nodes []*v1.Node, pod *v1.Pod) (emptiest *v1.Node) {
 	for _, node := range nodes {
-		i := slices.IndexFunc(emptiest, func(other *v1.Node) bool { return cluster.Zone(other) == cluster.Zone(node) })
 		switch {
-		case i >= 0 && k.ByNode[node.Name] >= k.ByNode[emptiest[i].Name]:
+		case emptiest != nil && k.ByNode[node.Name] >= k.ByNode[emptiest.Name]:
 		case node.Spec.Unschedulable || len(taints.Untolerated(node, pod.Spec.Tolerations)) > 0 || !cluster.Selects(pod, node):
-		case i >= 0:
-			emptiest[i] = node
+		case k.ByNode[node.Name] == 0:
+			return node
 		default:
-			emptiest = append(emptiest, node)
+			emptiest = node
 		}
 	}
 	return emptiest

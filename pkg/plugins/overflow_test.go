@@ -11,8 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	intreenames "k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -84,6 +88,37 @@ func (o *oracle) firstWithRoom(pod *v1.Pod, home *policy.Group) *policy.Group {
 		}
 	}
 	return nil
+}
+
+func TestAFirstAttemptOverflowsOnlyIfHomeCannotHelp(t *testing.T) {
+	c := newCluster(t)
+	c.addNamespace("shop", nil)
+	c.addNodes(poolNode("a").Obj(), poolNode("c").Obj())
+	p, pod := compile(t, fourGroups), cpuPod("pod", "3").Label("app", "a").Priority(5).Obj()
+	wantOpen := func(f framework.Framework, when, want string) {
+		t.Helper()
+		got := placement.Of(c.start(f, pod, framework.NewCycleState()).state)
+		if last := got.Open[len(got.Open)-1].Name; last != want {
+			t.Errorf("%s, the last open group is %s, want %s", when, last, want)
+		}
+	}
+	f := c.bulkhead(p)
+	wantOpen(f, "with room at home", "a")
+	peer, victim := cpuPod("peer", "2").Priority(5).Node("a").Obj(), cpuPod("victim", "2").Priority(4).Node("a").Obj()
+	c.addPods(peer)
+	wantOpen(f, "with home full", "c")
+	wantOpen(c.bulkhead(compile(t, strings.Replace(fourGroups, "to: [c, b, rest]", "to: [c], after: 1m", 1))), "with a delay", "a")
+
+	profile, err := plugins.DefaultProfile()
+	c.must(err)
+	profile.Plugins.Filter.Disabled = []config.Plugin{{Name: intreenames.NodeResourcesFit}}
+	overcommitting, err := c.framework(p, profile)
+	c.must(err)
+	wantOpen(overcommitting, "with resources unchecked", "a")
+
+	c.must(c.cache.RemovePod(c.logger, peer))
+	c.addPods(victim)
+	wantOpen(f, "with a victim at home", "a")
 }
 
 func TestOverflowKeepsThePlatform(t *testing.T) {

@@ -63,10 +63,10 @@ func (o *oracle) compareSearch(upstream, ours *scheduler.Scheduler, pod *v1.Pod)
 	return nil
 }
 
-// A scan of the cluster's nodes or pods allocates for each.
+// A scan of the cluster's nodes, its pods or a pod's peers allocates for each.
 func TestAllocationsDoNotGrowWithTheCluster(t *testing.T) {
-	perPod := func(nodes int) float64 {
-		c := newBusyCluster(t, nodes, 50)
+	perPod := func(nodes, replicas int) float64 {
+		c := newBusyCluster(t, nodes, replicas)
 		f := c.bulkhead(c.policy, frameworkruntime.WithParallelism(1))
 		_, ours := c.schedulers(1)
 		return testing.AllocsPerRun(99, func() {
@@ -80,7 +80,8 @@ func TestAllocationsDoNotGrowWithTheCluster(t *testing.T) {
 		})
 	}
 	const most = 1800
-	if small, large := perPod(500), perPod(5000); large > 1.1*small || large > most {
-		t.Errorf("%.0f allocations a pod on 500 nodes, and %.0f on 5,000; want about the same, and at most %d", small, large, most)
+	small, large, manyPeers := perPod(500, 50), perPod(5000, 50), perPod(5000, 3000) // the last set has 2,000 pods already
+	if worst := max(large, manyPeers); worst > 1.1*small || worst > most {
+		t.Errorf("%.0f allocations a pod on 500 nodes, %.0f on 5,000, and %.0f with 2,000 peers; want about the same, and at most %d", small, large, manyPeers, most)
 	}
 }

@@ -86,14 +86,14 @@ func overflowsInOrder(s *stage) {
 		bystander := s.pod("bystander", "64", "", onNode("app"))
 		pod := s.pod("large", "2", "pool=infra", highPriority)
 		s.WaitUnschedulable(pod, nowhereLeft)
-		// Another pod's wait is the clock: it fails once at home, and is bound on its next attempt but one.
 		before := s.WaitMetrics(s.Bulkhead, nil)[failedAttempts]
 		for i := range 10 {
-			clock := s.pod(fmt.Sprint("clock-", i), "0", "pool=infra", func(pod *v1.Pod) { pod.Spec.NodeSelector = map[string]string{"pool": "spot"} })
-			s.wantOn(clock, "spot")
+			other := s.pod(fmt.Sprint("other-", i), "0", "pool=infra", func(pod *v1.Pod) { pod.Spec.NodeSelector = map[string]string{"pool": "spot"} })
+			s.wantOn(other, "spot")
 		}
-		// A late event may still wake it once, for one attempt. Spinning would make it at least ten.
-		if extra := s.WaitMetrics(s.Bulkhead, nil)[failedAttempts] - before - 10; extra > 6 {
+		time.Sleep(9 * time.Second) // what does not happen cannot be waited for
+		// The others overflow in their first attempt. A late event may still wake this pod, but spinning would try it four times.
+		if extra := s.WaitMetrics(s.Bulkhead, nil)[failedAttempts] - before; extra > 3 {
 			s.t.Errorf("%v further attempts", extra)
 		}
 		s.wantTerminating(bystander, false)
