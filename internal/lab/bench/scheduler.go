@@ -52,6 +52,14 @@ func Schedulers() []Scheduler {
 			config:      "percentageOfNodesToScore: 0\nprofiles: [{schedulerName: bulkhead}]",
 		},
 		{
+			Name: "bulkhead-few-victims", Summary: "looking for victims on 100 nodes, where kube-scheduler takes a tenth of them",
+			readsPolicy: true,
+			config: `profiles:
+- schedulerName: bulkhead
+  pluginConfig:
+  - {name: DefaultPreemption, args: {minCandidateNodesPercentage: 0}}`,
+		},
+		{
 			Name: baseline, Summary: "unmodified kube-scheduler, with the policy's rules written into each pod",
 		},
 		{
