@@ -3,6 +3,7 @@ package plugins_test
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -53,6 +54,19 @@ func TestOracleWithHostnameFastPath(t *testing.T) {
 		if err := newOracle(t, seed, map[string]int{}, false).run(); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
+	}
+}
+
+// A taint alone seldom decides a random case.
+func TestOracleAfterANodeIsTainted(t *testing.T) {
+	c := newBusyCluster(t, 6, 50)
+	o := &oracle{world: &world{cluster: c.cluster, random: &random{Rand: rand.New(rand.NewPCG(0, 0))}}, compiled: c.policy, ours: c.bulkhead(c.policy), theirs: c.stock(), seen: map[string]int{}}
+	pod := c.nextReplica()
+	for _, info := range slices.Clone(c.nodes()) {
+		c.must(o.compare(pod))
+		tainted := info.Node().DeepCopy()
+		tainted.Spec.Taints = []v1.Taint{dedicated}
+		c.cache.UpdateNode(c.logger, info.Node(), tainted)
 	}
 }
 

@@ -107,6 +107,12 @@ func TestAFirstAttemptOverflowsOnlyIfHomeCannotHelp(t *testing.T) {
 	peer, victim := cpuPod("peer", "2").Priority(5).Node("a").Obj(), cpuPod("victim", "2").Priority(4).Node("a").Obj()
 	c.addPods(peer)
 	wantOpen(f, "with home full", "c")
+	abroad, joined := poolNode("c").Obj(), poolNode("c").Label("pool", "a").Obj()
+	c.cache.UpdateNode(c.logger, abroad, joined)
+	if got := placement.Of(c.start(f, pod, framework.NewCycleState()).state).Into; got.String() != "a" {
+		t.Errorf("once an empty node has joined home, the pod goes to %s", got)
+	}
+	c.cache.UpdateNode(c.logger, joined, abroad)
 	wantOpen(c.bulkhead(compile(t, strings.Replace(fourGroups, "to: [c, b, rest]", "to: [c], after: 1m", 1))), "with a delay", "a")
 
 	profile, err := plugins.DefaultProfile()

@@ -71,13 +71,13 @@ func TestBenchMeasuresEveryScheduler(t *testing.T) {
 }
 
 func TestBenchPlaysTheUntidyWorkloads(t *testing.T) {
-	stdout, err := runBench(t, "--nodes=150", "--pods=30", "--rate=100", "--scheduler=bulkhead,floor", "--workload=large-pods,backlog,overflow,usage", "--chart=", "-o", "json")
+	stdout, err := runBench(t, "--nodes=150", "--pods=30", "--rate=100", "--scheduler=bulkhead,floor", "--workload=large-pods,backlog,overflow,preemption,usage", "--chart=", "-o", "json")
 	var report bench.Report
-	if err := errors.Join(err, json.Unmarshal(stdout, &report)); err != nil || len(report.Results) != 8 {
+	if err := errors.Join(err, json.Unmarshal(stdout, &report)); err != nil || len(report.Results) != 9 { // floor does not preempt
 		t.Fatalf("%v:\n%s", err, stdout)
 	}
 	for _, r := range report.Results {
-		if r.WrongGroup > 0 || r.BindP50Ms <= 0 || r.BindP99Ms < r.BindP50Ms {
+		if r.WrongGroup > 0 || r.Workload == "preemption" && r.OvercommittedNodes > 0 || r.BindP50Ms <= 0 || r.BindP99Ms < r.BindP50Ms {
 			t.Errorf("%+v", r)
 		}
 	}

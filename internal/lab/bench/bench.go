@@ -92,6 +92,8 @@ func (o Options) validate() error {
 	}
 	if len(o.Schedulers) == 0 || len(o.Workloads) == 0 {
 		errs = append(errs, errors.New("name at least one scheduler and one workload"))
+	} else if !slices.ContainsFunc(o.Workloads, func(w Workload) bool { return len(o.schedulersFor(w)) > 0 }) {
+		errs = append(errs, errors.New("floor cannot preempt: name another scheduler or another workload"))
 	}
 	schedulers, workloads := sets.New[string](), sets.New[string]()
 	for _, c := range o.Schedulers {
@@ -131,9 +133,14 @@ func once(seen sets.Set[string], kind, name string) error {
 	return nil
 }
 
+func (o Options) schedulersFor(w Workload) []Scheduler {
+	return slices.DeleteFunc(slices.Clone(o.Schedulers), func(s Scheduler) bool { return s.isFloor && w.preempts })
+}
+
 func (o Options) runWorkload(ctx context.Context, l *layout) (_ []Result, err error) {
-	if l.workload.preempts {
-		o.Schedulers = slices.DeleteFunc(slices.Clone(o.Schedulers), func(s Scheduler) bool { return s.isFloor })
+	o.Schedulers = o.schedulersFor(l.workload)
+	if len(o.Schedulers) == 0 {
+		return nil, nil
 	}
 	fmt.Fprintf(o.Progress, "%s: creating %d nodes and %d existing pods\n", l.workload.Name, len(l.nodes), len(l.existing))
 	without := embedded.Processes | embedded.Admission

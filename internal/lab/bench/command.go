@@ -54,7 +54,7 @@ func NewCommand() *cobra.Command {
 	}
 	var all []string
 	for _, scheduler := range Schedulers() {
-		if !scheduler.isFloor {
+		if !scheduler.isOptional {
 			all = append(all, scheduler.Name)
 		}
 	}

@@ -31,6 +31,8 @@ type Scheduler struct {
 	readsPolicy bool
 	// isFloor says that it only binds, to the nodes that the layout has chosen.
 	isFloor bool
+	// isOptional says that it runs only if it is named.
+	isOptional bool
 	// binary is a build to run in place of the built-in one.
 	binary string
 	// config follows sharedConfig.
@@ -52,8 +54,8 @@ func Schedulers() []Scheduler {
 			config:      "percentageOfNodesToScore: 0\nprofiles: [{schedulerName: bulkhead}]",
 		},
 		{
-			Name: "bulkhead-few-victims", Summary: "looking for victims on 100 nodes, where kube-scheduler takes a tenth of them",
-			readsPolicy: true,
+			Name: "bulkhead-100-candidates", Summary: "looking for victims on 100 nodes, where kube-scheduler takes a tenth of them",
+			readsPolicy: true, isOptional: true,
 			config: `profiles:
 - schedulerName: bulkhead
   pluginConfig:
@@ -71,7 +73,7 @@ profiles:
   pluginConfig:
   - {name: InterPodAffinity, args: {ignorePreferredTermsOfExistingPods: true}}`,
 		},
-		{Name: "floor", Summary: "no scheduler: it hears of each pod, binds it to a node chosen beforehand, and sends the Event", isFloor: true},
+		{Name: "floor", Summary: "no scheduler: it hears of each pod, binds it to a node chosen beforehand, and sends the Event", isFloor: true, isOptional: true},
 	}
 }
 
