@@ -43,6 +43,7 @@ linters:
           allow: # the controller shares these, and no signature in pkg shows them
           - github.com/bulkhead-scheduler/bulkhead/internal/agentwait
           - github.com/bulkhead-scheduler/bulkhead/internal/platform
+          - github.com/bulkhead-scheduler/bulkhead/internal/room
           - github.com/bulkhead-scheduler/bulkhead/internal/seq
           - github.com/bulkhead-scheduler/bulkhead/internal/usage
           deny:

@@ -14,6 +14,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
@@ -97,7 +98,7 @@ func shrink(object runtime.Object) {
 	}
 	if metadata, ok := object.(metav1.Object); ok {
 		metadata.SetManagedFields(managed)
-		if _, found := metadata.GetAnnotations()[v1.LastAppliedConfigAnnotation]; found { // or the map may be shared already
+		if labels.Set(metadata.GetAnnotations()).Has(v1.LastAppliedConfigAnnotation) { // or the map may be shared already
 			delete(metadata.GetAnnotations(), v1.LastAppliedConfigAnnotation)
 		}
 	}

@@ -81,7 +81,7 @@ func TestAllocationsDoNotGrowWithTheCluster(t *testing.T) {
 	}
 	const most = 1800
 	small, large, manyPeers := perPod(500, 50), perPod(5000, 50), perPod(5000, 3000) // the last set has 2,000 pods already
-	if large > 1.1*small || large > most || manyPeers > 1.3*large { // more nodes refuse a pod that has many peers
+	if large > 1.1*small || large > most || manyPeers > 1.3*large {                  // more nodes refuse a pod that has many peers
 		t.Errorf("%.0f allocations a pod on 500 nodes, %.0f on 5,000, and %.0f with 2,000 peers; want about the same, and at most %d", small, large, manyPeers, most)
 	}
 }

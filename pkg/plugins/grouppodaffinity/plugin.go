@@ -87,7 +87,7 @@ func addMatchedBy(s *podindex.Selection, pod *v1.Pod, own []v1.PodAffinityTerm) 
 }
 
 // EventsToRegister adds a hint for what the in-tree one overlooks.
-func (pl *GroupPodAffinity) EventsToRegister(ctx context.Context) ([]fwk.ClusterEventWithHint, error) {
+func (pl GroupPodAffinity) EventsToRegister(ctx context.Context) ([]fwk.ClusterEventWithHint, error) {
 	events, err := pl.Plugin.EventsToRegister(ctx)
 	return append(events, fwk.ClusterEventWithHint{
 		Event:          fwk.ClusterEvent{Resource: fwk.AssignedPod, ActionType: fwk.Add | fwk.UpdatePodLabel | fwk.Delete},
