@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -79,13 +80,17 @@ func served(t *testing.T, k *credentialKeeper) *x509.Certificate {
 }
 
 func TestTheCertificateIsRenewedWithoutAGap(t *testing.T) {
+	synctest.Test(t, renewsWithoutAGap)
+}
+
+func renewsWithoutAGap(t *testing.T) {
 	client, fakeClock := installed(), clocktesting.NewFakeClock(time.Now())
 	k := newCredentialKeeper(Options{Namespace: namespace}, client, fakeClock)
 	go k.run(klog.NewContext(t.Context(), logr.Discard()))
 	eventually(t, "the first certificate", k.hasSynced.Load)
 	first, bundle := served(t, k), clientConfig(t, client).CABundle
 
-	eventually(t, "the keeper to wait", fakeClock.HasWaiters)
+	synctest.Wait() // a step in the middle of a sync would come before the timer that it is meant to fire
 	fakeClock.Step(renewAfter + time.Hour)
 	eventually(t, "the new CA", func() bool { return !bytes.Equal(clientConfig(t, client).CABundle, bundle) })
 	if !served(t, k).Equal(first) {
