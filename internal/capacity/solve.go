@@ -93,7 +93,11 @@ func (p *planner) newTrial(models []*v1.Node, seed int, mayGrow bool) *trial {
 func (t *trial) play(movers []*workload.Workload) {
 	t.startStage(simulate.Moving, nil)
 	if t.withController {
-		played := move.PlayAll(t.sim, t.dice)
+		order := move.Overlapping
+		if t.isFirst {
+			order = move.OneByOne // the first trial is the one that users read
+		}
+		played := move.PlayAll(t.sim, t.dice, order)
 		t.moves, t.blockedMoves = played.Moves, played.Blocked
 	}
 	t.moveAll(movers)

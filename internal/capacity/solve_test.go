@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
@@ -83,6 +84,38 @@ func TestAPlaceholdersRoomIsFree(t *testing.T) {
 		p.sim.Suppose(func() {
 			if got := len(p.solve().models); got != want {
 				t.Errorf("beside a pod of priority %s, the plan adds %d nodes, want %d", priority, got, want)
+			}
+		})
+	}
+}
+
+func TestAPlanAllowsForTheControllersOrder(t *testing.T) {
+	// Workload by workload, both zonal pods fit on infra-b, and web on infra-a. But the controller can move web before the
+	// second zonal pod, and web then takes the emptier infra-b.
+	for name, test := range map[string]struct {
+		infra string
+		zonal []string
+		cpu   string
+		want  int
+	}{
+		"moved by hand":                {infra: "", zonal: []string{"app-b", "app-b"}, cpu: "900m", want: 0},
+		"moved by the controller":      {infra: "rebalance: {}", zonal: []string{"app-b", "app-b"}, cpu: "900m", want: 1},
+		"one replica is not overtaken": {infra: "rebalance: {}", zonal: []string{"app-b"}, cpu: "1800m", want: 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := clustertest.New(test.infra, "")
+			c.AddNode("app-b", "8")
+			c.AddNode("infra-a", "600m")
+			c.AddNode("infra-b", "2")
+			zonal := c.AddDeployment("ops/zonal", test.cpu, test.zonal, "nodeSelector: {"+v1.LabelTopologyZone+": b}")
+			zonal.Spec.Strategy.RollingUpdate.MaxUnavailable = new(intstr.FromInt32(1))
+			c.AddDeployment("ops/web", "500m", []string{"app-b"})
+			sim, err := simulate.New(t.Context(), c.Index())
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := Make(sim, Options{}).NodesToAdd; len(got) != test.want {
+				t.Errorf("the plan adds %d nodes, want %d", len(got), test.want)
 			}
 		})
 	}

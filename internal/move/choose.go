@@ -63,33 +63,15 @@ func Choose(sim *simulate.Simulator, options Options) *Round {
 	return &c.Round
 }
 
-// PlayAll makes moves in the simulator, each after the one before has ended, until there is none left to make.
-// The result has those moves, and the problems that stay. Load moves are left out: they need several metrics samples.
-func PlayAll(sim *simulate.Simulator, dice *rand.Rand) *Round {
-	all := &Round{}
-	for sim.Err() == nil {
-		c := newChooser(sim, dice, Options{Due: func(p Problem) (bool, time.Time) { return p.HotPod == nil, time.Time{} }})
-		c.plays = true
-		c.choose()
-		all.Moves, all.Blocked = append(all.Moves, c.Moves...), c.Blocked
-		if len(c.Moves) == 0 {
-			break
-		}
-		if sim.IsExhausted() {
-			sim.CutShort(simulate.Trimming, nil, 0)
-			break
-		}
-	}
-	return all
-}
-
 type chooser struct {
 	Round
 	sim     *simulate.Simulator
 	dice    *rand.Rand
 	options Options
 	// plays has each move end before the next is chosen. Such moves need neither slots nor reservations.
-	plays        bool
+	plays bool
+	// overlap is how many tasks may have begun and not ended, in a round that plays.
+	overlap      int
 	slots        *slots
 	reservations []reservation
 
@@ -127,10 +109,12 @@ func (c *chooser) choose() {
 		c.reason, c.maxFailures = &reason, c.sim.Affordable()
 		clear(c.failures)
 		tasks := c.inTurn(reason.tasks(c, workloads))
+		if c.plays {
+			c.play(tasks)
+			continue
+		}
 		for _, task := range tasks {
-			for c.tryTask(task()) && c.plays {
-				continue
-			}
+			c.tryTask(task())
 		}
 	}
 }
@@ -338,16 +322,6 @@ func (c *chooser) windowBlock(group *policy.Group) Block {
 		c.windows[group] = block
 	}
 	return c.windows[group]
-}
-
-// finish carries a move out in the simulator.
-func (c *chooser) finish(m workload.Member, to *v1.Node) {
-	successor := c.sim.Successor(m.Pod)
-	c.sim.Replace(m.Replica, successor, to)
-	isOutside := c.sim.Snapshot.Policy.NodeGroup(to) != m.Workload.Home
-	simulate.Set(c.sim, &m.IsOutside, isOutside)
-	simulate.Set(c.sim, &m.IsOffSplit, m.Revision != nil && m.Revision.IsOffOn(m.Replica, to))
-	simulate.Set(c.sim, &m.HasOverflowed, isOutside && simulate.ProfileOf(successor) == simulate.Bulkhead)
 }
 
 // isVacating reports whether the pod is on its way off its node.

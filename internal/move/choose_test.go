@@ -296,7 +296,7 @@ func TestMovesEnd(t *testing.T) {
 	for seed := range uint64(100) {
 		snapshot := untidyCluster(rand.New(rand.NewPCG(seed, 1))).Index()
 		sim := simulator(t, snapshot)
-		played := PlayAll(sim, rand.New(rand.NewPCG(seed, 0)))
+		played := PlayAll(sim, rand.New(rand.NewPCG(seed, 0)), Order(seed%2))
 		if len(played.Moves) > 3*len(snapshot.Pods) {
 			t.Fatalf("seed %d: %d moves for %d pods", seed, len(played.Moves), len(snapshot.Pods))
 		}
