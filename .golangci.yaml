@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [faults, browser]
+  build-tags: [faults, browser, release]
 
 linters:
   default: standard

@@ -12,6 +12,7 @@ PROGRAMS := bulkhead-scheduler bulkhead-controller bulkhead-lab kubectl-bulkhead
 RELEASES := 70d7649 0ea60c1
 BIN ?= bin
 HELM ?= bin/tools/helm
+export HELM KUBERNETES
 
 .DEFAULT_GOAL := help
 .PHONY: help
@@ -42,8 +43,9 @@ install: build ## Copy them into GOBIN
 		cp -fP $(PROGRAMS:%=$(BIN)/%) "$$dir"
 
 .PHONY: demo
-demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods, and bring some home, on a real control plane
-	$< run separation move-home
+demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods and hold a drain, on a real control plane, beside stock Kubernetes
+	$< run separation drain-held
+	$< run --compare drain-held
 
 .PHONY: test
 test: $(HELM) ## Run the unit and integration tests
@@ -69,47 +71,20 @@ bench: $(BIN)/bulkhead-lab ## Compare Bulkhead's speed with default-scheduler's
 	$< bench $(BENCH_FLAGS)
 
 .PHONY: generate
-generate: manifests/install.yaml manifests/stamp-webhook.yaml ## Regenerate deep copies, the CRDs and the install files
-
-.PHONY: crd
-crd: bin/tools/controller-gen
+generate: bin/tools/controller-gen $(HELM) ## Regenerate deep copies, the CRDs and the install files
 	$< object crd paths=./pkg/apis/... paths=./internal/apis/... output:crd:dir=manifests/chart/files
-
-manifests/install.yaml: crd $(HELM)
-	$(HELM) template bulkhead manifests/chart --namespace bulkhead-system --set renderNamespace=true --no-hooks \
-		--kube-version $(KUBERNETES) --api-versions admissionregistration.k8s.io/v1/MutatingAdmissionPolicy >$@.new
-	mv $@.new $@
-
-manifests/stamp-webhook.yaml: crd $(HELM)
-	$(HELM) template bulkhead manifests/chart --namespace bulkhead-system --set admission.stampWith=Webhook \
-		--kube-version $(KUBERNETES) --show-only templates/webhook-stamp.yaml >$@.new
-	mv $@.new $@
+	hack/render.sh manifests/chart manifests
 
 .PHONY: verify
-verify: bin/tools/golangci-lint bin/tools/apidiff ## Lint, and check generated files, modules, and the Go API against each release
+verify: bin/tools/golangci-lint bin/tools/apidiff bin/tools/actionlint ## Lint, and check generated files, modules, and the Go API against each release
 	hack/verify-generated.sh
 	hack/verify-api.sh $(RELEASES)
 	for module in . hack/tools/*; do go -C $$module mod tidy -diff || exit; done
+	bin/tools/actionlint -shellcheck= -pyflakes=
 	go vet ./...
 	$< run
 
-OS ?= $(shell go env GOOS)
-ARCH ?= $(shell go env GOARCH)
-IMAGE ?= bulkhead-scheduler:$(VERSION)
-LINUX := dist/bulkhead_$(VERSION)_linux_$(ARCH)
-DIST := bulkhead_$(VERSION)_$(OS)_$(ARCH)
-
-.PHONY: image
-image: ## Build the image, named IMAGE, as an archive in dist/
-	GOOS=linux GOARCH=$(ARCH) $(MAKE) BIN=$(LINUX) $(LINUX)/bulkhead-scheduler $(LINUX)/bulkhead-controller
-	go run ./hack/image $(LINUX)/bulkhead-scheduler $(IMAGE) >$(LINUX).image.tar
-
-.PHONY: dist
-dist: ## Pack the programs for OS and ARCH into dist/, with checksums
-	GOOS=$(OS) GOARCH=$(ARCH) $(MAKE) BIN=dist/$(DIST) build
-	cp LICENSE dist/$(DIST)
-	tar -C dist/$(DIST) -czf dist/$(DIST).tar.gz $(PROGRAMS) LICENSE
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
+include hack/release/release.mk
 
 # Without access to a registry, set NODE_IMAGE, KIND_CONFIG and WORKLOAD_IMAGE.
 WORKLOAD_IMAGE ?= registry.k8s.io/pause:3.10
@@ -127,7 +102,7 @@ kind-up: docker image $(HELM) ## Create a kind cluster with Bulkhead installed (
 
 .PHONY: kubectl
 kubectl:
-	@command -v kubectl >/dev/null || { echo "kubectl is missing: the tests on kind use it as a user would" >&2; exit 1; }
+	@command -v kubectl >/dev/null || { echo "kubectl is missing: these tests use it as a user would" >&2; exit 1; }
 
 .PHONY: kind-test
 kind-test: kubectl kind-up build bin/tools/released/image.tar ## Test adoption under traffic, upgrades and failover on it, then the scenarios on a second one

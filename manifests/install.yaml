@@ -6,7 +6,7 @@ metadata:
   name: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     pod-security.kubernetes.io/enforce: restricted
 
 ---
@@ -18,7 +18,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   hard: {pods: "100"}
   scopeSelector:
@@ -34,7 +34,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -51,7 +51,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -67,7 +67,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 
 ---
 # Source: bulkhead/templates/rbac.yaml
@@ -78,7 +78,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 
 ---
 # Source: bulkhead/templates/webhook.yaml
@@ -91,7 +91,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 
 ---
 # Source: bulkhead/templates/scheduler.yaml
@@ -102,7 +102,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 data:
   config.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
@@ -2274,7 +2274,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies, podmoves]
@@ -2348,7 +2348,7 @@ metadata:
   name: bulkhead-usage
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]
@@ -2363,7 +2363,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 # Groups, and room for agents.
 - apiGroups: [bulkhead.dev]
@@ -2440,7 +2440,7 @@ metadata:
   name: bulkhead-reader
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies, podmoves]
@@ -2502,7 +2502,7 @@ metadata:
   name: bulkhead-view-podmoves
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [bulkhead.dev]
@@ -2517,7 +2517,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
@@ -2536,7 +2536,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-controller}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -2549,7 +2549,7 @@ metadata:
   name: bulkhead-usage
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-usage}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -2563,7 +2563,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -2576,7 +2576,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-webhook}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -2590,7 +2590,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -2609,7 +2609,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 # RBAC cannot limit create to one name.
 - apiGroups: [coordination.k8s.io]
@@ -2629,7 +2629,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
 - apiGroups: [""]
   resources: [secrets]
@@ -2645,7 +2645,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-controller}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -2659,7 +2659,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -2674,7 +2674,7 @@ metadata:
   namespace: kube-system
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -2688,7 +2688,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-webhook}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -2702,7 +2702,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   # Headless: each replica has its own metrics.
   clusterIP: None
@@ -2720,7 +2720,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   selector: {app.kubernetes.io/name: bulkhead-controller}
   ports:
@@ -2735,7 +2735,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   clusterIP: None
   selector: {app.kubernetes.io/name: bulkhead-controller}
@@ -2751,7 +2751,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   selector:
@@ -2761,7 +2761,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: bulkhead
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
       annotations:
         # The scheduler reads its config once; a new checksum restarts it.
         checksum/config: "55416759750033e7d0ff7106e96176bbfb098e246ba9142c7528f6fe2f59e2cb"
@@ -2799,7 +2799,7 @@ spec:
           matchLabels: {app.kubernetes.io/name: bulkhead}
       containers:
       - name: scheduler
-        image: "bulkhead-scheduler:0.2.0"
+        image: "bulkhead-scheduler:0.3.0"
         imagePullPolicy: IfNotPresent
         securityContext:
           allowPrivilegeEscalation: false
@@ -2842,7 +2842,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   selector:
@@ -2851,7 +2851,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: bulkhead-controller
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: bulkhead-controller
       # Bulkhead cannot place the pods that would start it.
@@ -2886,7 +2886,7 @@ spec:
           matchLabels: {app.kubernetes.io/name: bulkhead-controller}
       containers:
       - name: controller
-        image: "bulkhead-scheduler:0.2.0"
+        image: "bulkhead-scheduler:0.3.0"
         imagePullPolicy: IfNotPresent
         securityContext:
           allowPrivilegeEscalation: false
@@ -2927,7 +2927,7 @@ metadata:
   name: bulkhead-split
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 webhooks:
 - name: split.bulkhead.dev
   admissionReviewVersions: [v1]
@@ -2953,7 +2953,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 webhooks:
 - name: evictions.bulkhead.dev
   admissionReviewVersions: [v1]
@@ -3013,7 +3013,7 @@ metadata:
   name: bulkhead-leader-election
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   matchingPrecedence: 200
   priorityLevelConfiguration: {name: leader-election}
@@ -3033,7 +3033,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   matchingPrecedence: 800
   priorityLevelConfiguration: {name: workload-high}
@@ -3055,7 +3055,7 @@ metadata:
   name: bulkhead
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: Ignore
@@ -3417,7 +3417,7 @@ metadata:
   name: bulkhead
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: bulkhead
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -3431,7 +3431,7 @@ metadata:
   name: bulkhead-podmoves
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3457,7 +3457,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3519,7 +3519,7 @@ metadata:
   name: bulkhead-enforce
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: Ignore
@@ -3646,7 +3646,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3678,7 +3678,7 @@ metadata:
   name: bulkhead-podmoves
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: bulkhead-podmoves
   validationActions: [Deny]
@@ -3691,7 +3691,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: bulkhead-controller
   validationActions: [Deny]
@@ -3704,7 +3704,7 @@ metadata:
   name: bulkhead-enforce-deny
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: bulkhead-enforce
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -3723,7 +3723,7 @@ metadata:
   name: bulkhead-enforce-warn
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: bulkhead-enforce
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -3742,7 +3742,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: bulkhead-webhook
   validationActions: [Deny]

@@ -7,7 +7,7 @@ metadata:
   name: bulkhead-stamp
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 webhooks:
 - name: stamp.bulkhead.dev
   admissionReviewVersions: [v1]

@@ -1,7 +1,8 @@
-// Command image writes the scheduler's container image to standard output, as an archive.
+// Command image packs the scheduler, and the controller from the same directory, into a container image.
 package main
 
 import (
+	"errors"
 	"log"
 	"os"
 
@@ -10,10 +11,17 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: image BINARY NAME:TAG >ARCHIVE")
-	}
-	if err := image.Write(os.Stdout, os.Args[1], os.Args[2]); err != nil {
+	if err := run(os.Args[1:]); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func run(args []string) error {
+	switch {
+	case len(args) == 3 && args[0] == "archive":
+		return image.Write(os.Stdout, args[1], args[2])
+	case len(args) >= 3 && args[0] == "index":
+		return image.WriteIndex(args[1], args[2:]...)
+	}
+	return errors.New("usage: image archive SCHEDULER NAME:TAG >FILE\n       image index DIRECTORY SCHEDULER...")
 }

@@ -3,12 +3,9 @@ package image
 import (
 	"archive/tar"
 	"bytes"
-	"crypto/sha256"
 	"debug/elf"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,8 +13,20 @@ import (
 	"strings"
 	"testing"
 
-	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"github.com/google/go-cmp/cmp"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/validate"
 )
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 // executable returns the smallest ELF file with one segment of the given type.
 func executable(t *testing.T, machine elf.Machine, segment elf.ProgType) []byte {
@@ -32,80 +41,102 @@ func executable(t *testing.T, machine elf.Machine, segment elf.ProgType) []byte 
 		},
 		elf.Prog64{Type: uint32(segment)},
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return data
 }
 
-func write(t *testing.T, program []byte) ([]byte, error) {
+// save writes the two binaries into a new directory, and returns the scheduler's path.
+func save(t *testing.T, schedulerBinary, controllerBinary []byte) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "scheduler")
-	if err := errors.Join(os.WriteFile(path, program, 0o600), os.WriteFile(filepath.Join(filepath.Dir(path), controller), program, 0o600)); err != nil {
-		t.Fatal(err)
-	}
-	var archive bytes.Buffer
-	err := Write(&archive, path, "example.com/bulkhead:1")
-	return archive.Bytes(), err
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "scheduler"), schedulerBinary, 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, controller), controllerBinary, 0o600))
+	return filepath.Join(dir, "scheduler")
 }
 
-func extract(t *testing.T, archive []byte, name string) (*tar.Header, []byte) {
+// checkImage wants an image that has both programs, and runs the scheduler as a user other than root.
+func checkImage(t *testing.T, image v1.Image, platform string, program []byte) {
 	t.Helper()
-	for reader := tar.NewReader(bytes.NewReader(archive)); ; {
-		header, next := reader.Next()
-		data, read := io.ReadAll(reader)
-		if err := errors.Join(next, read); err != nil {
-			t.Fatalf("looking for %s: %v", name, err)
+	must(t, validate.Image(image))
+	config, err := image.ConfigFile()
+	must(t, err)
+	got := []string{config.Platform().String(), config.Config.User, strings.Join(config.Config.Entrypoint, " ")}
+	for files := tar.NewReader(mutate.Extract(image)); ; {
+		header, err := files.Next()
+		if errors.Is(err, io.EOF) {
+			break
 		}
-		if header.Name == name {
-			return header, data
+		must(t, err)
+		content, err := io.ReadAll(files)
+		must(t, err)
+		if !bytes.Equal(content, program) {
+			t.Errorf("%s is not the binary for %s", header.Name, platform)
 		}
+		got = append(got, header.FileInfo().Mode().String()+" "+header.Name)
+	}
+	want := []string{platform, "65532:65532", "/bulkhead-scheduler", "-rwxr-xr-x bulkhead-scheduler", "-rwxr-xr-x bulkhead-controller"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("the image differs (-want +got):\n%s", diff)
 	}
 }
 
-func extractJSON[T any](t *testing.T, archive []byte, name string) (value T) {
-	t.Helper()
-	_, data := extract(t, archive, name)
-	if err := json.Unmarshal(data, &value); err != nil {
-		t.Fatal(err)
-	}
-	return value
-}
-
-func TestImageRunsTheBinaryAsNonRoot(t *testing.T) {
+func TestWrite(t *testing.T) {
 	static := executable(t, elf.EM_AARCH64, elf.PT_LOAD)
-	archive, err := write(t, static)
-	if err != nil {
-		t.Fatal(err)
+	var archive, again bytes.Buffer
+	must(t, Write(&archive, save(t, static, static), "bulkhead-scheduler:1"))
+	must(t, Write(&again, save(t, static, static), "bulkhead-scheduler:1"))
+	if !bytes.Equal(again.Bytes(), archive.Bytes()) {
+		t.Error("the same binaries gave another archive")
 	}
-	entry := extractJSON[[]manifest](t, archive, "manifest.json")[0]
-	if !slices.Equal(entry.RepoTags, []string{"example.com/bulkhead:1"}) {
-		t.Errorf("tags = %q", entry.RepoTags)
+
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
+	manifest, err := tarball.LoadManifest(open)
+	must(t, err)
+	if tags := manifest[0].RepoTags; !slices.Equal(tags, []string{"bulkhead-scheduler:1"}) {
+		t.Errorf("tags = %q", tags)
 	}
-	config := extractJSON[ocispec.Image](t, archive, entry.Config)
-	if config.Config.User != "65532:65532" || config.OS != "linux" || config.Architecture != "arm64" {
-		t.Errorf("user %q on %s/%s, want 65532:65532 on linux/arm64", config.Config.User, config.OS, config.Architecture)
+	image, err := tarball.Image(open, nil)
+	must(t, err)
+	checkImage(t, image, "linux/arm64", static)
+}
+
+func TestWriteIndex(t *testing.T) {
+	amd64, arm64 := executable(t, elf.EM_X86_64, elf.PT_LOAD), executable(t, elf.EM_AARCH64, elf.PT_LOAD)
+	dir := t.TempDir()
+	must(t, WriteIndex(dir, save(t, amd64, amd64), save(t, arm64, arm64)))
+
+	root, err := layout.ImageIndexFromPath(dir)
+	must(t, err)
+	entries, err := root.IndexManifest()
+	must(t, err)
+	if len(entries.Manifests) != 1 {
+		t.Fatalf("the layout has %d entries, want only the index", len(entries.Manifests))
 	}
-	_, layer := extract(t, archive, entry.Layers[0])
-	if want := fmt.Sprintf("sha256:%x", sha256.Sum256(layer)); config.RootFS.DiffIDs[0].String() != want {
-		t.Errorf("diff ID = %s, want %s", config.RootFS.DiffIDs[0], want)
+	index, err := root.ImageIndex(entries.Manifests[0].Digest)
+	must(t, err)
+	images, err := index.IndexManifest()
+	must(t, err)
+	missing := map[string][]byte{"linux/amd64": amd64, "linux/arm64": arm64}
+	for _, entry := range images.Manifests {
+		image, err := index.Image(entry.Digest)
+		must(t, err)
+		checkImage(t, image, entry.Platform.String(), missing[entry.Platform.String()])
+		delete(missing, entry.Platform.String())
 	}
-	header, packed := extract(t, layer, strings.TrimPrefix(config.Config.Entrypoint[0], "/"))
-	if header.Mode != 0o755 || !bytes.Equal(packed, static) {
-		t.Errorf("the entry point has mode %o and %d bytes, want 755 and the binary's %d", header.Mode, len(packed), len(static))
-	}
-	if again, _ := write(t, static); !bytes.Equal(again, archive) {
-		t.Error("the same binary gave another archive")
+	for platform := range missing {
+		t.Errorf("the index lacks %s", platform)
 	}
 }
 
 func TestWriteRefusesWhatCouldNotStart(t *testing.T) {
+	static := executable(t, elf.EM_X86_64, elf.PT_LOAD)
 	for want, program := range map[string][]byte{
 		"not a Linux program": []byte("#!/bin/sh\necho this is a script\n"),
 		"dynamically linked":  executable(t, elf.EM_X86_64, elf.PT_INTERP),
 		"built for EM_MIPS":   executable(t, elf.EM_MIPS, elf.PT_LOAD),
+		"is for arm64, but":   executable(t, elf.EM_AARCH64, elf.PT_LOAD),
 	} {
-		if _, err := write(t, program); err == nil || !strings.Contains(err.Error(), want) {
+		if err := Write(io.Discard, save(t, static, program), "bulkhead-scheduler:1"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}

@@ -1,12 +1,12 @@
 image:
-  # No image is published: build one with `make image`, and push it to your own registry.
+  # A released chart names the image that was published with it. The chart in the source tree names that of `make image`.
   repository: bulkhead-scheduler
   # Defaults to the chart's appVersion.
   tag: ""
   # Wins over the tag.
   digest: ""
   pullPolicy: IfNotPresent
-  # The image's ARCH, which Bulkhead's pods select. Set it to "" for an image that has several.
+  # Bulkhead's pods select this kubernetes.io/arch, as an image from `make image` has only one. "" selects none, as a released image has several.
   architecture: amd64
 imagePullSecrets: []
 
