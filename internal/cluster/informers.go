@@ -40,6 +40,8 @@ type Sources struct {
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
 	Moves   podmove.Client
+	// OwnNamespace is copied into each snapshot.
+	OwnNamespace string
 }
 
 // Informers follow what a snapshot has, but for other projects' webhook configurations and Jobs.
@@ -47,7 +49,8 @@ type Informers struct {
 	// WebhookIsUnreachable is for whoever probes the controller's webhooks to set.
 	WebhookIsUnreachable atomic.Bool
 
-	client kubernetes.Interface
+	client       kubernetes.Interface
+	ownNamespace string
 
 	policies, moves, pods, nodes, namespaces, replicaSets, claims, volumes, splitWebhook cache.SharedIndexInformer
 	// owners are the kinds of workload, by kind.
@@ -79,6 +82,7 @@ func NewInformers(sources Sources) (*Informers, error) {
 	}
 	i := &Informers{
 		client:       client,
+		ownNamespace: sources.OwnNamespace,
 		policies:     dynamicinformer.NewFilteredDynamicInformer(sources.Dynamic, v1alpha1.Resource, "", 0, cache.Indexers{}, nil).Informer(),
 		moves:        newMoveInformer(sources),
 		pods:         coreinformers.NewFilteredPodInformer(client, v1.NamespaceAll, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}, withFields(unfinished)),

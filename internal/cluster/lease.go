@@ -3,9 +3,11 @@ package cluster
 import (
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -56,10 +58,7 @@ func (s *Snapshot) SchedulerOf(pod *v1.Pod) Scheduler {
 // leader reports on a lease of that name that is held or else, since an uninstall leaves its lease behind, on the latest.
 func (s *Snapshot) leader(name string) Scheduler {
 	var latest Scheduler
-	for _, lease := range s.Leases {
-		if lease.Name != name {
-			continue
-		}
+	for _, lease := range s.leasesNamed(name) {
 		found := Scheduler{Lease: lease.Namespace + "/" + lease.Name, Holder: ptr.Deref(lease.Spec.HolderIdentity, "")}
 		if lease.Spec.RenewTime != nil {
 			found.Renewed = lease.Spec.RenewTime.UTC()
@@ -73,4 +72,15 @@ func (s *Snapshot) leader(name string) Scheduler {
 		}
 	}
 	return latest
+}
+
+// leasesNamed returns only the lease in Bulkhead's own namespace, if there is one. Any tenant can write a lease of the
+// same name elsewhere, and could make a stopped scheduler look alive.
+func (s *Snapshot) leasesNamed(name string) []*coordinationv1.Lease {
+	named := seq.Filter(s.Leases, func(lease *coordinationv1.Lease) bool { return lease.Name == name })
+	own := seq.Filter(named, func(lease *coordinationv1.Lease) bool { return lease.Namespace == s.OwnNamespace })
+	if len(own) > 0 {
+		return own
+	}
+	return named
 }

@@ -29,6 +29,8 @@ type Snapshot struct {
 	// Now is the API server's time when the leases were read.
 	Now    time.Time
 	Leases []*coordinationv1.Lease
+	// OwnNamespace is where Bulkhead is installed. Only the controller knows that.
+	OwnNamespace string
 
 	// Policy is nil if the cluster has none. Preview says that it comes from a file instead.
 	Policy  *policy.Policy

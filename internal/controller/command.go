@@ -89,6 +89,7 @@ func (o *options) run(signalled context.Context) error {
 	if err != nil {
 		return err
 	}
+	apis.OwnNamespace = o.election.ResourceNamespace
 	c, err := newController(apis, metrics, clock.RealClock{}, o.moves)
 	if err != nil {
 		return err
