@@ -22,8 +22,8 @@ type configuration struct {
 	// clientConfigs returns those of the object's webhooks.
 	clientConfigs func(runtime.Object) []*admissionv1.WebhookClientConfig
 	update        func(context.Context, runtime.Object) error
-	// pathSuffix follows the secret path.
-	pathSuffix string
+	// path, if set, derives the webhooks' path from the secret path.
+	path func(secret string) string
 	// complete, if set, writes what else the controller decides about the object.
 	complete func(runtime.Object)
 }
@@ -68,10 +68,17 @@ func mutating(client kubernetes.Interface, name string) configuration {
 	}
 }
 
+// stamping is the configuration of the webhook that stamps pods.
+func stamping(client kubernetes.Interface) configuration {
+	c := mutating(client, cluster.StampWebhookName)
+	c.path = stampPath
+	return c
+}
+
 // gating is the configuration of the webhook for splits.
 func gating(client kubernetes.Interface, conditions func() []admissionv1.MatchCondition) configuration {
 	c := mutating(client, cluster.SplitWebhookName)
-	c.pathSuffix = gatePath
+	c.path = gatePath
 	c.complete = func(object runtime.Object) {
 		webhooks := object.(*admissionv1.MutatingWebhookConfiguration).Webhooks
 		for i := range webhooks {
@@ -83,11 +90,15 @@ func gating(client kubernetes.Interface, conditions func() []admissionv1.MatchCo
 
 // sync tells the API server how to call the configuration's webhooks.
 func (c configuration) sync(ctx context.Context, credentials *credentials) error {
+	path := credentials.path
+	if c.path != nil {
+		path = c.path(path)
+	}
 	for _, cached := range c.informer.GetStore().List() {
 		wanted := cached.(runtime.Object).DeepCopyObject()
 		for _, config := range c.clientConfigs(wanted) {
 			if config.Service != nil {
-				config.Service.Path = new(credentials.path + c.pathSuffix)
+				config.Service.Path = new(path)
 			}
 			if len(credentials.caBundle) > 0 {
 				config.CABundle = credentials.caBundle

@@ -21,8 +21,6 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
-
-	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 )
 
 const (
@@ -77,7 +75,7 @@ func newCredentialKeeper(options Options, client kubernetes.Interface, clock clo
 	k := &credentialKeeper{
 		options: options, client: client, clock: clock, changed: make(chan struct{}, 1),
 		own:            coreinformers.NewFilteredSecretInformer(client, options.Namespace, 0, cache.Indexers{}, named(Name)),
-		configurations: []configuration{validating(client, Name), mutating(client, cluster.StampWebhookName)},
+		configurations: []configuration{validating(client, Name), stamping(client)},
 	}
 	k.users = k.own
 	if options.CertificateSecret != "" {

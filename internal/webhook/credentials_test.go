@@ -26,6 +26,8 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 )
 
 const namespace, host = "platform", Name + ".platform.svc"
@@ -152,5 +154,22 @@ func TestOnlyTheSecretPathIsAnswered(t *testing.T) {
 		if response.Code != test.want {
 			t.Errorf("%s with %s: got %d, want %d", test.path, test.body, response.Code, test.want)
 		}
+	}
+}
+
+func TestTheStampingPathDoesNotRevealTheSecret(t *testing.T) {
+	hooks := &admissionv1.MutatingWebhookConfiguration{Webhooks: []admissionv1.MutatingWebhook{{ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{}}}}}
+	hooks.Name = cluster.StampWebhookName
+	client := fake.NewClientset(hooks)
+	configuration := stamping(client)
+	if err := errors.Join(configuration.informer.GetStore().Add(hooks), configuration.sync(t.Context(), &credentials{path: "/hunter2"})); err != nil {
+		t.Fatal(err)
+	}
+	stored, err := client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), hooks.Name, metav1.GetOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if path := *stored.Webhooks[0].ClientConfig.Service.Path; strings.Contains(path, "hunter2") {
+		t.Errorf("the path is %s", path)
 	}
 }

@@ -15,8 +15,10 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
-// gatePath follows the secret path in the configuration of the webhook for splits.
-const gatePath = "/split"
+// gatePath returns the path of the webhook for splits.
+func gatePath(secret string) string {
+	return secret + "/split"
+}
 
 // gate gives a new pod of a split Bulkhead's scheduling gate. The leader then gives the pod its share, and removes the gate.
 // After a later mutation it is called again, and then also takes back a gate that the pod should no longer have.

@@ -11,11 +11,11 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	reviewv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
@@ -116,8 +116,8 @@ func (s *Server) Run(ctx context.Context) error {
 // ServeHTTP answers an AdmissionReview. The API server has no client certificate unless the cluster's operator gives it
 // one, so it is known by the secret path that the controller writes into the webhook's configuration.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	path, isForGate := strings.CutSuffix(r.URL.Path, gatePath)
-	if subtle.ConstantTimeCompare([]byte(path), []byte(s.credentials.path())) != 1 {
+	answer := s.answererAt(r.URL.Path)
+	if answer == nil {
 		http.NotFound(w, r)
 		return
 	}
@@ -126,7 +126,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the body is no AdmissionReview", http.StatusBadRequest)
 		return
 	}
-	response, err := s.answer(r.Context(), review.Request, isForGate)
+	response, err := answer(r.Context(), review.Request)
 	if err != nil {
 		klog.FromContext(r.Context()).Error(err, "Cannot admit a pod", "namespace", review.Request.Namespace)
 		http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -137,23 +137,43 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(review) // the API server has given up, and goes by the failurePolicy
 }
 
-// answer tells the other webhooks apart by what they are called for.
-func (s *Server) answer(ctx context.Context, request *reviewv1.AdmissionRequest, isForGate bool) (_ *reviewv1.AdmissionResponse, err error) {
-	response := &reviewv1.AdmissionResponse{UID: request.UID}
+type answerer func(context.Context, *reviewv1.AdmissionRequest) (*reviewv1.AdmissionResponse, error)
+
+// answererAt returns nil for a path that belongs to no webhook.
+func (s *Server) answererAt(path string) answerer {
+	secret := s.credentials.path()
+	is := func(known string) bool { return subtle.ConstantTimeCompare([]byte(path), []byte(known)) == 1 }
 	switch {
-	case isForGate:
-		response.Patch, err = s.gate(ctx, request)
-	case request.SubResource == "eviction" && s.Evictions != nil:
-		response.Result = s.Evictions.review(ctx, request)
-	case request.SubResource == "eviction":
-	case request.Resource.Resource == "pods":
-		response.Patch, err = s.admit(ctx, request)
-	default:
+	case is(secret):
+		return s.validate
+	case is(gatePath(secret)):
+		return patching(s.gate)
+	case is(stampPath(secret)):
+		return patching(s.admit)
+	}
+	return nil
+}
+
+// validate answers the validating webhooks, and tells them apart by what they are called for.
+func (s *Server) validate(ctx context.Context, request *reviewv1.AdmissionRequest) (*reviewv1.AdmissionResponse, error) {
+	var refusal *metav1.Status
+	switch {
+	case request.SubResource != "eviction":
 		s.noteChange(ctx, request)
+	case s.Evictions != nil:
+		refusal = s.Evictions.review(ctx, request)
 	}
-	if response.Patch != nil {
-		response.PatchType = new(reviewv1.PatchTypeJSONPatch)
+	return &reviewv1.AdmissionResponse{UID: request.UID, Allowed: refusal == nil, Result: refusal}, nil
+}
+
+// patching makes a mutating webhook of a function that returns a JSON patch, or nil.
+func patching(mutate func(context.Context, *reviewv1.AdmissionRequest) ([]byte, error)) answerer {
+	return func(ctx context.Context, request *reviewv1.AdmissionRequest) (*reviewv1.AdmissionResponse, error) {
+		patch, err := mutate(ctx, request)
+		response := &reviewv1.AdmissionResponse{UID: request.UID, Allowed: true, Patch: patch}
+		if patch != nil {
+			response.PatchType = new(reviewv1.PatchTypeJSONPatch)
+		}
+		return response, err
 	}
-	response.Allowed = response.Result == nil
-	return response, err
 }

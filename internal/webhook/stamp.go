@@ -2,7 +2,9 @@ package webhook
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 
 	reviewv1 "k8s.io/api/admission/v1"
 	v1 "k8s.io/api/core/v1"
@@ -13,6 +15,12 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/admission"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
+
+// stampPath returns the path of the webhook that stamps pods. It does not reveal the secret: under failurePolicy: Fail,
+// the API server shows the webhook's URL to whoever creates a pod while the webhook is down.
+func stampPath(secret string) string {
+	return fmt.Sprintf("/stamp/%x", sha256.Sum256([]byte(secret)))
+}
 
 // admit stamps and routes a new pod. After an error, the API server goes by the webhook's failurePolicy.
 func (s *Server) admit(ctx context.Context, request *reviewv1.AdmissionRequest) (patch []byte, err error) {
