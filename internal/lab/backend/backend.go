@@ -5,7 +5,6 @@ import (
 	"context"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
@@ -33,9 +32,10 @@ type Cluster interface {
 	// Config is an administrator's, and Kubeconfig is the path of a file with the same.
 	Config() *rest.Config
 	Kubeconfig() string
-	// Hides reports whether a node or pod is the backend's own, which scenarios neither count nor draw.
-	// Pods on a hidden node are hidden with it.
-	Hides(object metav1.Object) bool
+	// HidesNode and HidesPod report whether a node or a pod is the backend's own. Scenarios neither count, draw nor watch those.
+	// A backend that hides a node also hides the pods on that node.
+	HidesNode(node *v1.Node) bool
+	HidesPod(pod *v1.Pod) bool
 	// Adapt changes a pod spec to suit the backend, for example its images. Adapting twice changes nothing.
 	Adapt(spec *v1.PodSpec)
 

@@ -61,7 +61,8 @@ type scenarioCluster struct {
 
 func (s *scenarioCluster) Config() *rest.Config     { return s.cluster.Config }
 func (s *scenarioCluster) Kubeconfig() string       { return s.cluster.Kubeconfig }
-func (s *scenarioCluster) Hides(metav1.Object) bool { return false }
+func (s *scenarioCluster) HidesNode(*v1.Node) bool  { return false }
+func (s *scenarioCluster) HidesPod(*v1.Pod) bool    { return false }
 func (s *scenarioCluster) Adapt(*v1.PodSpec)        {}
 func (s *scenarioCluster) Err() error               { return s.cluster.Err() }
 func (s *scenarioCluster) Keep(ctx context.Context) { <-ctx.Done() }

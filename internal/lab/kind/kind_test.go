@@ -8,9 +8,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	"sigs.k8s.io/kind/pkg/cluster/nodes"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/backend"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
@@ -108,5 +112,32 @@ func TestOpenWithoutDocker(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	if _, err := Open(t.Context(), "name", ""); err == nil || err.Error() != "kind needs Docker, and there is no docker program on PATH" {
 		t.Errorf("got error %v", err)
+	}
+}
+
+type namedMachine struct {
+	nodes.Node
+	name string
+}
+
+func (m namedMachine) String() string { return m.name }
+
+func TestHidesPod(t *testing.T) {
+	c := &cluster{controlPlane: namedMachine{name: "control-plane"}, agents: []appsv1.DaemonSet{{ObjectMeta: metav1.ObjectMeta{UID: "kube-proxy"}}}}
+	for name, test := range map[string]struct {
+		node  string
+		owner types.UID
+		want  bool
+	}{
+		"on the control plane": {node: "control-plane", owner: "web", want: true},
+		"one of kind's agents": {node: "worker", owner: "kube-proxy", want: true},
+		"a scenario's pod":     {node: "worker", owner: "web"},
+		"a scenario's new pod": {owner: "web"},
+	} {
+		pod := &v1.Pod{Spec: v1.PodSpec{NodeName: test.node}}
+		pod.OwnerReferences = []metav1.OwnerReference{{UID: test.owner, Controller: new(true)}}
+		if got := c.HidesPod(pod); got != test.want {
+			t.Errorf("%s: hidden = %t", name, got)
+		}
 	}
 }

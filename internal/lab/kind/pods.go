@@ -12,11 +12,13 @@ import (
 // a place for those that tolerate everything nor an empty domain for those that spread over hosts.
 const scenarioNodeLabel = "lab.bulkhead.dev/scenario-node"
 
-func (c *cluster) Hides(object metav1.Object) bool {
-	if object.GetNamespace() == "" {
-		return object.GetName() == c.controlPlane.String()
-	}
-	return slices.ContainsFunc(c.agents, func(agent appsv1.DaemonSet) bool { return metav1.IsControlledBy(object, &agent) })
+func (c *cluster) HidesNode(node *v1.Node) bool {
+	return node.Name == c.controlPlane.String()
+}
+
+func (c *cluster) HidesPod(pod *v1.Pod) bool {
+	isOfAgent := func(agent appsv1.DaemonSet) bool { return metav1.IsControlledBy(pod, &agent) }
+	return pod.Spec.NodeName == c.controlPlane.String() || slices.ContainsFunc(c.agents, isOfAgent)
 }
 
 func (c *cluster) Adapt(spec *v1.PodSpec) {

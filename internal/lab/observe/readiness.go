@@ -31,7 +31,7 @@ import (
 // before its successor that is Ready, which looks like a gap.
 type Readiness struct {
 	want  *scenario.KeepReady
-	hides func(metav1.Object) bool
+	hides func(*v1.Pod) bool
 
 	mu           sync.Mutex
 	pods         map[types.UID]*v1.Pod
@@ -50,7 +50,7 @@ type Cost struct {
 }
 
 // WatchReadiness works until ctx ends. It leaves out the pods for which hides, unless it is nil, returns true.
-func WatchReadiness(ctx context.Context, client kubernetes.Interface, want *scenario.KeepReady, hides func(metav1.Object) bool) (*Readiness, error) {
+func WatchReadiness(ctx context.Context, client kubernetes.Interface, want *scenario.KeepReady, hides func(*v1.Pod) bool) (*Readiness, error) {
 	r := &Readiness{want: want, hides: hides, pods: map[types.UID]*v1.Pod{}, ready: map[cluster.Ref]int{}, floor: map[cluster.Ref]int{}, workloads: map[types.UID]cluster.Ref{}}
 	pods := client.CoreV1().Pods(want.Namespace)
 	list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: string(want.Selector)})

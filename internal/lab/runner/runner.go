@@ -116,7 +116,7 @@ func (r *Run) play(ctx context.Context, action action, step *StepResult) error {
 }
 
 func (r *Run) keepReady(ctx context.Context, want *scenario.KeepReady) (err error) {
-	r.readiness, err = observe.WatchReadiness(ctx, r.client, want, r.cluster.Hides)
+	r.readiness, err = observe.WatchReadiness(ctx, r.client, want, r.cluster.HidesPod)
 	return err
 }
 

@@ -11,7 +11,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/observe"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
@@ -37,14 +36,8 @@ func (r *Run) look(ctx context.Context) (*observe.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	hidden := sets.New[string]()
-	nodes.Items = slices.DeleteFunc(nodes.Items, func(node v1.Node) bool {
-		if r.cluster.Hides(&node) {
-			hidden.Insert(node.Name)
-		}
-		return hidden.Has(node.Name)
-	})
-	pods.Items = slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool { return hidden.Has(pod.Spec.NodeName) || r.cluster.Hides(&pod) })
+	nodes.Items = slices.DeleteFunc(nodes.Items, func(node v1.Node) bool { return r.cluster.HidesNode(&node) })
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool { return r.cluster.HidesPod(&pod) })
 	return observe.New(r.policy, nodes.Items, pods.Items), nil
 }
 
