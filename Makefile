@@ -49,7 +49,7 @@ demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods and hold a drain, on a re
 
 .PHONY: test
 test: $(HELM) ## Run the unit and integration tests
-	go test -vet=off -ldflags '-s -w' -timeout 40m ./...
+	go test -vet=off -ldflags '-s -w' -parallel 4 -timeout 40m ./...
 
 .PHONY: test-race
 test-race: ## Run the scheduler's and the controller's tests under the race detector (needs a C compiler; compiles them again)
@@ -147,11 +147,14 @@ bin/tools/kubernetes-1.34/bin/kube-apiserver:
 
 RELEASE := $(lastword $(RELEASES))
 RELEASED := bin/tools/released/.source
-$(RELEASED)/Makefile:
-	mkdir -p $(@D) && git archive $(RELEASE) | tar -x -C $(@D)
-bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/released/kubectl-bulkhead: | $(RELEASED)/Makefile
+# This file names the commit, so that a new release replaces what was built from the last.
+UNPACKED := bin/tools/released/$(RELEASE)
+$(UNPACKED):
+	rm -rf $(@D) && mkdir -p $(RELEASED) && git archive $(RELEASE) | tar -x -C $(RELEASED)
+	touch $@
+bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/released/kubectl-bulkhead: $(UNPACKED)
 	$(MAKE) -C $(RELEASED) BIN=$(abspath $(@D)) $(abspath $@)
-bin/tools/released/image.tar: | $(RELEASED)/Makefile
+bin/tools/released/image.tar: $(UNPACKED)
 	$(MAKE) -C $(RELEASED) image IMAGE=bulkhead-scheduler:released
 	mv $(RELEASED)/dist/*.image.tar $@
 
@@ -160,7 +163,8 @@ test-faults: $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/re
 	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
 		DESCHEDULER=$(abspath bin/tools/descheduler) ARGO_ROLLOUTS=$(abspath bin/tools/argo-rollouts) \
 		go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults
+	$(if $(TEST_FLAGS),,go test -vet=off -ldflags '-s -w' -count 1 -run 'AdmissionEqualsStamp|LargestPolicy' ./test/integration -long)
 
 .PHONY: test-oldest
 test-oldest: $(OLD_APISERVER) ## Run the admission oracle and the five steps against the real Kubernetes 1.34
-	OLD_APISERVER=$(abspath $<) go test -vet=off -ldflags '-s -w' -count 1 -run 'AdmissionEqualsStamp/webhook|AdmissionChoosesPods/webhook|ChartShapesSettle' ./test/integration
+	OLD_APISERVER=$(abspath $<) go test -vet=off -ldflags '-s -w' -count 1 -run 'AdmissionEqualsStamp/webhook|AdmissionChoosesPods/webhook|ChartShapesSettle' ./test/integration -long

@@ -68,14 +68,19 @@ func largestSpec(exemptNodes int, nodeRules [7]int) string {
 }
 
 func TestAdmissionUnderTheLargestPolicy(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Processes})
 	stamps := &stampCluster{Cluster: c}
 	labels := strings.ReplaceAll(numbered(8, "k#=v"), " ", "")
 	c.AddNamespace("routed", "bulkhead.dev/admission=route,"+labels)
 	pod := replicaPod("routed", labels)
 
-	// A stamp is shortened past 48 node rules, and again past 56. These have 48, 64, 56 and 49.
-	for i, rules := range [][3]int{{0, 4, 4}, {8, 8, 8}, {8, 4, 4}, {0, 5, 4}} {
+	// A stamp is shortened past 48 node rules, and again past 56. These have 64, 48, 56 and 49.
+	sizes := [][3]int{{8, 8, 8}, {0, 4, 4}, {8, 4, 4}, {0, 5, 4}}
+	if !*long {
+		sizes = sizes[:1]
+	}
+	for i, rules := range sizes {
 		nodeRules := [7]int{rules[1], rules[2], 8, 8, 8, 8, 8}
 		stamps.setSpecYAML(t.Context(), largestSpec(rules[0], nodeRules))
 		pod.Name = fmt.Sprint("replica-", i)
@@ -111,6 +116,7 @@ var fiveGroups = "groups: [" + numbered(4, "{name: g#, nodes: [{label: pool, val
 	", {name: app, overflow: {to: [g1, g2, g3]}, tolerations: [{key: app}]}]"
 
 func TestAdmissionSkipsAStampOfTooManyTerms(t *testing.T) {
+	t.Parallel()
 	c := startStampCluster(t, 0)
 	c.setSpecYAML(t.Context(), fiveGroups)
 	c.awaitStamp(replicaPod("routed", ""), "app")
@@ -130,7 +136,7 @@ func TestAdmissionSkipsAStampOfTooManyTerms(t *testing.T) {
 }
 
 func TestAdmissionNeverStopsPods(t *testing.T) {
-	t.Parallel() // it mostly waits for the API server to notice the CRD
+	t.Parallel()
 	c := startStampCluster(t, embedded.CRD)
 	pod := replicaPod("routed", "app=web")
 	// The neighbours came after our policy: once they are in force, so is ours.
@@ -165,6 +171,7 @@ func TestAdmissionNeverStopsPods(t *testing.T) {
 }
 
 func TestAdmissionSetToFailStopsOnlyLabelledNamespaces(t *testing.T) {
+	t.Parallel()
 	c := startStampCluster(t, embedded.CRD|embedded.Admission)
 	objects := renderChart(t, admissionServed, "--set=admission.failurePolicy=Fail")
 	for name, object := range objects {
@@ -187,7 +194,7 @@ func TestAdmissionSetToFailStopsOnlyLabelledNamespaces(t *testing.T) {
 
 // Pods are submitted from the moment that the API server is killed, as by a client that ignores /readyz.
 func TestAdmissionAfterAColdStart(t *testing.T) {
-	t.Parallel() // it mostly waits for the API server to notice the CRD
+	t.Parallel()
 	c := startStampCluster(t, 0)
 	pod := replicaPod("routed", "app=web")
 	c.SetPolicy("groups: [{name: app}]")

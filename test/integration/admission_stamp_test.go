@@ -168,8 +168,13 @@ func (c *stampCluster) addNeighbours() {
 }
 
 func TestAdmissionEqualsStamp(t *testing.T) {
-	t.Run("policy", func(t *testing.T) { checkAdmission(t, startStampCluster(t, 0), 60) })
-	t.Run("webhook", func(t *testing.T) { checkAdmission(t, startWebhookCluster(t), 30) })
+	t.Parallel()
+	rounds := 20
+	if *long {
+		rounds = 60
+	}
+	t.Run("policy", func(t *testing.T) { checkAdmission(t, startStampCluster(t, 0), rounds) })
+	t.Run("webhook", func(t *testing.T) { checkAdmission(t, startWebhookCluster(t), rounds/2) })
 }
 
 func checkAdmission(t *testing.T, c *stampCluster, rounds int) {

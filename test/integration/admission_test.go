@@ -30,6 +30,7 @@ groups:
 - name: app`
 
 func TestAdmissionChoosesPods(t *testing.T) {
+	t.Parallel()
 	t.Run("policy", func(t *testing.T) {
 		checkChoiceOfPods(t, startStampCluster(t, 0, "--feature-gates=GenericWorkload=true"))
 	})
@@ -145,6 +146,7 @@ spec:
     {matchExpressions: [{key: pool, operator: In, values: [infra]}]}, {matchExpressions: [{key: pool, operator: NotIn, values: [infra]}]}]}}}`
 
 func TestAdmissionPlacesUneditedWorkloads(t *testing.T) {
+	t.Parallel()
 	c := &stampCluster{Cluster: labtest.Start(t, embedded.Options{})}
 	c.AddNodes(
 		labtest.Node("infra", "2", "pool=infra", v1.Taint{Key: "dedicated", Value: "infra", Effect: v1.TaintEffectNoSchedule}),

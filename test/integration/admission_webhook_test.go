@@ -38,6 +38,7 @@ func (c *stampCluster) addWebhook(t *testing.T) {
 
 // A pod that a webhook changes after its stamp must end as if it had come that way.
 func TestAdmissionFollowsALaterMutation(t *testing.T) {
+	t.Parallel()
 	c := startStampCluster(t, 0)
 	c.addWebhook(t)
 	const spread = "spread: {nodes: Required, zones: Required}"

@@ -83,6 +83,7 @@ func (a adoption) keepReady(want scenario.KeepReady) *observe.Readiness {
 }
 
 func TestChartShapesSettle(t *testing.T) {
+	t.Parallel()
 	var options embedded.Options
 	if os.Getenv("OLD_APISERVER") != "" {
 		options = beforePolicies()

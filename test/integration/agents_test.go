@@ -29,6 +29,7 @@ func ofDaemonSet(ds metav1.Object) func(*v1.Pod) {
 }
 
 func TestAgentsAndPreemption(t *testing.T) {
+	t.Parallel()
 	s, oneGroup := startStage(t), groupsByPool(nil)
 	s.story("a hold for a pod that never comes lapses", oneGroup, func(s *stage) {
 		s.addNodes(labtest.Node("app", "1", ""))

@@ -27,6 +27,7 @@ const meshAgent = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: mesh,
   metadata: {labels: {app: mesh}, annotations: {lab.bulkhead.dev/ready-after: 1h}}, spec: {nodeSelector: {mesh: "yes"}, containers: [{name: main, image: main}]}}}}`
 
 func TestAgentsFirst(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Controller})
 	c.SetPolicy(strings.Replace(agentsFirstPolicy, "TIMEOUT", "1h", 1))
 	c.Apply(meshAgent)

@@ -21,6 +21,7 @@ import (
 var metricName = regexp.MustCompile(`(bulkhead|leader_election)(_[a-z]+)+`)
 
 func TestAlertsAndTheDashboardUseExportedMetrics(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Controllers | embedded.Kubelets | embedded.DefaultScheduler | embedded.Admission})
 	c.SetPolicy(specWithGroup("usage: {cpu: 70}, rebalance: {holdEvictions: 5m}"))
 	c.AddNamespace("labelled", v1alpha1.AdmissionLabel+"=route")

@@ -27,6 +27,7 @@ func runBench(t *testing.T, args ...string) (stdout []byte, err error) {
 
 // Bulkhead's pods carry no rules here, so it has no violations only if it enforces the policy.
 func TestBenchMeasuresEveryScheduler(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	chart := filepath.Join(dir, "chart.svg")
 	stdout, err := runBench(t, "--daemonsets=1", "--profile-dir="+dir, "--chart="+chart, "-o", "json")
@@ -71,14 +72,22 @@ func TestBenchMeasuresEveryScheduler(t *testing.T) {
 }
 
 func TestBenchPlaysTheUntidyWorkloads(t *testing.T) {
-	stdout, err := runBench(t, "--nodes=150", "--pods=30", "--rate=100", "--scheduler=bulkhead,floor", "--workload=large-pods,backlog,overflow,preemption,usage", "--chart=", "-o", "json")
-	var report bench.Report
-	if err := errors.Join(err, json.Unmarshal(stdout, &report)); err != nil || len(report.Results) != 9 { // floor does not preempt
-		t.Fatalf("%v:\n%s", err, stdout)
-	}
-	for _, r := range report.Results {
-		if r.WrongGroup > 0 || r.Workload == "preemption" && r.OvercommittedNodes > 0 || r.BindP50Ms <= 0 || r.BindP99Ms < r.BindP50Ms {
-			t.Errorf("%+v", r)
+	t.Parallel()
+	// Each pair of a scheduler and a workload starts a cluster. floor decides nothing, so one workload is enough for it.
+	for scheduler, workloads := range map[string][]string{"bulkhead": {"large-pods", "backlog", "overflow", "preemption", "usage"}, "floor": {"overflow", "preemption"}} {
+		stdout, err := runBench(t, "--nodes=150", "--pods=30", "--rate=100", "--scheduler="+scheduler, "--workload="+strings.Join(workloads, ","), "--chart=", "-o", "json")
+		want := len(workloads)
+		if scheduler == "floor" {
+			want-- // floor does not preempt
+		}
+		var report bench.Report
+		if err := errors.Join(err, json.Unmarshal(stdout, &report)); err != nil || len(report.Results) != want {
+			t.Fatalf("%v:\n%s", err, stdout)
+		}
+		for _, r := range report.Results {
+			if r.WrongGroup > 0 || r.Workload == "preemption" && r.OvercommittedNodes > 0 || r.BindP50Ms <= 0 || r.BindP99Ms < r.BindP50Ms {
+				t.Errorf("%+v", r)
+			}
 		}
 	}
 }
@@ -99,6 +108,7 @@ func checkCPUProfile(path string) error {
 }
 
 func TestBenchShowsWhyASchedulerEnded(t *testing.T) {
+	t.Parallel()
 	binary := filepath.Join(t.TempDir(), "scheduler")
 	if err := os.WriteFile(binary, []byte("#!/bin/sh\necho unknown flag\nexit 2\n"), 0o700); err != nil {
 		t.Fatal(err)

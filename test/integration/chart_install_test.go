@@ -25,6 +25,7 @@ import (
 )
 
 func TestInstallFile(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{
 		Without:        embedded.Bulkhead | embedded.CRD | embedded.RBAC | embedded.Admission,
 		APIServerFlags: []string{"--enable-priority-and-fairness=true", "--max-requests-inflight=400", "--max-mutating-requests-inflight=200"},
@@ -126,6 +127,7 @@ func copyChart(t *testing.T) string {
 }
 
 func TestHelmUpgradesTheCRDAndKeepsThePolicy(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Everything})
 	chart := copyChart(t)
 	setCRD := func(crd []byte) {

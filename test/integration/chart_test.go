@@ -101,6 +101,7 @@ var everyChartOption = []string{
 }
 
 func TestChartLints(t *testing.T) {
+	t.Parallel()
 	for _, options := range [][]string{nil, everyChartOption} {
 		if _, err := helm(t, append([]string{"lint", "--strict", "--kube-version=1.37.0", chartDir}, options...)...); err != nil {
 			t.Error(err)
@@ -109,6 +110,7 @@ func TestChartLints(t *testing.T) {
 }
 
 func TestChartRefuses(t *testing.T) {
+	t.Parallel()
 	for arg, want := range map[string]string{
 		"--set=replica=3":                                            "'replica' not allowed",
 		"--set=replicas=two":                                         "/replicas",
@@ -125,6 +127,7 @@ func TestChartRefuses(t *testing.T) {
 }
 
 func TestChartChoosesHowToStamp(t *testing.T) {
+	t.Parallel()
 	// Given a cluster, Helm knows its kinds. Otherwise it knows only versions.
 	const oldCluster = "--kube-version=v1.34.1-eks-113cf36 --api-versions=v1/Pod"
 	for args, want := range map[string]string{
@@ -154,6 +157,7 @@ func TestChartChoosesHowToStamp(t *testing.T) {
 }
 
 func TestChartWithoutMovesWithdrawsTheRights(t *testing.T) {
+	t.Parallel()
 	rights := []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"patch"}},
 		{APIGroups: []string{""}, Resources: []string{"pods/eviction"}, Verbs: []string{"create"}},
@@ -167,6 +171,7 @@ func TestChartWithoutMovesWithdrawsTheRights(t *testing.T) {
 }
 
 func TestChartWebhookValues(t *testing.T) {
+	t.Parallel()
 	const configuration = "ValidatingWebhookConfiguration/bulkhead-webhook"
 	if first, second := renderChart(t), renderChart(t); first[configuration] == nil || !reflect.DeepEqual(first, second) {
 		t.Error("want a webhook, and the same objects each time the chart is rendered")
@@ -184,6 +189,7 @@ func TestChartWebhookValues(t *testing.T) {
 
 // helm upgrade --reuse-values renders the templates with the defaults of the chart that was installed.
 func TestChartTakesTheValuesOfARelease(t *testing.T) {
+	t.Parallel()
 	objects := renderChart(t, "--set=controller=null,dashboard=null,flowSchemas=null,image.architecture=null,serviceMonitor.tokenSecret=null")
 	if objects["Deployment/bulkhead-scheduler"] == nil || objects["Deployment/bulkhead-controller"] != nil {
 		t.Error("want the scheduler alone, as before the upgrade")
@@ -191,6 +197,7 @@ func TestChartTakesTheValuesOfARelease(t *testing.T) {
 }
 
 func TestChartOptions(t *testing.T) {
+	t.Parallel()
 	const name = "Deployment/bulkhead-scheduler"
 	objects := renderChart(t, everyChartOption...)
 	plain, pod := chartObject[appsv1.Deployment](t, renderChart(t), name).Spec.Template, chartObject[appsv1.Deployment](t, objects, name).Spec.Template
@@ -233,6 +240,7 @@ profiles:
 
 // A new release of Kubernetes may need a permission in a feature that no other test uses.
 func TestChartRoleIsTheStockSchedulers(t *testing.T) {
+	t.Parallel()
 	stock := []rbacv1.PolicyRule{
 		{APIGroups: []string{"bulkhead.dev"}, Resources: []string{"placementpolicies"}, Verbs: []string{"list", "watch"}},
 		{APIGroups: []string{"apps"}, Resources: []string{"daemonsets"}, Verbs: []string{"list", "watch"}},

@@ -42,6 +42,7 @@ func awaitStatus(c *labtest.Cluster, want string) (policy *v1alpha1.PlacementPol
 }
 
 func TestControllerReports(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Controllers | embedded.Kubelets | embedded.DefaultScheduler})
 	s := &stage{c, t}
 	c.AddNamespace("dns", v1alpha1.AdmissionLabel+"=stamp")

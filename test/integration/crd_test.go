@@ -188,6 +188,7 @@ func policyManifest(name, spec string) string {
 }
 
 func TestCRD(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Everything &^ embedded.CRD})
 	submit := func(t *testing.T, manifest string) (*unstructured.Unstructured, error) {
 		objects, err := apply.Parse("policy", strings.NewReader(manifest))

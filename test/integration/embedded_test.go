@@ -16,6 +16,7 @@ import (
 )
 
 func TestEmbeddedCluster(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Bulkhead})
 	c.AddNodes(labtest.Node("worker", "2", ""))
 

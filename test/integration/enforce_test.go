@@ -20,6 +20,7 @@ type warnings []string
 func (w *warnings) HandleWarningHeader(_ int, _, text string) { *w = append(*w, text) }
 
 func TestEnforce(t *testing.T) {
+	t.Parallel()
 	c := startStampCluster(t, 0)
 	for _, mode := range []string{"warn", "deny"} {
 		c.AddNamespace(mode, v1alpha1.EnforceLabel+"="+mode)

@@ -146,6 +146,7 @@ func (m *moveStory) wantHeldAfter(change func()) {
 }
 
 func TestHeldEvictions(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{})
 	c.AddNodes(labtest.Node("app", "8", ""), labtest.Node("short", "8", "pool=short"))
 	(&stage{c, t}).usePolicy(holdingSpec)
@@ -154,20 +155,13 @@ func TestHeldEvictions(t *testing.T) {
 	c.WaitMetrics(c.Controller, map[string]float64{"bulkhead_controller_webhook_reachable": 1})
 	start := func(t *testing.T, name string) *moveStory { return newMoveStory(&stage{c.For(t), t}, name) }
 
-	t.Run("side by side", func(t *testing.T) {
-		for name, tell := range holdStories {
-			t.Run(name, func(t *testing.T) {
-				t.Parallel()
-				tell(start(t, name))
-			})
-		}
-	})
+	tellSideBySide(t, c, holdStories)
 	t.Run("the holds of successor-never-ready and successor-refused count as timed out", func(t *testing.T) {
 		c.For(t).WaitMetrics(c.Controller, map[string]float64{`bulkhead_controller_evictions_timed_out_total{group="short"}`: 2})
 	})
 	t.Run("the controller may change only how the webhook is called", func(t *testing.T) {
 		config := rest.CopyConfig(c.Config)
-		config.Impersonate.UserName = "system:serviceaccount:bulkhead-system:bulkhead-controller"
+		config.Impersonate.UserName = controllerUser
 		configuration, err := c.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(t.Context(), webhook.Name, metav1.GetOptions{})
 		c.For(t).Must(err)
 		configuration.Webhooks[0].Rules[0].Resources = []string{"secrets"}

@@ -30,6 +30,7 @@ import (
 
 // TestKubectl gives each script a cluster of its own. The plugin has only the shipped reader role there.
 func TestKubectl(t *testing.T) {
+	t.Parallel()
 	type key struct{}
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, command := range map[string]func(*kubectlScript, []string){

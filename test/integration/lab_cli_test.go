@@ -24,6 +24,7 @@ import (
 )
 
 func TestLabScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/lab",
 		RequireExplicitExec: true,
@@ -178,6 +179,7 @@ func TestLabUp(t *testing.T) {
 }
 
 func TestLabLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
 	t.Run("interrupted while starting", func(t *testing.T) {
 		t.Parallel()
 		lab := startLab(t, "run", "separation")

@@ -94,6 +94,7 @@ func (c *ailing) revoke(ctx context.Context, resource string) {
 }
 
 func TestLoudWithoutTheCRD(t *testing.T) {
+	t.Parallel()
 	const crd = "placementpolicies.bulkhead.dev"
 	ctx := t.Context()
 	c := startAiling(t, embedded.CRD, func(*ailing) {})
@@ -116,6 +117,7 @@ func TestLoudWithoutTheCRD(t *testing.T) {
 }
 
 func TestLoudWithoutAPermission(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	c := startAiling(t, 0, func(c *ailing) {
 		c.SetPolicy(loudPolicy)
@@ -143,6 +145,7 @@ func TestLoudWithoutAPermission(t *testing.T) {
 }
 
 func TestLoudWhenThePolicyIsUnusableOrDeleted(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	// A newer release's CRD lets in a field that this release does not know.
 	setFromTheFuture := func(c *ailing) {

@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"flag"
 	"os"
 	"testing"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/cli"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/component"
 )
+
+var long = flag.Bool("long", false, "give the admission oracle all its rounds and all the largest policies, as make test-faults does")
 
 func TestMain(m *testing.M) {
 	component.Main()

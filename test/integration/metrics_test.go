@@ -14,6 +14,7 @@ import (
 )
 
 func TestMetricsFollowTheCluster(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Processes&^embedded.Bulkhead | embedded.Admission})
 	want := func(values map[string]float64) {
 		t.Helper()

@@ -23,6 +23,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
+// moveStories need the real API server and controllers. The tables of package move have the other cases.
 var moveStories = map[string]func(m *moveStory){
 	"completed": func(m *moveStory) {
 		m.patchDeployment(`{"spec": {"minReadySeconds": 1}}`)
@@ -33,20 +34,15 @@ var moveStories = map[string]func(m *moveStory){
 		}
 	},
 	"never-ready": func(m *moveStory) {
-		m.patchDeployment(`{"spec": {"progressDeadlineSeconds": 3}}`)
-		m.mutate(neverReady)
-		m.enrol()
+		m.halfway()
+		m.await("a successor on infra", func(pods []v1.Pod) bool { return count(pods, isOn("infra")) == 1 })
+		m.expire(m.awaitMove(podmove.Running, ""))
 		m.wantUndone("did not become Ready", 0, 1)
 	},
 	"not-created": func(m *moveStory) {
 		m.deny("CREATE", "true", m.tryCreate)
 		m.enrol()
 		m.wantUndone("could not create", 0, 1)
-	},
-	"no-better": func(m *moveStory) {
-		m.mutate("JSONPatch{op: 'add', path: '/spec/nodeName', value: 'other'}")
-		m.enrol()
-		m.wantUndone("no better", 0, 1)
 	},
 	"scaled-up": func(m *moveStory) {
 		m.halfway()
@@ -57,23 +53,6 @@ var moveStories = map[string]func(m *moveStory){
 		m.halfway()
 		m.patchDeployment(`{"spec": {"replicas": 0}}`)
 		m.wantNoPods()
-	},
-	"rolled-out": func(m *moveStory) {
-		m.halfway()
-		m.patchDeployment(`{"spec": {"template": {"metadata": {"labels": {"version": "2"}}}}}`)
-		m.wantUndone("Deployment has changed", 1, 0)
-	},
-	"annotated": func(m *moveStory) {
-		m.patchDeployment(`{"spec": {"minReadySeconds": 3}}`)
-		m.enrol()
-		m.await("a Ready successor", func(pods []v1.Pod) bool {
-			return count(pods, podutil.IsPodReady) == 3 || count(pods, isOn("infra")) == 2
-		})
-		m.patchDeployment(`{"metadata": {"annotations": {"note": "hello"}}}`)
-		m.wantMoved("infra")
-		if cost, _ := m.readiness.Check(); cost.PodsRestarted != 2 {
-			m.t.Errorf("%d pods were created for two moves", cost.PodsRestarted)
-		}
 	},
 	"no-longer-asked": func(m *moveStory) {
 		m.halfway()
@@ -116,11 +95,6 @@ var moveStories = map[string]func(m *moveStory){
 		m.limitPods(3)
 		m.enrol()
 		m.wantMoved("infra")
-	},
-	"no-spare-quota": func(m *moveStory) {
-		m.limitPods(2)
-		m.enrol()
-		m.wantRefused("ResourceQuota")
 	},
 	"no-spare-quota-with-downtime": func(m *moveStory) {
 		m.limitPods(2)
@@ -179,6 +153,7 @@ func isOn(node string) func(*v1.Pod) bool {
 }
 
 func TestMovesAreSafe(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{})
 	c.AddNodes(labtest.Node("infra", "8", "pool=infra"), labtest.Node("evict", "8", "pool=evict"), labtest.Node("app", "8", ""),
 		labtest.Node("other", "8", "", v1.Taint{Key: "other", Effect: v1.TaintEffectNoSchedule}))
@@ -187,14 +162,7 @@ func TestMovesAreSafe(t *testing.T) {
 	(&stampCluster{Cluster: c}).awaitStamp(replicaPod("probe", ""), "app")
 	start := func(t *testing.T, name string) *moveStory { return newMoveStory(&stage{c.For(t), t}, name) }
 
-	t.Run("side by side", func(t *testing.T) {
-		for name, tell := range moveStories {
-			t.Run(name, func(t *testing.T) {
-				t.Parallel()
-				tell(start(t, name))
-			})
-		}
-	})
+	tellSideBySide(t, c, moveStories)
 	t.Run("the controller may change nothing else", func(t *testing.T) { testControllerRights(t, c.For(t)) })
 	t.Run("paused", func(t *testing.T) {
 		m := start(t, "paused")
@@ -203,9 +171,11 @@ func TestMovesAreSafe(t *testing.T) {
 		m.wantUndone("paused", 0, 0)
 		m.SetPolicy(movingSpec)
 	})
-	t.Run("the scheduler has just been killed", func(t *testing.T) {
-		m := start(t, "no-scheduler")
+	t.Run("the scheduler has just been killed, and a tenant has a lease of its name", func(t *testing.T) {
+		m := start(t, "a-tenant")
 		m.patchDeployment(`{"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}}`)
+		m.apply(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: bulkhead-scheduler, namespace: NAMESPACE},
+			spec: {holderIdentity: tenant, leaseDurationSeconds: 15, renewTime: "2100-01-01T00:00:00.000000Z"}}`)
 		m.Bulkhead.Kill()
 		m.enrolIn("evict")
 		m.wantRefused("its lease")
@@ -214,7 +184,7 @@ func TestMovesAreSafe(t *testing.T) {
 
 func testControllerRights(t *testing.T, c *labtest.Cluster) {
 	config := rest.CopyConfig(c.Config)
-	config.Impersonate.UserName = "system:serviceaccount:bulkhead-system:bulkhead-controller"
+	config.Impersonate.UserName = controllerUser
 	client, err := kubernetes.NewForConfig(config)
 	c.Must(err)
 	pod := labtest.Pod("default", "guarded", "0", "app=web")

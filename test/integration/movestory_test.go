@@ -6,11 +6,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"testing"
 
+	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
@@ -28,6 +33,8 @@ const movingSpec = `{rebalance: {maxMoves: 50}, groups: [
   {name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaceSelector: {matchLabels: {pool: infra}}}], rebalance: {after: 0s}},
   {name: evict, nodes: [{label: pool, values: [evict]}], pods: [{namespaceSelector: {matchLabels: {pool: evict}}}], rebalance: {after: 0s, downtime: WithinBudget}},
   {name: app}]}`
+
+const controllerUser = "system:serviceaccount:bulkhead-system:bulkhead-controller"
 
 // slowPods are annotations by which pods take time to start and to stop. Instant pods would hide gaps.
 const slowPods = "{lab.bulkhead.dev/ready-after: 500ms, lab.bulkhead.dev/stop-after: 1s}"
@@ -50,6 +57,19 @@ func newMoveStory(s *stage, namespace string) *moveStory {
 	m.readiness, err = observe.WatchReadiness(s.t.Context(), s.Client, &scenario.KeepReady{Pods: scenario.Pods{Namespace: namespace}}, nil)
 	s.Must(err)
 	return m
+}
+
+// tellSideBySide runs each story as a subtest. With t.Parallel, the stories would queue behind every other test while their cluster sat idle.
+func tellSideBySide(t *testing.T, c *labtest.Cluster, stories map[string]func(*moveStory)) {
+	var group errgroup.Group
+	group.SetLimit(6)
+	for name, tell := range stories {
+		group.Go(func() error {
+			t.Run(name, func(t *testing.T) { tell(newMoveStory(&stage{c.For(t), t}, name)) })
+			return nil
+		})
+	}
+	c.Must(group.Wait())
 }
 
 func count(pods []v1.Pod, is func(*v1.Pod) bool) int {
@@ -230,4 +250,14 @@ func (m *moveStory) wantUndone(because string, others, failures int) {
 
 func (m *moveStory) wantNoPods() {
 	m.await("no pods", func(pods []v1.Pod) bool { return len(pods) == 0 })
+}
+
+// expire moves a PodMove's deadline into the past. Admission lets only the controller write a PodMove, and RBAC does not let the controller patch one.
+func (m *moveStory) expire(running podmove.PodMove) {
+	config := rest.CopyConfig(m.Config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: controllerUser, Groups: []string{user.SystemPrivilegedGroup}}
+	client, err := dynamic.NewForConfig(config)
+	m.Must(err)
+	_, err = client.Resource(podmove.Resource).Namespace(m.namespace).Patch(m.t.Context(), running.Name, types.MergePatchType, []byte(`{"spec": {"deadline": "2000-01-01T00:00:00Z"}}`), metav1.PatchOptions{})
+	m.Must(err)
 }

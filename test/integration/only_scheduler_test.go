@@ -36,6 +36,7 @@ profiles:
 
 // No kube-scheduler runs, and the workloads name no scheduler.
 func TestRunningAsTheOnlyScheduler(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Schedulers | embedded.Admission})
 	c.SetPolicy(`groups:
 - name: infra

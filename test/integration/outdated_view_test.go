@@ -19,6 +19,7 @@ import (
 // node out, a standby's watch on that is held back, the DaemonSet goes, and the standby takes over. By its view,
 // the pod now fits.
 func TestNoPlacementByAnOutdatedView(t *testing.T) {
+	t.Parallel()
 	cluster := labtest.Start(t, embedded.Options{Without: embedded.Processes | embedded.Admission})
 	cluster.AddNamespace("ops", "")
 	unlabel := []byte(`{"metadata": {"labels": {"tier": null}}}`)

@@ -42,6 +42,7 @@ func (s *stage) addOverflowNodes() {
 }
 
 func TestOverflow(t *testing.T) {
+	t.Parallel()
 	s := startStage(t)
 	overflowsInOrder(s)
 	overflowDoesNoHarm(s)

@@ -10,6 +10,7 @@ import (
 
 // TestPlacement waits for less than the five minutes after which the queue would retry a pod by itself.
 func TestPlacement(t *testing.T) {
+	t.Parallel()
 	s := startStage(t)
 	infra := groupsByPool(nil, "infra")
 	const notInfra = `1 node(s) were not in group "infra"`

@@ -12,6 +12,7 @@ import (
 )
 
 func TestBuiltInScenarios(t *testing.T) {
+	t.Parallel()
 	for _, name := range scenarios.Names() {
 		loaded, err := scenario.LoadFS(scenarios.Files, name+".yaml")
 		if err != nil {

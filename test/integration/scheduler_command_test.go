@@ -17,6 +17,7 @@ import (
 const schedulerConfigHeader = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n"
 
 func TestSchedulerCommand(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Schedulers | embedded.Admission})
 	c.SetPolicy(groupsByPool(nil, "infra"))
 	c.AddNodes(labtest.Node("app", "4", ""))

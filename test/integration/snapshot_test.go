@@ -54,6 +54,7 @@ func saveOutput(t *testing.T, args ...string) (path, content string) {
 }
 
 func TestSnapshots(t *testing.T) {
+	t.Parallel()
 	c := labtest.Start(t, embedded.Options{Without: embedded.Controller})
 	reader := "--kubeconfig=" + readerKubeconfig(t, c)
 	taint := v1.Taint{Key: "dedicated", Value: "infra", Effect: v1.TaintEffectNoSchedule}

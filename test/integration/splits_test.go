@@ -89,6 +89,7 @@ func (s *stage) awaitCosts() {
 }
 
 func TestSplits(t *testing.T) {
+	t.Parallel()
 	root := startSplitStage(t)
 	root.usePolicy(splitSpec)
 	root.awaitGate("probe", true)
@@ -154,7 +155,7 @@ func TestSplits(t *testing.T) {
 
 func testGateRights(s *stage) {
 	config := rest.CopyConfig(s.Config)
-	config.Impersonate.UserName = "system:serviceaccount:bulkhead-system:bulkhead-controller"
+	config.Impersonate.UserName = controllerUser
 	// The controller is stopped, or it would lift the gate itself.
 	s.Must(syscall.Kill(s.Controller.PID(), syscall.SIGSTOP))
 	defer func() { s.Must(syscall.Kill(s.Controller.PID(), syscall.SIGCONT)) }()

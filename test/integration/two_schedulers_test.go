@@ -14,6 +14,7 @@ func ofDefaultScheduler(pod *v1.Pod) { pod.Spec.SchedulerName = v1.DefaultSchedu
 func isNominated(pod *v1.Pod) bool { return pod.Status.NominatedNodeName != "" }
 
 func TestAnotherSchedulersPreemption(t *testing.T) {
+	t.Parallel()
 	s := startStage(t)
 	s.AddScheduler(embedded.SchedulerOptions{Stock: true})
 	// One of two victims has left, and its replacement would fit in the room that it made.

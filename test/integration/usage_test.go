@@ -15,6 +15,7 @@ import (
 )
 
 func TestSchedulingDoesNotWaitForMetrics(t *testing.T) {
+	t.Parallel()
 	const available, complaint = "bulkhead_usage_available", "going by requests"
 	var asked atomic.Bool
 	answer := make(chan struct{})
