@@ -4,15 +4,23 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/observe"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/scenario"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 // released has the last release's source, and its image.
 const released = root + "bin/tools/released/"
+
+// The pods of this Deployment become Ready only when the test says so. That keeps a move under way for as long as the test needs.
+const gatedDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: gated}, spec: {progressDeadlineSeconds: 3600, selector: {matchLabels: {app: gated}},
+  template: {metadata: {labels: {app: gated}}, spec: {readinessGates: [{conditionType: example.com/open}], containers: [{name: main, image: %q}]}}}}`
 
 func TestUpgradeAndRollback(t *testing.T) {
 	c := connect(t, "upgrade")
@@ -23,10 +31,19 @@ func TestUpgradeAndRollback(t *testing.T) {
 	spec := func() string { return c.kubectl("get", policy, "--output=jsonpath={.spec}") }
 	patch := func(operations string) { c.kubectl("patch", policy, "--type=json", "--patch="+operations) }
 
+	mover := connect(t, "logging")
+	mover.startGatedOnAppNode()
+	readiness, err := observe.WatchReadiness(t.Context(), c.client, &scenario.KeepReady{Pods: scenario.Pods{Namespace: mover.namespace}}, nil)
+	c.must(err)
+
 	c.helm("install", "bulkhead", released+".source/manifests/chart", "--set=image.tag=released,image.pullPolicy=Never,nodeSelector.pool=infra", "--wait")
 	c.kubectl("apply", "--filename="+released+".source/hack/kind/policy.yaml")
 	c.deployRouted(3)
 	c.awaitPods(3, v1alpha1.SchedulerName)
+	c.kubectl("label", "namespace", mover.namespace, route)
+	mover.awaitAdmission(v1alpha1.SchedulerName)
+	patch(`[{"op": "add", "path": "/spec/groups/0/rebalance", "value": {"after": "0s"}}]`)
+	mover.awaitMoving(1)
 	stored, stamped := spec(), c.pods("")
 	wantUnchanged := func() {
 		t.Helper()
@@ -40,33 +57,94 @@ func TestUpgradeAndRollback(t *testing.T) {
 			}
 		}
 	}
-	t.Log("released: a policy is stored, and 3 stamped pods run")
+	t.Log("released: a policy is stored, 3 stamped pods run, and a move waits for its successor")
 
 	c.helm("upgrade", "bulkhead", chart, "--reset-then-reuse-values", values, "--wait")
-	c.kubectl("wait", policy, "--for=condition=Placed", "--timeout=5m")
+	mover.awaitPodMoves("true=Undone", "=Running")
+	mover.awaitMoving(1)
 	c.scale(6)
 	c.awaitPods(6, v1alpha1.SchedulerName)
 	wantUnchanged()
-	t.Log("upgraded: the policy is unchanged and Placed, and 3 new pods are spread with the old ones")
+	t.Log("upgraded: the policy is unchanged, the move was undone and has started again, and 3 new pods are spread with the old ones")
 
-	patch(`[{"op": "add", "path": "/spec/groups/1/rebalance", "value": {"after": "0s"}}]`)
-	c.await(func() error {
-		for _, pod := range c.pods("") {
-			if pod.Annotations[v1.PodDeletionCost] != "" {
-				return nil
-			}
-		}
-		return fmt.Errorf("no pod has %s", v1.PodDeletionCost)
-	})
-
-	patch(`[{"op": "add", "path": "/spec/rebalance", "value": {"paused": true}}]`)
-	patch(`[{"op": "remove", "path": "/spec/groups/1/rebalance"}, {"op": "remove", "path": "/spec/rebalance"}]`)
+	// These are the steps of docs/upgrade.md.
+	patch(`[{"op": "add", "path": "/spec/groups/0/rebalance/holdEvictions", "value": "5m"}]`)
+	c.kubectl("patch", policy, "--type=merge", `--patch={"spec": {"rebalance": {"paused": true}}}`)
+	mover.awaitPodMoves("true=Undone", "=Undone")
+	mover.awaitMoving(0)
+	patch(`[{"op": "remove", "path": "/spec/groups/0/rebalance/holdEvictions"}]`)
 	c.helm("rollback", "bulkhead", "1", "--wait")
+	patch(`[{"op": "remove", "path": "/spec/rebalance"}]`)
 	c.scale(9)
 	c.awaitPods(9, v1alpha1.SchedulerName)
 	wantUnchanged()
 	if programs := c.run("kubectl", "get", "deployments", "--namespace="+system, "--output=jsonpath={..image}"); programs != "bulkhead-scheduler:released bulkhead-scheduler:released" {
 		t.Errorf("the images are %s, want the released scheduler and controller", programs)
 	}
-	t.Log("rolled back, after rebalance was on: the released scheduler spreads 3 more pods, and the first 3 never restarted")
+	t.Log("rolled back in the middle of that move: the released scheduler spreads 3 more pods, and the first 3 never restarted")
+
+	mover.awaitMoving(1)
+	mover.openGates()
+	mover.awaitMoving(0)
+	if pod := mover.pods("")[0]; mover.nodeLabel(&pod, "pool") != "infra" {
+		t.Errorf("pod %s is still on %s", pod.Name, pod.Spec.NodeName)
+	}
+	_, err = readiness.Check()
+	c.must(err)
+	t.Log("the released controller has finished the move, and its Deployment had a Ready pod throughout")
+}
+
+func (c *cluster) startGatedOnAppNode() {
+	c.kubectl("cordon", "--selector=pool=infra")
+	defer c.kubectl("uncordon", "--selector=pool=infra")
+	c.kubectl("apply", "--filename="+c.file(fmt.Sprintf(gatedDeployment, *workloadImage)))
+	c.awaitMoving(0)
+	c.openGates()
+}
+
+// openGates makes the namespace's pods Ready.
+func (c *cluster) openGates() {
+	for _, pod := range c.pods("") {
+		c.kubectl("patch", "pod", pod.Name, "--subresource=status", `--patch={"status": {"conditions": [{"type": "example.com/open", "status": "True"}]}}`)
+	}
+	c.await(func() error {
+		for _, pod := range c.pods("") {
+			if pod.DeletionTimestamp == nil && !podutil.IsPodReady(&pod) {
+				return fmt.Errorf("pod %s is not Ready", pod.Name)
+			}
+		}
+		return nil
+	})
+}
+
+// awaitMoving waits until the namespace has only one running replica, and that many pods that are being moved.
+func (c *cluster) awaitMoving(want int) {
+	c.await(func() error {
+		pods, running, moving := c.pods(""), 0, 0
+		for _, pod := range pods {
+			if pod.Status.Phase == v1.PodRunning && pod.DeletionTimestamp == nil {
+				running++
+			}
+			if pod.Labels[v1alpha1.MovingLabel] != "" {
+				moving++
+			}
+		}
+		if len(pods) != 1+want || running != len(pods) || moving != want {
+			return fmt.Errorf("of %d pods, %d run and %d are being moved; want %d to be moved", len(pods), running, moving, want)
+		}
+		return nil
+	})
+}
+
+// awaitPodMoves waits for the namespace's PodMoves, in any order. Each is written as RECOVERED=PHASE.
+func (c *cluster) awaitPodMoves(want ...string) {
+	slices.Sort(want)
+	c.await(func() error {
+		got := strings.Fields(c.kubectl("get", "podmoves", "--output=jsonpath={range .items[*]}{.spec.recovered}={.status.phase} {end}"))
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
+			return fmt.Errorf("the PodMoves are %q, want %q", got, want)
+		}
+		return nil
+	})
 }
