@@ -12,8 +12,8 @@ for release in "$@"; do
   source=bin/tools/api-$release/.source
   if [[ ! -f $source/go.mod ]]; then
     mkdir -p "$source"
-    # Only pkg/ is API. It imports one package of internal/ in some releases.
-    git ls-tree -r --name-only "$release" go.mod go.sum pkg internal/usage internal/platform | xargs git archive "$release" | tar -x -C "$source"
+    # Only pkg/ is API. .golangci.yaml lists the packages of internal/ that pkg/ may import.
+    git ls-tree -r --name-only "$release" go.mod go.sum pkg internal/{agentwait,platform,room,seq,usage} | xargs git archive "$release" | tar -x -C "$source"
   fi
   (cd "$source" && "$apidiff" -m -w "$exports/$release" "$module")
   breaks=$("$apidiff" -m -incompatible "$exports/$release" "$exports/now" 2>"$exports/log") || { cat "$exports/log" >&2; exit 1; }

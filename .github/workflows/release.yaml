@@ -33,4 +33,7 @@ jobs:
     - name: Publish the files
       env:
         GH_TOKEN: ${{ github.token }}
-      run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/release/*
+        IS_PRERELEASE: ${{ contains(github.ref_name, '-') }}
+      run: >-
+        gh release create "$GITHUB_REF_NAME" dist/release/* --verify-tag --prerelease="$IS_PRERELEASE"
+        --notes "Before you upgrade, read $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_REF_NAME/docs/upgrade.md"

@@ -17,8 +17,10 @@ go run ./hack/image index dist/image "${schedulers[@]}"
 tar -C dist/image -cf "$out/bulkhead-scheduler_$VERSION.oci.tar" oci-layout index.json blobs
 
 # The published chart differs from manifests/chart in two defaults, which describe the published image.
+architecture=$IMAGE_ARCHES
+((${#schedulers[@]} == 1)) || architecture='""'
 cp -R manifests/chart dist/chart
-sed -e "s|^  repository: .*|  repository: $REGISTRY/bulkhead-scheduler|" -e 's|^  architecture: .*|  architecture: ""|' \
+sed -e "s|^  repository: .*|  repository: $REGISTRY/bulkhead-scheduler|" -e "s|^  architecture: .*|  architecture: $architecture|" \
   manifests/chart/values.yaml >dist/chart/values.yaml
 "$HELM" package dist/chart --version "$VERSION" --app-version "$VERSION" --destination "$out"
 hack/render.sh "$out/bulkhead-$VERSION.tgz" "$out"

@@ -7,6 +7,8 @@ DOWNLOADS ?= https://github.com/bulkhead-scheduler/bulkhead/releases/download/v$
 IMAGE_ARCHES ?= amd64 arm64
 PLUGIN_PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+# Otherwise the tar of macOS adds a "._" file beside each file.
+export COPYFILE_DISABLE := 1
 
 OS ?= $(shell go env GOOS)
 ARCH ?= $(shell go env GOARCH)
