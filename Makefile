@@ -45,6 +45,7 @@ install: build ## Copy them into GOBIN
 .PHONY: demo
 demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods and hold a drain, on a real control plane, beside stock Kubernetes
 	$< run separation drain-held
+	@echo "The same drain again, beside stock Kubernetes. A replica-second is one second in which a Deployment lacks a Ready pod."
 	$< run --compare drain-held
 
 .PHONY: test

@@ -44,7 +44,8 @@ for platform in $PLUGIN_PLATFORMS; do
 EOF
 done
 
-bin/tools/cyclonedx-gomod mod -json -std -type application -output "$out/bulkhead_$VERSION.cdx.json" .
+# Without -test, the tool leaves out some modules that both a test and a program use.
+bin/tools/cyclonedx-gomod mod -json -std -test -type application -output "$out/bulkhead_$VERSION.cdx.json" .
 
 cd "$out"
 files=(*)
