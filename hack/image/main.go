@@ -23,5 +23,5 @@ func run(args []string) error {
 	case len(args) >= 3 && args[0] == "index":
 		return image.WriteIndex(args[1], args[2:]...)
 	}
-	return errors.New("usage: image archive SCHEDULER NAME:TAG >FILE\n       image index DIRECTORY SCHEDULER...")
+	return errors.New("usage: image archive SCHEDULER NAME:TAG >FILE, or image index DIRECTORY SCHEDULERS")
 }

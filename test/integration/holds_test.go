@@ -92,7 +92,7 @@ var holdStories = map[string]func(m *moveStory){
 	},
 	"successor-never-ready": func(m *moveStory) {
 		m.patch("namespaces/"+m.namespace, `{"metadata": {"labels": {"hold": "short"}}}`)
-		m.mutate(neverReady)
+		m.stallNewPods()
 		m.wantHeld(metav1.DeleteOptions{})
 		m.drain()
 		m.awaitMove(podmove.Failed, podmove.HoldExpired)
@@ -122,13 +122,13 @@ var holdStories = map[string]func(m *moveStory){
 		m.drain()
 	},
 	"terminating-namespace": func(m *moveStory) {
-		m.mutate(neverReady)
+		m.stallNewPods()
 		m.wantHeld(metav1.DeleteOptions{})
 		m.Must(m.Client.CoreV1().Namespaces().Delete(m.t.Context(), m.namespace, metav1.DeleteOptions{}))
 		m.wantNoPods()
 	},
 	"broken-rollout": func(m *moveStory) {
-		m.mutate(neverReady)
+		m.stallNewPods()
 		m.patchDeployment(`{"spec": {"template": {"metadata": {"labels": {"version": "2"}}}}}`)
 		m.await("a new pod", func(pods []v1.Pod) bool { return len(pods) == 3 })
 		m.drain()

@@ -136,7 +136,7 @@ var moveStories = map[string]func(m *moveStory){
 		m.wantUndone("no longer asked for", 0, 0)
 	},
 	"left-by-release-0-2": func(m *moveStory) {
-		m.mutate(neverReady)
+		m.stallNewPods()
 		d, err := m.Client.AppsV1().Deployments(m.namespace).Get(m.t.Context(), "web", metav1.GetOptions{})
 		m.Must(err)
 		old := &m.old[0]

@@ -193,8 +193,8 @@ func (m *moveStory) limitPods(most int) {
 	})
 }
 
-// mutate changes each new pod of the namespace, as a webhook might.
-func (m *moveStory) mutate(patch string) {
+// stallNewPods keeps each new pod of the namespace from becoming Ready.
+func (m *moveStory) stallNewPods() {
 	m.Apply(fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
@@ -206,7 +206,7 @@ spec:
     resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
   mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'add', path: '/spec/hostname', value: 'mutated'}, %s]"}}]
 ---
-{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicyBinding, metadata: {name: %[1]s}, spec: {policyName: %[1]s}}`, m.namespace, patch))
+{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicyBinding, metadata: {name: %[1]s}, spec: {policyName: %[1]s}}`, m.namespace, neverReady))
 	m.Eventually(func(ctx context.Context) error {
 		pod, err := m.Client.CoreV1().Pods(m.namespace).Create(ctx, labtest.Pod("", "probe", "0", ""), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if err == nil && pod.Spec.Hostname == "" {
@@ -220,7 +220,7 @@ const neverReady = "JSONPatch{op: 'add', path: '/metadata/annotations', value: {
 
 // halfway returns the old pod's path once a move is under way, and will stay so.
 func (m *moveStory) halfway() string {
-	m.mutate(neverReady)
+	m.stallNewPods()
 	m.enrol()
 	pods := m.await("a move", func(pods []v1.Pod) bool { return len(pods) == 3 && count(pods, cluster.IsMoving) == 1 })
 	return "namespaces/" + m.namespace + "/pods/" + pods[slices.IndexFunc(pods, func(pod v1.Pod) bool { return cluster.IsMoving(&pod) })].Name
