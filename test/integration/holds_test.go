@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -172,7 +171,7 @@ func TestHeldEvictions(t *testing.T) {
 	})
 	t.Run("a hung controller holds nothing", func(t *testing.T) {
 		m := start(t, "hung")
-		m.Must(syscall.Kill(c.Controller.PID(), syscall.SIGSTOP))
+		m.Must(c.Controller.Suspend(t.Context()))
 		m.wantPassed(metav1.DeleteOptions{})
 	})
 	t.Run("nor does a killed one", func(t *testing.T) {

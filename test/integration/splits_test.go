@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -88,8 +87,8 @@ func (s *stage) awaitCosts() {
 	})
 }
 
+// TestSplits is not parallel. Beside other clusters, its burst of pods makes the webhook miss its timeout.
 func TestSplits(t *testing.T) {
-	t.Parallel()
 	root := startSplitStage(t)
 	root.usePolicy(splitSpec)
 	root.awaitGate("probe", true)
@@ -157,8 +156,8 @@ func testGateRights(s *stage) {
 	config := rest.CopyConfig(s.Config)
 	config.Impersonate.UserName = controllerUser
 	// The controller is stopped, or it would lift the gate itself.
-	s.Must(syscall.Kill(s.Controller.PID(), syscall.SIGSTOP))
-	defer func() { s.Must(syscall.Kill(s.Controller.PID(), syscall.SIGCONT)) }()
+	s.Must(s.Controller.Suspend(s.t.Context()))
+	defer func() { s.Must(s.Controller.Resume()) }()
 	pod := s.pod("gated", "0", "", func(pod *v1.Pod) {
 		pod.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: v1alpha1.SplitGate}, {Name: "example.com/wait"}}
 	})

@@ -2,9 +2,7 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,8 +19,8 @@ type placement struct {
 // burst creates the pods while the scheduler's process is suspended, so that creating them neither paces it nor
 // competes with it. It still pays for receiving them: its watch resumes from the API server's watch cache.
 func (t *trial) burst(ctx context.Context, pods []*v1.Pod) (*placement, error) {
-	if err := t.process.Signal(syscall.SIGSTOP); err != nil {
-		return nil, errors.Join(err, t.process.Exited())
+	if err := t.process.Suspend(ctx); err != nil {
+		return nil, err
 	}
 	if err := t.objects.createPods(ctx, pods); err != nil {
 		return nil, err
@@ -33,8 +31,8 @@ func (t *trial) burst(ctx context.Context, pods []*v1.Pod) (*placement, error) {
 	}
 	defer bindings.stop()
 	start := time.Now()
-	if err := t.process.Signal(syscall.SIGCONT); err != nil {
-		return nil, errors.Join(err, t.process.Exited())
+	if err := t.process.Resume(); err != nil {
+		return nil, err
 	}
 	return t.follow(ctx, bindings, func(*v1.Pod) time.Time { return start })
 }

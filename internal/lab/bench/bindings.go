@@ -12,14 +12,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 )
 
 // A bindingWatch follows some pods of one namespace until they are bound.
 type bindingWatch struct {
+	pods    corev1.PodInterface
 	events  watch.Interface
 	unbound sets.Set[string]
 }
@@ -35,7 +38,7 @@ func watchBindings(ctx context.Context, client kubernetes.Interface, pods []*v1.
 	if err != nil {
 		return nil, err
 	}
-	w := &bindingWatch{events: events, unbound: sets.New[string]()}
+	w := &bindingWatch{pods: namespace, events: events, unbound: sets.New[string]()}
 	for _, pod := range pods {
 		w.unbound.Insert(pod.Name)
 	}
@@ -50,7 +53,7 @@ func (w *bindingWatch) next(ctx context.Context, scheduler *embedded.Process) (*
 		case <-scheduler.Done():
 			return nil, scheduler.Exited()
 		case <-stalled:
-			return nil, fmt.Errorf("it bound nothing for %s, with %d pods left:\n%s", patience, w.unbound.Len(), scheduler.Tail(15))
+			return nil, fmt.Errorf("it bound nothing for %s, with %d pods left; %s:\n%s", patience, w.unbound.Len(), w.describeOne(ctx), scheduler.Tail(15))
 		case event, open := <-w.events.ResultChan():
 			if !open {
 				return nil, errors.Join(ctx.Err(), errors.New("the watch on pods ended"))
@@ -65,6 +68,15 @@ func (w *bindingWatch) next(ctx context.Context, scheduler *embedded.Process) (*
 			}
 		}
 	}
+}
+
+// describeOne says what the API server has about one of the pods that were not seen to be bound.
+func (w *bindingWatch) describeOne(ctx context.Context) string {
+	pod, err := w.pods.Get(ctx, sets.List(w.unbound)[0], metav1.GetOptions{})
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprintf("pod %s has the node %q and the message %q", pod.Name, pod.Spec.NodeName, cluster.LastVerdict(pod))
 }
 
 func (w *bindingWatch) stop() {

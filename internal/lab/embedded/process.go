@@ -2,13 +2,18 @@ package embedded
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 )
@@ -122,6 +127,28 @@ func (p *Process) PID() int {
 // Signal sends a signal, and does not wait for its effect.
 func (p *Process) Signal(signal os.Signal) error {
 	return p.cmd.Process.Signal(signal)
+}
+
+// Suspend sends SIGSTOP, and waits for its effect. On a busy machine a process can go on for a while after the signal.
+func (p *Process) Suspend(ctx context.Context) error {
+	if err := p.Signal(syscall.SIGSTOP); err != nil {
+		return errors.Join(err, p.Exited())
+	}
+	return p.Await(ctx, p.Name+" to be suspended", func(ctx context.Context) error {
+		status, err := (&process.Process{Pid: int32(p.PID())}).StatusWithContext(ctx)
+		if err == nil && !slices.Contains(status, process.Stop) {
+			return fmt.Errorf("its status is %v", status)
+		}
+		return err
+	})
+}
+
+// Resume lets a suspended process go on.
+func (p *Process) Resume() error {
+	if err := p.Signal(syscall.SIGCONT); err != nil {
+		return errors.Join(err, p.Exited())
+	}
+	return nil
 }
 
 // Kill ends the process, if it still runs, and waits until it has gone.
