@@ -50,7 +50,7 @@ demo: $(BIN)/bulkhead-lab ## Watch Bulkhead place pods and hold a drain, on a re
 
 .PHONY: test
 test: $(HELM) ## Run the unit and integration tests
-	go test -vet=off -ldflags '-s -w' -parallel 4 -timeout 40m ./...
+	go test -vet=off -ldflags '-s -w' -timeout 40m ./...
 
 .PHONY: test-race
 test-race: ## Run the scheduler's and the controller's tests under the race detector (needs a C compiler; compiles them again)

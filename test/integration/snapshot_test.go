@@ -169,7 +169,7 @@ func awaitRollouts(t *testing.T, config *rest.Config) (s *cluster.Snapshot) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = poll.Until(t.Context(), labtest.Patience, func(ctx context.Context) error {
+	isRolledOut := func(ctx context.Context) error {
 		if s, err = cluster.Load(ctx, client, cluster.Options{Simulate: true}); err != nil {
 			return err
 		}
@@ -189,9 +189,12 @@ func awaitRollouts(t *testing.T, config *rest.Config) (s *cluster.Snapshot) {
 			return ds.Status.UpdatedNumberScheduled < max(ds.Status.DesiredNumberScheduled, 1)
 		}
 		return poll.Unless(!slices.ContainsFunc(s.Budgets, isBehind) && !slices.ContainsFunc(s.Pods, isUnready) && !slices.ContainsFunc(s.DaemonSets, hasNoPods))
-	})
-	if err != nil {
-		t.Fatal(err)
+	}
+	// Load lists pods before workloads, so the first snapshot with whole statuses can have pods from the middle of a rollout.
+	for range 2 {
+		if err := poll.Until(t.Context(), labtest.Patience, isRolledOut); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return s
 }
