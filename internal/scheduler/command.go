@@ -114,6 +114,8 @@ func setup(ctx context.Context, opts *options.Options) (*appconfig.CompletedConf
 		return nil, nil, err
 	}
 	tidyMessages(scheduler)
+	recheckFailedBindings(scheduler)
+	replaceRecreatedPods(scheduler)
 	search.Install(scheduler, config.ComponentConfig.PercentageOfNodesToScore)
 	if len(scheduler.Extenders) == 0 {
 		if err := shrinkObjects(config.InformerFactory); err != nil {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -37,15 +36,15 @@ const slowPods = embedded.ReadyAfterAnnotation + ": 500ms, " + embedded.StopAfte
 // moveRun is a cluster of four nodes on two sides. It has Bulkhead's scheduler, and the test starts the controller.
 type moveRun struct {
 	*adoption
-	side      int
-	scheduler *embedded.Scheduler
+	side int
 }
 
 func startMoveRun(t *testing.T) *moveRun {
 	// Without the watch cache, a watch can resume after the API server has restarted.
 	c := labtest.Start(t, embedded.Options{Without: embedded.Schedulers, APIServerFlags: []string{"--watch-cache-sizes=pods#0"}})
 	r := &moveRun{adoption: &adoption{Cluster: c, t: t, dice: rand.New(rand.NewPCG(16, 0))}}
-	r.startScheduler()
+	// A slow restart of the API server must not cost the scheduler its lease.
+	r.AddScheduler(embedded.SchedulerOptions{Flags: []string{"--leader-elect-lease-duration=5m", "--leader-elect-renew-deadline=4m"}})
 	for i := range 4 {
 		r.AddNodes(labtest.Node(fmt.Sprint("node-", i), "64", fmt.Sprint("side=", i%2)))
 	}
@@ -55,36 +54,11 @@ func startMoveRun(t *testing.T) *moveRun {
 	return r
 }
 
-func (r *moveRun) startScheduler() {
-	// A slow restart of the API server must not cost the scheduler its lease.
-	r.scheduler = r.AddScheduler(embedded.SchedulerOptions{Flags: []string{"--leader-elect-lease-duration=5m", "--leader-elect-renew-deadline=4m"}})
-}
-
-// reviveScheduler starts the scheduler again, as its kubelet would, after the one exit that is known. kube-scheduler
-// exits if a bound pod is recreated under the same name while its watch is broken. Any other exit fails the test.
-func (r *moveRun) reviveScheduler() {
-	r.t.Helper()
-	exited := r.scheduler.Exited()
-	if exited == nil {
-		return
-	}
-	if !strings.Contains(r.scheduler.Log(), "Pod updated on a different node than previously added to") {
-		r.t.Fatal(exited)
-	}
-	r.t.Log("the scheduler has exited over a recreated pod, and starts again")
-	// Otherwise the new process would wait five minutes for the lease.
-	r.Must(r.Client.CoordinationV1().Leases(embedded.BulkheadNamespace).Delete(r.t.Context(), embedded.BulkheadName, metav1.DeleteOptions{}))
-	r.startScheduler()
-}
-
 // awaitAfterRestart is Eventually with more patience. An API server that is killed in the middle of an eviction can have
 // charged the PodDisruptionBudget and not deleted the pod. The budget then refuses that pod until DeletionTimeout has passed.
 func (r *moveRun) awaitAfterRestart(check func(context.Context) error) {
 	r.t.Helper()
-	r.Must(poll.Until(r.t.Context(), labtest.Patience+disruption.DeletionTimeout, func(ctx context.Context) error {
-		r.reviveScheduler()
-		return check(ctx)
-	}))
+	r.Must(poll.Until(r.t.Context(), labtest.Patience+disruption.DeletionTimeout, check))
 }
 
 // flip returns the side that the pods now belong on.

@@ -71,7 +71,6 @@ func TestMovesSurviveKills(t *testing.T) {
 		if round > 300 {
 			t.Fatalf("only %d moves, and kills at %v", done, kills)
 		}
-		r.reviveScheduler()
 		if round%6 == 0 {
 			r.clearBackoffs()
 			r.flip()

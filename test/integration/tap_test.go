@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"path"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"k8s.io/client-go/rest"
@@ -20,11 +22,17 @@ import (
 // the watch on one resource, while every other request goes through.
 type tap struct {
 	url string
+	// loseBindingAnswers makes the tap answer 502 to a binding, after the API server has carried the binding out.
+	loseBindingAnswers atomic.Bool
+	// expiries counts the calls of expire.
+	expiries atomic.Int32
 
 	mu sync.Mutex
 	// released is closed unless events are being held back.
 	released chan struct{}
 }
+
+var errExpired = errors.New("the watch cannot be resumed")
 
 func newTap(t *testing.T, cluster *labtest.Cluster, resource string) *tap {
 	target, err := url.Parse(cluster.Config.Host)
@@ -36,8 +44,15 @@ func newTap(t *testing.T, cluster *labtest.Cluster, resource string) *tap {
 	proxy.Transport, err = rest.TransportFor(cluster.Config)
 	cluster.Must(err)
 	proxy.ModifyResponse = func(response *http.Response) error {
-		if request := response.Request; path.Base(request.URL.Path) == resource && request.URL.Query().Has("watch") {
-			response.Body = tappedWatch{response.Body, tap, request.Context().Done()}
+		request := response.Request
+		switch base, query := path.Base(request.URL.Path), request.URL.Query(); {
+		case base == "binding" && tap.loseBindingAnswers.Load():
+			return io.ErrUnexpectedEOF
+		case base != resource || !query.Has("watch"):
+		case tap.expiries.Load() > 0 && !query.Has("sendInitialEvents"):
+			return errExpired
+		default:
+			response.Body = tappedWatch{response.Body, tap, tap.expiries.Load(), request.Context().Done()}
 		}
 		return nil
 	}
@@ -59,9 +74,16 @@ func (t *tap) release() {
 	close(t.released)
 }
 
+// expire drops the events that are held back, and lets no watch resume. The informer then reads all objects again.
+func (t *tap) expire() {
+	t.expiries.Add(1)
+	t.release()
+}
+
 type tappedWatch struct {
 	io.ReadCloser
 	tap       *tap
+	expiries  int32
 	abandoned <-chan struct{}
 }
 
@@ -76,6 +98,9 @@ func (w tappedWatch) Read(p []byte) (int, error) {
 	select {
 	case <-released:
 	case <-w.abandoned:
+	}
+	if w.expiries != w.tap.expiries.Load() {
+		return 0, errExpired
 	}
 	return n, nil
 }
