@@ -11,6 +11,10 @@ import (
 func (s *View) BudgetsOf(pod *v1.Pod) []*policyv1.PodDisruptionBudget {
 	var budgets []*policyv1.PodDisruptionBudget
 	for _, budget := range s.BudgetsIn(pod.Namespace) {
+		// To compile a selector takes a hundred times as long as to compare its labels.
+		if budget.Spec.Selector == nil || !labels.ValidatedSetSelector(budget.Spec.Selector.MatchLabels).Matches(labels.Set(pod.Labels)) {
+			continue
+		}
 		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
 			budgets = append(budgets, budget)
 		}

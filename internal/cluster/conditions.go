@@ -14,3 +14,26 @@ func (s *Snapshot) ReportsFault(conditionType, reason string) bool {
 	condition := cmp.Or(meta.FindStatusCondition(conditions, conditionType), meta.FindStatusCondition(conditions, v1alpha1.ConditionReady))
 	return condition != nil && condition.Reason == reason
 }
+
+// HoldsFault is why the webhook that holds evictions does not answer.
+type HoldsFault string
+
+// The faults. They are part of the JSON output of kubectl bulkhead status.
+const (
+	ControllerDown HoldsFault = "ControllerDown"
+	// WebhookUnreachable is also the reason of the condition HeldEvictionsAvailable.
+	WebhookUnreachable HoldsFault = "WebhookUnreachable"
+)
+
+// HoldsFault returns "" if nothing shows a fault. A preview needs nothing installed.
+func (s *Snapshot) HoldsFault() HoldsFault {
+	switch {
+	case s.Preview || !s.Policy.ProtectsDrains():
+		return ""
+	case s.IsControllerDown() || len(s.PolicyStatus.Conditions) == 0:
+		return ControllerDown
+	case s.ReportsFault(v1alpha1.ConditionHeldEvictionsAvailable, string(WebhookUnreachable)):
+		return WebhookUnreachable
+	}
+	return ""
+}

@@ -25,6 +25,9 @@ const (
 	KindReplicaSet  = "ReplicaSet"
 	KindJob         = "Job"
 	KindCronJob     = "CronJob"
+	KindService     = "Service"
+	KindClaim       = "PersistentVolumeClaim"
+	KindVolume      = "PersistentVolume"
 )
 
 // CustomOwners are the kinds of workload that a CRD brings, by kind. Only RegisterOwner writes to the map.

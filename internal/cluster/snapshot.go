@@ -39,6 +39,8 @@ type Snapshot struct {
 	Budgets     []*policyv1.PodDisruptionBudget
 	Quotas      []*v1.ResourceQuota
 	Moves       []*podmove.PodMove
+	// Services are read only by the commands that foresee drains.
+	Services []*v1.Service
 	// Others are what only the scheduler's plugins read: priority and runtime classes, and storage.
 	Others []runtime.Object
 	// WebhookNamespaces have the server of an admission webhook that sees new pods.
@@ -79,6 +81,8 @@ func (s *Snapshot) Add(object runtime.Object) {
 		s.Budgets = append(s.Budgets, o)
 	case *v1.ResourceQuota:
 		s.Quotas = append(s.Quotas, o)
+	case *v1.Service:
+		s.Services = append(s.Services, o)
 	case *podmove.PodMove:
 		s.Moves = append(s.Moves, o)
 	case *admissionv1.MutatingWebhookConfiguration:

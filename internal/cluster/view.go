@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -38,6 +39,9 @@ type View struct {
 
 	// Usage is nil without fresh metrics.
 	Usage *usage.Readings
+
+	// Missing are the kinds that a snapshot file lacks, though the cluster may have objects of them.
+	Missing []string
 }
 
 // Objects looks objects up. An object that does not exist is nil. Lists are in the API server's order, leave out
@@ -71,6 +75,11 @@ func (s *View) NamespaceLabels(name string) labels.Set {
 		return namespace.Labels
 	}
 	return nil
+}
+
+// Lacks reports whether nothing is known about the objects of a kind.
+func (s *View) Lacks(kind string) bool {
+	return slices.Contains(s.Missing, kind)
 }
 
 // Admission returns v1alpha1.AdmissionStamp or AdmissionRoute if the namespace asks for it, and else "".

@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
@@ -67,7 +66,7 @@ func AnswerAgain(s *cluster.View, pod *v1.Pod, request *podmove.PodMove) Answer 
 	switch _, notAsked := HoldOf(s, pod); {
 	case notAsked != "":
 		return Answer{Pass: notAsked}
-	case !serves(pod):
+	case !cluster.Serves(pod):
 		return Answer{Pass: PassNotReady}
 	case !request.IsRunning() || request.Status.Cause != "" || !s.Now.Before(until):
 		return Answer{Pass: PassHoldEnded}
@@ -89,16 +88,12 @@ func runningRequest(s *cluster.View, pod *v1.Pod) *podmove.PodMove {
 	return nil
 }
 
-func serves(pod *v1.Pod) bool {
-	return podutil.IsPodReady(pod) && !cluster.IsTerminating(pod)
-}
-
 // whyNotHold returns why a pod that has no running request neither starts first nor waits, or "".
 func whyNotHold(s *cluster.View, pod *v1.Pod) podmove.PassCause {
 	switch _, notAsked := HoldOf(s, pod); {
 	case notAsked != "":
 		return notAsked
-	case !serves(pod):
+	case !cluster.Serves(pod):
 		return PassNotReady
 	case hasHadItsHold(s, pod):
 		return PassHoldEnded
@@ -108,7 +103,7 @@ func whyNotHold(s *cluster.View, pod *v1.Pod) podmove.PassCause {
 
 // whyNotStartFirst returns what keeps the pod from starting first, as far as that shows without a simulation, or "".
 func whyNotStartFirst(s *cluster.View, pod *v1.Pod) podmove.PassCause {
-	if isTied(s, pod) {
+	if IsTied(s, pod) {
 		return PassTied
 	}
 	if len(Obstacles(s, pod)) > 0 {
@@ -120,18 +115,18 @@ func whyNotStartFirst(s *cluster.View, pod *v1.Pod) podmove.PassCause {
 		return PassRollingOut
 	case rules.IsNeverEvictable(s, pod) || len(s.BudgetsOf(pod)) > 1:
 		return PassBudget
-	case cluster.NamesThirdScheduler(pod) || len(pod.Spec.ResourceClaims) > 0 || pod.Spec.SchedulingGroup != nil:
+	case IsBeyondSimulation(pod):
 		return PassNotSimulated
 	}
 	return ""
 }
 
+// IsBeyondSimulation reports whether the pod has a third scheduler, devices or a gang.
+func IsBeyondSimulation(pod *v1.Pod) bool {
+	return cluster.NamesThirdScheduler(pod) || len(pod.Spec.ResourceClaims) > 0 || pod.Spec.SchedulingGroup != nil
+}
+
 // Obstacles returns what keeps a pod and its successor from running side by side.
 func Obstacles(s *cluster.View, pod *v1.Pod) []move.Block {
 	return rules.WhyNotStartFirst(s, new(workload.OwnerOf(s, pod)), pod, workload.Successor(s, pod, s.Admission(pod.Namespace)))
-}
-
-// ReturnsInTurn reports whether a hold lets the workload's pods go one at a time, each once the pod before runs on another node.
-func ReturnsInTurn(s *cluster.View, pod *v1.Pod) bool {
-	return takesTurns(s, pod, nil) && !isTied(s, pod)
 }

@@ -31,7 +31,7 @@ func AwaitsVerdict(s *cluster.View, m *podmove.PodMove) *v1.Pod {
 		return nil
 	}
 	pod := step.Observe(s, m).Pod
-	if pod == nil || !serves(pod) || !isBeingEmptied(s, pod) || !s.Now.Before(endOfHold(s, pod, m)) || whyNotStartFirst(s, pod) != "" {
+	if pod == nil || !cluster.Serves(pod) || !isBeingEmptied(s, pod) || !s.Now.Before(endOfHold(s, pod, m)) || whyNotStartFirst(s, pod) != "" {
 		return nil
 	}
 	return pod
@@ -78,7 +78,7 @@ type Judge struct {
 // NewJudge changes the simulator.
 func NewJudge(sim *simulate.Simulator) *Judge {
 	s := sim.Snapshot
-	j := &Judge{sim: sim, emptying: seq.Filter(s.Nodes, taints.IsDraining), isShort: map[string]bool{}}
+	j := &Judge{sim: sim, emptying: seq.Filter(sim.Nodes(nil), taints.IsDraining), isShort: map[string]bool{}}
 	sim.SkipAgentWaits()
 	for _, m := range s.Moves {
 		_, isKnown := j.isShort[m.Spec.From]
@@ -124,7 +124,7 @@ func (j *Judge) Decide(request *podmove.PodMove, pod *v1.Pod) Verdict {
 	spec := step.Record(j.sim, move.Move{Problem: move.Problem{Reason: podmove.Eviction}, Pod: pod, Method: podmove.StartFirst, To: to}).Spec
 	spec.Deadline, spec.GracePeriodSeconds = request.Spec.Deadline, request.Spec.GracePeriodSeconds
 	// A workload that lacks Ready pods need only keep those that it has.
-	spec.Replicas = min(spec.Replicas, int32(len(seq.Filter(workload.PodsOf(s, workload.Of(s, pod)), serves))))
+	spec.Replicas = min(spec.Replicas, int32(len(seq.Filter(workload.PodsOf(s, workload.Of(s, pod)), cluster.Serves))))
 	return Verdict{Start: &spec}
 }
 
@@ -137,7 +137,7 @@ func (j *Judge) wouldFreeOtherWorkload(pod *v1.Pod) bool {
 	}
 	budget, ref := s.BudgetsOf(pod)[0], workload.Of(s, pod)
 	return slices.ContainsFunc(s.PodsIn(pod.Namespace), func(other *v1.Pod) bool {
-		return serves(other) && isBeingEmptied(s, other) && workload.Of(s, other) != ref && slices.Contains(s.BudgetsOf(other), budget)
+		return cluster.Serves(other) && isBeingEmptied(s, other) && workload.Of(s, other) != ref && slices.Contains(s.BudgetsOf(other), budget)
 	})
 }
 

@@ -17,9 +17,9 @@ import (
 // arrivalSpan is how long a pod that goes last waits for the evictions of its node's other pods to arrive.
 const arrivalSpan = 10 * time.Second
 
-// isTied reports whether the pod can run on no other node. Such a pod often serves its node's other pods, as a CSI driver
+// IsTied reports whether the pod can run on no other node. Such a pod often serves its node's other pods, as a CSI driver
 // does, and cannot come back before the drain ends. So every second by which it goes early is lost.
-func isTied(s *cluster.View, pod *v1.Pod) bool {
+func IsTied(s *cluster.View, pod *v1.Pod) bool {
 	if policy.IsAgent(pod) || cluster.HasOwnNodeName(pod) {
 		return true
 	}
@@ -55,7 +55,7 @@ type neighbours struct {
 
 func neighboursOf(s *cluster.View, pod *v1.Pod) (n neighbours) {
 	for _, other := range s.PodsOn(pod.Spec.NodeName) {
-		if !serves(other) || isTied(s, other) {
+		if !cluster.Serves(other) || IsTied(s, other) {
 			continue
 		}
 		request := runningRequest(s, other)
@@ -70,11 +70,11 @@ func neighboursOf(s *cluster.View, pod *v1.Pod) (n neighbours) {
 }
 
 func mayWaitToGoLast(s *cluster.View, pod *v1.Pod) bool {
-	return isTied(s, pod) && neighboursOf(s, pod) != neighbours{}
+	return IsTied(s, pod) && neighboursOf(s, pod) != neighbours{}
 }
 
 func waitsToGoLast(s *cluster.View, pod *v1.Pod, request *podmove.PodMove) bool {
-	if !isTied(s, pod) {
+	if !IsTied(s, pod) {
 		return false
 	}
 	n := neighboursOf(s, pod)

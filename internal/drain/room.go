@@ -22,7 +22,7 @@ const roomTrials = 4
 
 // isKeptByBudget reports whether a PodDisruptionBudget would refuse the pod's eviction even if all its pods were healthy.
 func isKeptByBudget(s *cluster.View, pod *v1.Pod) bool {
-	return serves(pod) && slices.ContainsFunc(s.BudgetsOf(pod), func(budget *policyv1.PodDisruptionBudget) bool {
+	return cluster.Serves(pod) && slices.ContainsFunc(s.BudgetsOf(pod), func(budget *policyv1.PodDisruptionBudget) bool {
 		expected := int(budget.Status.ExpectedPods)
 		if least := budget.Spec.MinAvailable; least != nil && least.Type == intstr.Int && expected > int(least.IntVal) {
 			// Such a budget expects every pod that it selects, also the old pod of a move.
@@ -44,7 +44,7 @@ func isRoomShort(sim *simulate.Simulator, node string) (isShort bool) {
 	sim.Suppose(func() {
 		for _, pod := range s.PodsOn(node) {
 			switch {
-			case isTied(s, pod) || cluster.IsMoving(pod) || cluster.IsPlaceholder(pod):
+			case IsTied(s, pod) || cluster.IsMoving(pod) || cluster.IsPlaceholder(pod):
 			case isKeptByBudget(s, pod):
 				kept = append(kept, sim.Successor(pod))
 			default:

@@ -28,14 +28,14 @@ func replicasOf(s *cluster.View, pod *v1.Pod, owner *workload.Owner, request *po
 	return len(workload.PodsOf(s, workload.Of(s, pod)))
 }
 
-// takesTurns reports whether Bulkhead lets the workload's pods go one at a time. Under a PodDisruptionBudget, that budget decides how many go.
-func takesTurns(s *cluster.View, pod *v1.Pod, request *podmove.PodMove) bool {
+// TakesTurns reports whether Bulkhead lets the workload's pods go one at a time. Under a PodDisruptionBudget, that budget decides how many go.
+func TakesTurns(s *cluster.View, pod *v1.Pod, request *podmove.PodMove) bool {
 	return len(s.BudgetsOf(pod)) == 0 && replicasOf(s, pod, new(workload.OwnerOf(s, pod)), request) > 1
 }
 
 // mayWaitForTurn is true of every pod that takes turns. Only the leader can tell that no other pod has the turn.
 func mayWaitForTurn(s *cluster.View, pod *v1.Pod) bool {
-	return takesTurns(s, pod, nil) || !arePeersAvailable(s, pod, nil)
+	return TakesTurns(s, pod, nil) || !arePeersAvailable(s, pod, nil)
 }
 
 // arePeersAvailable reports whether the workload can do without the pod now.
@@ -61,7 +61,7 @@ func arePeersAvailable(s *cluster.View, pod *v1.Pod, request *podmove.PodMove) b
 // isItsTurn reports whether the pod may be released. The view must have the API server's latest pods and PodMoves.
 func isItsTurn(p *step.Progress) bool {
 	hasTheTurn := func(other *podmove.PodMove) bool { return other.Name != p.Move.Name && isReleased(other) }
-	if takesTurns(p.View, p.Pod, p.Move) && slices.ContainsFunc(p.View.MovesOf(cluster.WorkloadOfMove(p.Move)), hasTheTurn) {
+	if TakesTurns(p.View, p.Pod, p.Move) && slices.ContainsFunc(p.View.MovesOf(cluster.WorkloadOfMove(p.Move)), hasTheTurn) {
 		return false
 	}
 	return arePeersAvailable(p.View, p.Pod, p.Move)

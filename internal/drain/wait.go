@@ -27,7 +27,7 @@ func isReleased(m *podmove.PodMove) bool {
 func (wait) Next(p *step.Progress) step.Step {
 	next := nextWait(p)
 	// To read every pod of a DaemonSet would be costly, and only a turn that is given twice does harm.
-	givesTurn := next.Status.WaitingFor == podmove.ForEviction && !isReleased(p.Move) && takesTurns(p.View, p.Pod, p.Move)
+	givesTurn := next.Status.WaitingFor == podmove.ForEviction && !isReleased(p.Move) && TakesTurns(p.View, p.Pod, p.Move)
 	next.CacheSuffices = !givesTurn
 	return next
 }

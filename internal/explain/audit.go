@@ -120,6 +120,7 @@ func Stage(stage simulate.Stage) string {
 	text := map[simulate.Task]string{
 		simulate.Moving: "moving pods", simulate.Restarting: "restarting workloads", simulate.LosingNode: "losing a node", simulate.LosingZone: "losing a zone",
 		simulate.Spreading: "checking spread", simulate.Diagnosing: "checking Pending pods", simulate.Trimming: "trying fewer nodes",
+		simulate.Draining: "draining every node",
 	}[stage.Task]
 	if stage.Group != nil {
 		text += " in " + stage.Group.Name
@@ -149,6 +150,8 @@ func limits(all []simulate.Limit) []string {
 			text = fmt.Sprintf("zone losses in %s were simulated without spread and pod affinity", l.Group)
 		case simulate.Spreading:
 			text = "spread findings were simulated without spread and pod affinity"
+		case simulate.Draining:
+			text = "drains were simulated without most spread and pod affinity"
 		case simulate.Diagnosing:
 			text = fmt.Sprintf("only %s with Pending pods had a diagnosis", Count(l.Done, "workload"))
 		}

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/workload"
+	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -77,30 +79,49 @@ func addNodes(group *policy.Group, models []*v1.Node) string {
 	}
 }
 
+// lossOf names a node or a zone.
+func lossOf(check audit.Check, name string) string {
+	switch {
+	case check == audit.ZoneLoss:
+		return "zone " + name
+	case simulate.IsMadeUp(name):
+		return "an added node"
+	}
+	return name
+}
+
 func loss(s *cluster.Snapshot, f *audit.Finding, l audit.Loss) (problem, fix string) {
-	noun := ""
-	if f.Check == audit.ZoneLoss {
-		noun = "zone "
+	workloads, others := sets.New[string](), []string{}
+	for _, pod := range f.Pods {
+		workloads.Insert(workload.Of(s, pod).String())
 	}
-	var workloads, others []string
-	for _, pod := range l.Pods {
-		workloads = append(workloads, workload.Of(s, pod).String())
-	}
-	slices.Sort(workloads)
 	for _, name := range l.Others {
-		others = append(others, noun+name)
+		others = append(others, lossOf(f.Check, name))
 	}
-	problem = fmt.Sprintf("without %s%s, %s of %s would not fit (%s)", noun, l.Name, Count(len(l.Pods), "pod"), Some(slices.Compact(workloads)), reasonText(l.Reason, nil))
+	whose := Count(len(workloads), "workload")
+	if len(workloads) <= named {
+		whose = Some(sets.List(workloads))
+	}
+	problem = fmt.Sprintf("without %s, %s of %s would not fit (%s)", lossOf(f.Check, l.Name), Count(len(f.Pods), "pod"), whose, reasonText(l.Reason, nil))
 	if len(others) > 0 {
 		problem += "; likewise without " + Some(others)
-	}
-	if len(l.Models) == 0 {
-		return problem + "; their spread, affinity or volumes allow no other place, so more nodes in the present zones would not help", ""
 	}
 	if len(f.Group.OverflowTo) > 0 {
 		problem += "; they would have to overflow"
 	}
 	return problem, addNodes(f.Group, l.Models)
+}
+
+func lostReplicas(s *cluster.Snapshot, f *audit.Finding, lost *audit.LostReplicas) string {
+	remains := fmt.Sprintf("it would keep %d of %d replicas", lost.ReadyAtEnd, lost.Replicas)
+	switch {
+	case lost.ReadyAtEnd == 0:
+		remains = "it would stay down"
+	case lost.LacksMajorityAtEnd():
+		remains += ", which is no majority"
+	}
+	cause, _, _ := causeOf(s, &lost.Finding, nil)
+	return fmt.Sprintf("without %s, %s: %s", lossOf(f.Check, lost.Name), remains, cause)
 }
 
 func stuckRollout(f *audit.Finding, stuck audit.StuckRollout) (problem, fix string) {

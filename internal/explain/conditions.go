@@ -96,7 +96,7 @@ func heldEvictionsAvailable(summary *audit.Summary, missing Missing) metav1.Cond
 	if !missing.EvictionWebhook || !summary.ProtectsDrains {
 		return available(v1alpha1.ConditionHeldEvictionsAvailable, summary.ProtectsDrains)
 	}
-	return falseCondition(v1alpha1.ConditionHeldEvictionsAvailable, audit.WebhookUnreachable,
+	return falseCondition(v1alpha1.ConditionHeldEvictionsAvailable, string(cluster.WebhookUnreachable),
 		"The API server does not reach Bulkhead's webhook, so no eviction is held and no pod gets a stop delay. See kubectl bulkhead audit.")
 }
 

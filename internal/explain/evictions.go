@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/preflight"
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
-	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // EvictionHeld tells whoever asks for an eviction what it waits for, and for how long at most.
@@ -29,60 +30,58 @@ func EvictionHeld(m *podmove.PodMove, left time.Duration) string {
 
 const addDrains = "add `drains: {}` to the policy's spec"
 
-// holdEvictions says what a workload lacks for its evictions to be held.
-func holdEvictions(s *cluster.Snapshot, f *audit.Finding) string {
-	p, namespace := s.Policy, f.Workload.Namespace
+// turnOnDrains says what the pods of a group and a namespace lack for a hold and a stop delay.
+func turnOnDrains(s *cluster.Snapshot, group *policy.Group, namespace string) string {
+	p := s.Policy
 	drainsLabel := s.NamespaceLabels(namespace)[v1alpha1.DrainsLabel]
-	isLabelled, hasHold := s.Admission(namespace) != "", p.Hold(f.Group) > 0
+	isLabelled, hasHold := s.Admission(namespace) != "", p.Hold(group) > 0
 	var steps []string
 	switch {
+	case p == nil:
+		steps = append(steps, "install Bulkhead with `drains: {}`")
 	case !p.HasDrains() && (!hasHold || !isLabelled):
 		steps = append(steps, addDrains)
 	case !hasHold && p.Hold(nil) > 0:
-		steps = append(steps, "remove rebalance.holdEvictions from "+f.Group.Name)
+		steps = append(steps, "remove rebalance.holdEvictions from "+group.Name)
 	case !hasHold:
 		steps = append(steps, "set spec.drains.hold: 5m")
+	case p.HasDrains() && p.StopDelay() == 0:
+		steps = append(steps, "set spec.drains.stopDelay: 5s")
 	}
 	mustOptIn := namespace == metav1.NamespaceSystem && !isLabelled && drainsLabel != v1alpha1.DrainsOn
 	if mustOptIn || drainsLabel == v1alpha1.DrainsOff {
 		steps = append(steps, fmt.Sprintf("`kubectl label --overwrite namespace %s %s=%s`", namespace, v1alpha1.DrainsLabel, v1alpha1.DrainsOn))
 	}
-	if p.MaxMoves() == 0 {
+	if p != nil && p.MaxMoves() == 0 {
 		steps = append(steps, "set spec.rebalance.paused: false")
 	}
-	return strings.Join(steps, ", and ")
+	if fault := s.HoldsFault(); fault != "" {
+		_, repair := holdsDown(fault)
+		steps = append(steps, repair)
+	}
+	return cmp.Or(strings.Join(steps, ", and "), addDrains)
 }
 
-func drainOutage(s *cluster.Snapshot, f *audit.Finding, outage audit.DrainOutage) (problem, fix string) {
-	problem = fmt.Sprintf("a drain of %s would leave it no Ready pod", f.Nodes[0])
-	if len(outage.Obstacles) == 0 {
-		return problem, holdEvictions(s, f)
+func inUpgrade(s *cluster.Snapshot, f *preflight.Finding) (problem, fix string) {
+	cause, note, fix := causeOf(s, f, nil)
+	if f.Outcome == preflight.Blocks {
+		return withNote("it would block a drain: "+cause, note), fix
 	}
-	const replicate = "run two replicas on different nodes, with a PodDisruptionBudget of maxUnavailable: 1"
-	switch obstacle := outage.Obstacles[0]; {
-	case obstacle.Reason == move.NoQuota:
-		return problem + ", and the ResourceQuota " + obstacle.Detail + " keeps its successor from starting first", "raise that quota by one pod, or " + replicate
-	case f.Workload.Kind == cluster.KindDeployment && obstacle.Detail == "":
-		return problem + ", and its strategy keeps its successor from starting first", "use RollingUpdate with a maxSurge above 0, or " + replicate
-	}
-	return problem + ", and its successor cannot start first", replicate
+	return withNote("a drain of its node would leave it no Ready pod: "+cause, note), fix
 }
 
-func blockingBudget(s *cluster.Snapshot, f *audit.Finding, budget audit.BlockingBudget) (problem, fix string) {
-	problem = fmt.Sprintf("the PodDisruptionBudget %s allows no disruption, so no autoscaler will remove %s", budget.Name, Some(f.Nodes))
-	removal := fmt.Sprintf("`kubectl -n %s delete poddisruptionbudget %s`", f.Workload.Namespace, shellescape.Quote(budget.Name))
-	switch {
-	case budget.IsHeld:
-		return problem + "; held evictions make that budget unnecessary", removal
-	case budget.CanStartFirst:
-		return problem + "; held evictions would make that budget unnecessary", holdEvictions(s, f) + ", then " + removal
+func blocksAutoscalers(f *audit.Finding, held *preflight.HeldDespiteBudget) (problem, fix string) {
+	problem = fmt.Sprintf("the PodDisruptionBudget %s allows no disruption, so no autoscaler will remove %s", held.Budget, Some(f.Nodes))
+	if held.LocalService != "" {
+		return problem + "; a hold would not protect it, since the Service " + held.LocalService + " has externalTrafficPolicy: Local", preflightCauses[preflight.StrictBudget].fix
 	}
-	return problem, "run one more replica than the budget needs"
+	return problem + "; held evictions make that budget unnecessary",
+		fmt.Sprintf("`kubectl -n %s delete poddisruptionbudget %s`", f.Workload.Namespace, shellescape.Quote(held.Budget))
 }
 
-func holdsDown(down audit.HoldsDown) (problem, fix string) {
+func holdsDown(fault cluster.HoldsFault) (problem, fix string) {
 	const result = ", so no eviction is held and no pod gets a stop delay"
-	if down.ControllerIsDown {
+	if fault == cluster.ControllerDown {
 		return noProtection[audit.ControllerDown] + result, "start bulkhead-controller, or find out from its log why it stopped"
 	}
 	return noProtection[audit.Unreachable] + result,

@@ -51,12 +51,14 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 		return loss(s, f, fact)
 	case audit.StuckRollout:
 		return stuckRollout(f, fact)
-	case audit.DrainOutage:
-		return drainOutage(s, f, fact)
-	case audit.BlockingBudget:
-		return blockingBudget(s, f, fact)
+	case audit.LostReplicas:
+		return lostReplicas(s, f, &fact), ""
+	case audit.InUpgrade:
+		return inUpgrade(s, &fact.Finding)
+	case audit.BlocksAutoscalers:
+		return blocksAutoscalers(f, &fact.HeldDespiteBudget)
 	case audit.HoldsDown:
-		return holdsDown(fact)
+		return holdsDown(fact.Fault)
 	case audit.UnzonedNodes:
 		return fmt.Sprintf("spread.zones is Required, so no spread pod can use a node without the label %s: %s", v1.LabelTopologyZone, Some(f.Nodes)),
 			"label the nodes, or set spread.zones: Preferred"

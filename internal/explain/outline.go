@@ -60,9 +60,14 @@ func (o *Outline) Shortened(most int) *Outline {
 func shortenEntries(entries []Entry, most int) []Entry {
 	entries = slices.Clone(entries)
 	for i := range entries {
-		entries[i].Items = shorten(entries[i].Items, most, func(text string) string { return text })
+		entries[i].Items = Shortened(entries[i].Items, most)
 	}
 	return shorten(entries, most, func(text string) Entry { return Entry{Items: []string{text}} })
+}
+
+// Shortened returns at most so many items, and then how many are left out.
+func Shortened(items []string, most int) []string {
+	return shorten(items, most, func(text string) string { return text })
 }
 
 func shorten[T any](list []T, most int, ending func(text string) T) []T {

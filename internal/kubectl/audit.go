@@ -11,6 +11,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/read"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
@@ -70,7 +71,7 @@ func (c *checks) Set(value string) error {
 }
 
 func (p *plugin) audit(command *cobra.Command, skip checks) error {
-	snapshot, err := p.loadForSimulation(command)
+	snapshot, err := p.loadWithPolicy(command, read.Options{Simulate: true, Usage: true, Services: true})
 	if err != nil {
 		return err
 	}

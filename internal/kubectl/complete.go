@@ -31,7 +31,7 @@ func (p *plugin) completeFlags(root *cobra.Command) {
 	}
 	must(root.RegisterFlagCompletionFunc("output", func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		formats := []string{string(formatJSON), string(formatYAML)}
-		if command.Name() == "plan" {
+		if command.Annotations[hasMarkdown] != "" {
 			formats = append(formats, string(formatMarkdown))
 		}
 		return matching(formats, "", typed), cobra.ShellCompDirectiveNoFileComp
@@ -48,6 +48,11 @@ func (p *plugin) completeFlags(root *cobra.Command) {
 		}
 		return slices.Sorted(maps.Keys(config.Contexts))
 	})
+}
+
+func (p *plugin) completeNodes(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	names := p.ask(command.Context(), func(ctx context.Context, client *read.Client) ([]string, error) { return client.NodeNames(ctx) })
+	return matching(names, "", typed), cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeSubject offers pods and KIND/, and after a kind its objects.

@@ -17,24 +17,24 @@ const (
 	maxOpenLines = 15
 )
 
-// printMarkdown shortens the plan's lists until it fits a pull request comment.
-func printMarkdown(out *page, plan *explain.Plan, outline *explain.Outline) {
-	text := markdown(plan, outline)
+// printMarkdown shortens the outline's lists until it fits a pull request comment. printGroups may be nil.
+func printMarkdown(out *page, title string, outline *explain.Outline, printGroups func(*page)) {
+	text := markdown(title, outline, printGroups)
 	for _, most := range []int{200, 100, 50, 20, 10, 5, 1, 0} {
 		if len(text) <= maxComment {
 			break
 		}
 		short := outline.Shortened(most)
-		short.Summary = append(slices.Clone(short.Summary), "The lists are shortened to fit a comment. Without `-o markdown` they are whole.")
-		text = markdown(plan, short)
+		short.Summary = append(slices.Clone(short.Summary), "The lists are shortened to fit a comment. With `-o json` they are whole.")
+		text = markdown(title, short, printGroups)
 	}
 	out.text.WriteString(text)
 }
 
 // markdown has all that comes from a cluster or a file in code blocks, where nothing is a link, a mention or HTML.
-func markdown(plan *explain.Plan, outline *explain.Outline) string {
+func markdown(title string, outline *explain.Outline, printGroups func(*page)) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "### Bulkhead plan\n\n**%s**\n", outline.Summary[0])
+	fmt.Fprintf(&text, "### %s\n\n**%s**\n", title, outline.Summary[0])
 	for _, line := range outline.Summary[1:] {
 		fmt.Fprintf(&text, "\n%s\n", line)
 	}
@@ -43,8 +43,8 @@ func markdown(plan *explain.Plan, outline *explain.Outline) string {
 		fill(content)
 		text.WriteString(markdownPart(heading, language, content.text.String(), isAlarming))
 	}
-	if plan.HasGroups() {
-		part("The groups, now and after the plan", "text", false, func(out *page) { printBeforeAndAfter(out, plan) })
+	if printGroups != nil {
+		part("The groups, now and after the plan", "text", false, printGroups)
 	}
 	for _, section := range outline.Sections {
 		part(section.Heading, "text", section.IsAlarming, func(out *page) { out.entries("", section.Entries) })

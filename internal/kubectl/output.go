@@ -19,16 +19,18 @@ type format string
 const (
 	formatJSON format = "json"
 	formatYAML format = "yaml"
-	// formatMarkdown is only for plan.
+	// formatMarkdown is only for the commands that have the annotation hasMarkdown.
 	formatMarkdown format = "markdown"
 )
+
+const hasMarkdown = "bulkhead.dev/markdown"
 
 func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "format" }
 
 func (f *format) Set(value string) error {
 	if *f = format(value); *f != formatJSON && *f != formatYAML && *f != formatMarkdown {
-		return errors.New("use json or yaml, or markdown for plan")
+		return errors.New("use json or yaml, or markdown for plan and preflight")
 	}
 	return nil
 }

@@ -62,6 +62,22 @@ func (p *page) command(label, command string) {
 	p.write(terminal.WrapCommand(label, terminal.Printable(command), len(label)+2, p.columns)...)
 }
 
+// list puts as many items on a line as fit, and breaks only an item that is longer than a line.
+func (p *page) list(indent string, items []string) {
+	line := ""
+	for i, item := range items {
+		if i < len(items)-1 {
+			item += ","
+		}
+		if line != "" && utf8.RuneCountInString(indent+line+" "+item) > p.columns {
+			p.line("%s%s", indent, line)
+			line = ""
+		}
+		line = strings.TrimPrefix(line+" "+item, " ")
+	}
+	p.line("%s%s", indent, line)
+}
+
 func (p *page) write(lines ...string) {
 	for _, line := range lines {
 		p.text.WriteString(strings.TrimRight(line, " ") + "\n")

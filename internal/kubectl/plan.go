@@ -11,6 +11,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/read"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
 	"github.com/bulkhead-scheduler/bulkhead/internal/userfile"
 )
@@ -31,6 +32,7 @@ Exits with 0 if today's nodes suffice and nothing would be stranded, with 1 if n
 
   # Review a change to the policy, with no cluster.
   kubectl bulkhead plan --policy policy.yaml --snapshot cluster.yaml -o markdown`,
+		Annotations:       map[string]string{hasMarkdown: "true"},
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(command *cobra.Command, _ []string) error { return p.plan(command, options) },
@@ -76,7 +78,7 @@ func (p *plugin) plan(command *cobra.Command, options capacity.Options) error {
 	if *p.flags.Namespace != "" {
 		return errors.New("a plan is for the whole cluster: leave out --namespace")
 	}
-	snapshot, err := p.loadForSimulation(command)
+	snapshot, err := p.loadWithPolicy(command, read.Options{Simulate: true, Usage: true})
 	if err != nil {
 		return err
 	}
@@ -90,7 +92,7 @@ func (p *plugin) plan(command *cobra.Command, options capacity.Options) error {
 	plan := explain.PlanOf(snapshot, made)
 	outline, layout := plan.Outline(command.Flag(policyFlag).Value.String()), printPlan
 	if p.format == formatMarkdown {
-		layout = printMarkdown
+		layout = printPlanMarkdown
 	}
 	if err := emit(p, plan, func(out *page, plan *explain.Plan) { layout(out, plan, outline) }); err != nil || made.Works() {
 		return err
@@ -115,6 +117,14 @@ func printPlan(out *page, plan *explain.Plan, outline *explain.Outline) {
 		out.labelled(fmt.Sprintf("%d. ", i+1), step.Text)
 		printStep(out, "   ", step)
 	}
+}
+
+func printPlanMarkdown(out *page, plan *explain.Plan, outline *explain.Outline) {
+	var groups func(*page)
+	if plan.HasGroups() {
+		groups = func(out *page) { printBeforeAndAfter(out, plan) }
+	}
+	printMarkdown(out, "Bulkhead plan", outline, groups)
 }
 
 func printBeforeAndAfter(out *page, plan *explain.Plan) {

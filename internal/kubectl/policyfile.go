@@ -35,9 +35,8 @@ func addPolicyFlag(command *cobra.Command) {
 	must(command.MarkFlagFilename(policyFlag, "yaml", "yml", "json"))
 }
 
-// loadForSimulation reads the command's policy file, if it has one, and then the cluster.
-func (p *plugin) loadForSimulation(command *cobra.Command) (_ *cluster.Snapshot, err error) {
-	options := read.Options{Simulate: true, Usage: true}
+// loadWithPolicy reads the command's policy file, if it has one, and then the cluster.
+func (p *plugin) loadWithPolicy(command *cobra.Command, options read.Options) (_ *cluster.Snapshot, err error) {
 	if flag := command.Flag(policyFlag); flag.Changed {
 		if flag.Value.String() == "" {
 			return nil, errors.New("--policy needs a file, or - for standard input")

@@ -70,15 +70,15 @@ type plugin struct {
 func (p *plugin) command() *cobra.Command {
 	root := &cobra.Command{
 		Use:                "kubectl-bulkhead",
-		Short:              "Explain and check where Bulkhead's policy puts pods. It changes nothing.",
+		Short:              "Foresee drains, and explain where Bulkhead's policy puts pods. It changes nothing.",
 		Annotations:        map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl bulkhead"},
 		Version:            version.String(),
 		SilenceErrors:      true,
 		SilenceUsage:       true,
 		DisableSuggestions: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			if p.format == formatMarkdown && command.Name() != "plan" {
-				return errors.New("only plan has --output markdown: use json or yaml")
+			if p.format == formatMarkdown && command.Annotations[hasMarkdown] == "" {
+				return errors.New("only plan and preflight have --output markdown: use json or yaml")
 			}
 			return nil
 		},
@@ -89,9 +89,9 @@ func (p *plugin) command() *cobra.Command {
 	root.SetVersionTemplate("{{.Version}}\n")
 	p.flags.CacheDir = nil // there is no discovery to cache
 	p.flags.AddFlags(root.PersistentFlags())
-	root.PersistentFlags().VarP(&p.format, "output", "o", "Output format: json or yaml, or markdown for plan")
+	root.PersistentFlags().VarP(&p.format, "output", "o", "Output format: json or yaml, or markdown for plan and preflight")
 	p.addSnapshotFlag(root)
-	root.AddCommand(p.initCommand(), p.planCommand(), p.whyCommand(), p.statusCommand(), p.auditCommand(), p.reportCommand(), p.snapshotCommand())
+	root.AddCommand(p.preflightCommand(), p.initCommand(), p.planCommand(), p.whyCommand(), p.statusCommand(), p.auditCommand(), p.reportCommand(), p.snapshotCommand())
 	p.completeFlags(root)
 	return root
 }

@@ -47,8 +47,8 @@ func (p *plugin) load(ctx context.Context, options read.Options) (*cluster.Snaps
 		return nil, err
 	}
 	snapshot, err := read.Load(ctx, source, options)
-	if file, ok := source.(*read.File); ok && err == nil && len(file.Missing()) > 0 {
-		p.warn("the snapshot lacks these kinds, so the answer is for a cluster that has none of them: %s", strings.Join(file.Missing(), ", "))
+	if err == nil && len(snapshot.Missing) > 0 {
+		p.warn("the snapshot lacks these kinds, so the answer is for a cluster that has none of them: %s", strings.Join(snapshot.Missing, ", "))
 	}
 	return snapshot, err
 }

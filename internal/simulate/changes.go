@@ -136,11 +136,10 @@ func (s *Simulator) Evict(pod *v1.Pod) {
 	s.undo = append(s.undo, func() { s.check(s.cache().AddPod(s.logger, pod)) })
 }
 
-// PodsOn returns the pods that are on the node now.
+// PodsOn returns the pods that are on the node now. A node that has been removed has none.
 func (s *Simulator) PodsOn(node *v1.Node) []*v1.Pod {
 	info, err := s.cache().GetNode(node.Name)
 	if err != nil {
-		s.check(err)
 		return nil
 	}
 	var pods []*v1.Pod

@@ -27,6 +27,7 @@ const (
 	LosingZone
 	Spreading
 	Diagnosing
+	Draining
 )
 
 // Stage is a task, and the group that it is being done for, if any.

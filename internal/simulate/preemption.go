@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/preemption"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/node/nodesearch"
@@ -60,4 +62,37 @@ func (c *Cycle) mayPreferOtherVictims(spare, full []*v1.Node) bool {
 		}
 	}
 	return false
+}
+
+// Preemption is a node that takes a pod once the victims have gone.
+type Preemption struct {
+	Node    *v1.Node
+	Victims []*v1.Pod
+}
+
+// Preemptions returns those that the scheduler might choose for a pod whose Result has Preempts. Upstream's plugin
+// selects the victims and ranks the nodes. Its last criterion is when the victims started, which is not known of a simulated pod.
+func (s *Simulator) Preemptions(request Request, budgets []*policyv1.PodDisruptionBudget) []Preemption {
+	request, nodes := s.complete(request)
+	cycle := s.Begin(request.Profile, request.Pod, 0)
+	var full []fwk.NodeInfo
+	for _, node := range search(cycle, request, nodes).full {
+		full = append(full, cycle.NodeInfo(node))
+	}
+	evaluator := nodesearch.Preemption(cycle.framework).Evaluator
+	candidates, _, _ := evaluator.DryRunPreemption(s.ctx, cycle.state, request.Pod, full, budgets, 0, minCandidates) // a node that has an error is no candidate
+	if len(candidates) == 0 {
+		return nil
+	}
+	rankOf := func(c preemption.Candidate) [3]int64 {
+		victims := c.Victims()
+		return [3]int64{victims.NumPDBViolations, int64(corev1helpers.PodPriority(victims.Pods[0])), int64(len(victims.Pods))}
+	}
+	best := rankOf(evaluator.SelectCandidate(s.ctx, candidates))
+	var all []Preemption
+	for _, c := range seq.Filter(candidates, func(c preemption.Candidate) bool { return rankOf(c) == best }) {
+		i := slices.IndexFunc(full, func(info fwk.NodeInfo) bool { return info.Node().Name == c.Name() })
+		all = append(all, Preemption{Node: full[i].Node(), Victims: c.Victims().Pods})
+	}
+	return all
 }

@@ -46,6 +46,11 @@ func (s *Simulator) Restarted(pod *v1.Pod) *v1.Pod {
 	return s.RestartedAt(pod, s.nextPlace(pod))
 }
 
+// IsRestarted reports whether the simulation has given the replica a pod of a new revision.
+func IsRestarted(r *workload.Replica) bool {
+	return r.Current != nil && r.Current.Labels[workload.HashLabel] != r.Pod.Labels[workload.HashLabel]
+}
+
 // RestartedAt is Restarted for a pod that takes a given place in the split of the new revision.
 func (s *Simulator) RestartedAt(pod *v1.Pod, place int) *v1.Pod {
 	return s.successor(pod, true, place)

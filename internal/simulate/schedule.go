@@ -63,14 +63,7 @@ func (r Result) First() *v1.Node {
 // Schedule says where a pod would go. It samples, scores and overflows as the scheduler does, and changes nothing.
 // If no node has room, the room of placeholder pods counts as free.
 func (s *Simulator) Schedule(request Request) Result {
-	request.Profile = cmp.Or(request.Profile, ProfileOf(request.Pod))
-	if request.Profile == Stock && !cluster.IsStamped(request.Pod) {
-		request.Home = nil
-	}
-	nodes := request.Nodes
-	if nodes == nil {
-		nodes = s.searchOrder(request.Home)
-	}
+	request, nodes := s.complete(request)
 	cycle := s.Begin(request.Profile, request.Pod, 0)
 	atHome := search(cycle, request, nodes)
 	result := Result{Reason: atHome.reason, LacksRoom: len(atHome.full) > 0, Feasible: atHome.feasible}
@@ -108,6 +101,18 @@ func (s *Simulator) Schedule(request Request) Result {
 	}
 	result.Best = best
 	return result
+}
+
+// complete fills in the request's defaults, and returns the nodes to search first.
+func (s *Simulator) complete(request Request) (Request, []*v1.Node) {
+	request.Profile = cmp.Or(request.Profile, ProfileOf(request.Pod))
+	if request.Profile == Stock && !cluster.IsStamped(request.Pod) {
+		request.Home = nil
+	}
+	if request.Nodes != nil {
+		return request, request.Nodes
+	}
+	return request, s.searchOrder(request.Home)
 }
 
 // overflow opens the overflow groups one by one, and returns what it finds in the first open group that has room.

@@ -6,6 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 const (
@@ -16,6 +18,19 @@ const (
 // HasDrains reports whether the policy has spec.drains.
 func (p *Policy) HasDrains() bool {
 	return p != nil && p.drains != nil
+}
+
+// WithDrains returns a copy of the policy that is not paused, and has the default hold and stop delay where it had none.
+func (p *Policy) WithDrains() *Policy {
+	with := ptr.Deref(p, Policy{})
+	with.limits.Paused, with.drains = false, &v1alpha1.Drains{}
+	if hold := p.Hold(nil); hold > 0 {
+		with.drains.Hold = &metav1.Duration{Duration: hold}
+	}
+	if delay := p.StopDelay(); delay > 0 {
+		with.drains.StopDelay = &metav1.Duration{Duration: delay}
+	}
+	return &with
 }
 
 // Hold returns how long the eviction of one of the group's pods is held at most. The group is nil for a pod of no group.

@@ -36,7 +36,7 @@ func TestSnapshotOpens(t *testing.T) {
 	if !s.Policy.Rebalances() || !s.Scheduler().Running || !s.Stamping.Works() || s.Usage == nil {
 		t.Error("want a policy with rebalance, a running scheduler, stamping and usage")
 	}
-	if missing := file.Missing(); len(missing) > 0 {
+	if missing := s.Missing; len(missing) > 0 {
 		t.Errorf("the file lacks %v", missing)
 	}
 }

@@ -99,24 +99,7 @@ func newAuditor(ctx context.Context, snapshot *cluster.Snapshot, progress func(s
 		return nil, err
 	}
 	sim.Progress = progress
-	return &auditor{sim: sim, snapshot: snapshot, workloads: slices.Concat(sim.Workloads, ungroupedWorkloads(snapshot))}, nil
-}
-
-// ungroupedWorkloads returns the workloads that a policy gives no group. Its drains apply to them too.
-func ungroupedWorkloads(s *cluster.Snapshot) []*workload.Workload {
-	if s.Policy == nil {
-		return nil
-	}
-	ungrouped := seq.Filter(s.Pods, func(pod *v1.Pod) bool { return cluster.IsMovable(pod) && s.Home(pod) == nil })
-	var all []*workload.Workload
-	for _, pods := range seq.GroupBy(ungrouped, func(pod *v1.Pod) cluster.Ref { return workload.Of(s, pod) }) {
-		w := &workload.Workload{Ref: workload.Of(s, pods[0]), Owner: workload.OwnerOf(s.View, pods[0])}
-		for _, pod := range pods {
-			w.Replicas = append(w.Replicas, &workload.Replica{Pod: pod})
-		}
-		all = append(all, w)
-	}
-	return all
+	return &auditor{sim: sim, snapshot: snapshot, workloads: slices.Concat(sim.Workloads, workload.ListUngrouped(snapshot))}, nil
 }
 
 // Run makes every check. Progress may be nil.
@@ -136,7 +119,9 @@ func Run(ctx context.Context, snapshot *cluster.Snapshot, progress func(simulate
 	a.offSplits()
 	a.zones()
 	a.groups()
-	a.evictions()
+	if err := a.evictions(ctx); err != nil {
+		return nil, err
+	}
 	a.spread()
 	a.peers()
 	a.agents()

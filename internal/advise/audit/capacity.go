@@ -31,14 +31,13 @@ type (
 		fact
 		capacity.StuckRollout
 	}
-	// Loss is a node or zone without which a group's pods would not fit.
-	Loss struct {
-		fact
-		capacity.Loss
-	}
 )
 
+// capacity simulates outages in the cluster as it is or, for a preview, once the pods have moved. It changes the simulator.
 func (a *auditor) capacity() {
+	if !a.snapshot.Preview {
+		a.losses(capacity.SurviveNode, capacity.SurviveZone)
+	}
 	assessment := capacity.Assess(a.sim)
 	for _, misfit := range assessment.Misfits {
 		a.misfit(misfit)
@@ -47,7 +46,9 @@ func (a *auditor) capacity() {
 		a.add(Finding{Check: Restart, Workload: dormant.Workload, Group: dormant.Group, Fact: ShutOut{}})
 	}
 	a.rollouts(assessment.StuckRollouts)
-	a.losses(assessment.Losses)
+	if a.snapshot.Preview {
+		a.losses(capacity.SurviveNode, capacity.SurviveZone)
+	}
 }
 
 func (a *auditor) misfit(m capacity.Misfit) {
@@ -68,14 +69,6 @@ func (a *auditor) misfit(m capacity.Misfit) {
 func (a *auditor) rollouts(all []capacity.StuckRollout) {
 	for _, stuck := range all {
 		a.add(Finding{Check: Rollout, Note: !stuck.Repels, Workload: stuck.Workload.Ref, Group: stuck.Workload.Home, Fact: StuckRollout{StuckRollout: stuck}})
-	}
-}
-
-// losses counts it as a fault if added nodes would help.
-func (a *auditor) losses(all []capacity.Loss) {
-	checks := map[capacity.Survival]Check{capacity.SurviveNode: NodeLoss, capacity.SurviveZone: ZoneLoss}
-	for _, loss := range all {
-		a.add(Finding{Check: checks[loss.Kind], Note: len(loss.Models) == 0, Group: loss.Group, Nodes: namesOf(loss.Nodes), Fact: Loss{Loss: loss}})
 	}
 }
 
@@ -102,7 +95,9 @@ func Plan(ctx context.Context, snapshot *cluster.Snapshot, options capacity.Opti
 	a.typos()
 	a.zones()
 	a.rollouts(plan.StuckRollouts)
-	a.losses(plan.Losses)
+	if options.Survive != "" {
+		a.losses(options.Survive)
+	}
 	a.overfilled(plan.After)
 	return &CheckedPlan{Plan: plan, Warnings: a.sorted(), Limits: a.sim.Limits}, a.sim.Err()
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/drain/stopdelay"
-	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
 // Protection says where a drain is safe. It is part of the output of kubectl bulkhead status.
@@ -31,8 +30,8 @@ type NoProtection string
 // The reasons. They are part of the JSON output.
 const (
 	NotAsked       NoProtection = "NotAsked"
-	ControllerDown NoProtection = "ControllerDown"
-	Unreachable    NoProtection = "WebhookUnreachable"
+	ControllerDown              = NoProtection(cluster.ControllerDown)
+	Unreachable                 = NoProtection(cluster.WebhookUnreachable)
 	Paused         NoProtection = "Paused"
 	// NotLabelled is a policy without drains, whose groups hold evictions only in labelled namespaces.
 	NotLabelled NoProtection = "NotLabelled"
@@ -74,20 +73,7 @@ func whyOffEverywhere(s *cluster.Snapshot) NoProtection {
 	case s.Policy.HoldsEvictions() && s.Policy.MaxMoves() == 0:
 		return Paused
 	}
-	return webhookFault(s)
-}
-
-// webhookFault returns ControllerDown, Unreachable or "". A preview needs nothing installed.
-func webhookFault(s *cluster.Snapshot) NoProtection {
-	switch {
-	case s.Preview:
-		return ""
-	case s.IsControllerDown() || len(s.PolicyStatus.Conditions) == 0:
-		return ControllerDown
-	case s.ReportsFault(v1alpha1.ConditionHeldEvictionsAvailable, WebhookUnreachable):
-		return Unreachable
-	}
-	return ""
+	return NoProtection(s.HoldsFault())
 }
 
 // protects reports whether the namespace's pods get a stop delay or a hold. A hold may be that of only one group.

@@ -15,7 +15,6 @@ type Assessment struct {
 	Misfits       []Misfit
 	ShutOut       []ShutOut
 	StuckRollouts []StuckRollout
-	Losses        []Loss
 }
 
 // Misfit is a workload whose pods would not fit in their group. Exactly one of Unschedulable and Shortage is set.
@@ -28,13 +27,10 @@ type Misfit struct {
 	Shortage      *Shortage
 }
 
-// Assess supposes that the namespaces which need it are labelled, and that their pods move. Outages are simulated in the
-// cluster as it is or, for a preview, as it would be once every pod that fits has moved. It changes the simulator.
+// Assess supposes that the namespaces which need it are labelled, and that their pods move.
+// It leaves the simulator as the cluster would be once every pod that fits on today's nodes has moved.
 func Assess(sim *simulate.Simulator) *Assessment {
 	p, s, a := newPlanner(sim, Options{}), sim.Snapshot, &Assessment{}
-	if !s.Preview {
-		a.Losses = p.allLosses()
-	}
 	labels := map[string]string{}
 	for _, w := range sim.Workloads {
 		runsOutside := slices.ContainsFunc(w.Outside(), func(r *workload.Replica) bool { return r.Node != nil })
@@ -60,10 +56,7 @@ func Assess(sim *simulate.Simulator) *Assessment {
 		}
 	}
 	a.ShutOut, a.StuckRollouts = p.shutOut(), t.stuckRollouts()
-	if s.Preview {
-		p.removeAddedNodes()
-		a.Losses = p.allLosses()
-	}
+	p.removeAddedNodes()
 	return a
 }
 
@@ -76,16 +69,4 @@ func (p *planner) removeAddedNodes() {
 		}
 	}
 	p.sim.RemoveNodes(seq.Filter(p.sim.Nodes(nil), func(node *v1.Node) bool { return simulate.IsMadeUp(node.Name) }))
-}
-
-func (p *planner) allLosses() []Loss {
-	var losses []Loss
-	t := p.newTrial(nil, 0, true)
-	for _, group := range p.snapshot.Policy.Groups() {
-		for _, kind := range []Survival{SurviveNode, SurviveZone} {
-			outages := t.simulateOutages(kind, group, p.sim.Suppose)
-			losses = slices.Concat(losses, worstLoss(kind, group, outages, false), worstLoss(kind, group, outages, true))
-		}
-	}
-	return losses
 }

@@ -39,11 +39,9 @@ type Plan struct {
 	Labels     map[string]string
 	NodesToAdd []AddedNode
 	// Steps are in the order in which they are to be taken, each once the one before has ended.
-	Steps   []Step
-	Blocked []Blocked
-	ShutOut []ShutOut
-	// Losses are the outages that no added node makes up for, among those that the options ask about.
-	Losses        []Loss
+	Steps         []Step
+	Blocked       []Blocked
+	ShutOut       []ShutOut
 	StuckRollouts []StuckRollout
 	// Outcome is the cluster after the plan, and After its status. Added nodes have made-up names.
 	Outcome *cluster.Snapshot
@@ -123,7 +121,7 @@ func Make(sim *simulate.Simulator, options Options) *Plan {
 		p.keepsData[w] = p.whyKeepsData(w)
 	}
 	t := p.solve()
-	plan := &Plan{Labels: sim.Labels, Steps: t.steps(), Blocked: p.blocked(), ShutOut: p.shutOut(), Losses: t.losses, StuckRollouts: t.stuckRollouts()}
+	plan := &Plan{Labels: sim.Labels, Steps: t.steps(), Blocked: p.blocked(), ShutOut: p.shutOut(), StuckRollouts: t.stuckRollouts()}
 	for _, model := range t.models {
 		plan.NodesToAdd = append(plan.NodesToAdd, AddedNode{model, p.needs[model]})
 	}

@@ -41,8 +41,6 @@ type trial struct {
 	failed bool
 	// short is the shortage of the workload that is being moved.
 	short *Shortage
-	// losses are the outages that no added node makes up for.
-	losses []Loss
 }
 
 // UnschedulablePod is a pod that no node takes.

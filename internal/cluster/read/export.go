@@ -25,12 +25,14 @@ type header struct {
 	// Read are the kinds that were listed, whether they had objects or not. Unserved are those that the cluster lacks.
 	Read     []string `json:"read"`
 	Unserved []string `json:"unserved,omitempty"`
+	// HasProbes says that a container shows whether it has a readiness probe and a preStop hook. Release 0.3 left both out.
+	HasProbes bool `json:"hasProbes,omitempty"`
 }
 
 // Export returns the objects of a snapshot file: all that any command reads, with only the fields that it reads.
 func Export(ctx context.Context, source Source) ([]runtime.Object, error) {
 	var objects []runtime.Object
-	var h header
+	h := header{HasProbes: true}
 	var carrier metav1.Object
 	for _, l := range allListings() {
 		if l == namespaces {

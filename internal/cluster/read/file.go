@@ -184,11 +184,6 @@ func (f *File) addImpliedNamespaces() {
 	}
 }
 
-// Missing returns the kinds that have been read from the file, and that it lacks though the cluster may have them.
-func (f *File) Missing() []string {
-	return slices.Clone(f.missing)
-}
-
 // Objects returns every object, kind by kind. Finished pods are left out.
 func (f *File) Objects() []runtime.Object {
 	var all []runtime.Object
@@ -202,7 +197,7 @@ func (f *File) list(_ context.Context, l listing, visit func(runtime.Object)) er
 	if !f.serves(l) {
 		return errNotServed
 	}
-	if f.objects[l.kind] == nil && (f.header == nil || !slices.Contains(f.header.Read, l.kind)) {
+	if f.lacks(l) {
 		if !slices.Contains(f.missing, l.kind) {
 			f.missing = append(f.missing, l.kind)
 		}
@@ -210,6 +205,16 @@ func (f *File) list(_ context.Context, l listing, visit func(runtime.Object)) er
 	}
 	f.each(l, visit)
 	return nil
+}
+
+func (f *File) lacks(l listing) bool {
+	switch {
+	case f.header == nil:
+		return f.objects[l.kind] == nil
+	case l.purpose == forServices && !f.header.HasProbes:
+		return true // every pod behind those Services would seem to lack its probe
+	}
+	return f.objects[l.kind] == nil && !slices.Contains(f.header.Read, l.kind)
 }
 
 func (f *File) each(l listing, visit func(runtime.Object)) {

@@ -67,6 +67,7 @@ const (
 	forSimulation
 	forClaims
 	forOwners
+	forServices
 	forStamping
 	forUsage
 )
@@ -117,8 +118,8 @@ var table = []listing{
 	{kind: cluster.KindJob, resource: batchGroup("jobs"), purpose: forOwners, copied: beforePods},
 	{kind: cluster.KindCronJob, resource: batchGroup("cronjobs"), purpose: forOwners},
 
-	{kind: "PersistentVolumeClaim", resource: coreGroup("persistentvolumeclaims"), purpose: forClaims, isWatched: true, copied: afterPods},
-	{kind: "PersistentVolume", resource: coreGroup("persistentvolumes"), purpose: forClaims, isWatched: true, copied: afterPods},
+	{kind: cluster.KindClaim, resource: coreGroup("persistentvolumeclaims"), purpose: forClaims, isWatched: true, copied: afterPods},
+	{kind: cluster.KindVolume, resource: coreGroup("persistentvolumes"), purpose: forClaims, isWatched: true, copied: afterPods},
 	{kind: "StorageClass", resource: storageGroup("storageclasses"), purpose: forClaims, isWatched: true, copied: afterPods},
 	{kind: "CSIDriver", resource: storageGroup("csidrivers"), purpose: forClaims, isWatched: true, copied: beforePods},
 	{kind: "CSINode", resource: storageGroup("csinodes"), purpose: forClaims, isWatched: true, copied: beforePods},
@@ -127,6 +128,7 @@ var table = []listing{
 
 	{kind: "PodDisruptionBudget", resource: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), purpose: forSimulation, isWatched: true, copied: afterPods},
 	{kind: "ResourceQuota", resource: coreGroup("resourcequotas"), purpose: forSimulation, isWatched: true, copied: afterPods},
+	{kind: cluster.KindService, resource: coreGroup("services"), purpose: forServices},
 	{kind: "PodMove", resource: podmove.Resource, purpose: forSimulation, isOptional: true, isWatched: true},
 
 	{kind: "MutatingWebhookConfiguration", resource: admissionGroup("mutatingwebhookconfigurations"), purpose: forSimulation},

@@ -37,6 +37,10 @@ type Options struct {
 	Simulate bool
 	// Usage reads real use, if the cluster serves it.
 	Usage bool
+	// Services reads those too.
+	Services bool
+	// MayLackPolicy takes a cluster without Bulkhead's CRD for one that has no policy.
+	MayLackPolicy bool
 	// Uninstalled reads nothing of Bulkhead, and so gives a snapshot without a policy.
 	Uninstalled bool
 	// Preview stands in for the cluster's policy. Nothing of Bulkhead need be installed then.
@@ -57,7 +61,7 @@ func Load(ctx context.Context, source Source, options Options) (*cluster.Snapsho
 	if s.Preview {
 		read(forOwnLeases) // they show whether Bulkhead is installed
 	} else if !options.Uninstalled {
-		err = readPolicy(ctx, source, s)
+		err = readPolicy(ctx, source, s, options.MayLackPolicy)
 		read(forOwnLeases, forStockLease)
 	}
 	s.Now = source.now()
@@ -71,11 +75,17 @@ func Load(ctx context.Context, source Source, options Options) (*cluster.Snapsho
 			err = readStamping(ctx, source, s)
 		}
 	}
+	if options.Services {
+		read(forServices)
+	}
 	if err == nil && options.Usage {
 		err = readUsage(ctx, source, s)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if file, isFile := source.(*File); isFile {
+		s.Missing = slices.Clone(file.missing)
 	}
 	return s.Index(), nil
 }
@@ -94,17 +104,16 @@ func isUnserved(source Source, l listing, err error) bool {
 	return l.isOptional && (errors.Is(err, errNotServed) || errors.Is(err, errForbidden) && !source.serves(l))
 }
 
-func readPolicy(ctx context.Context, source Source, s *cluster.Snapshot) error {
+func readPolicy(ctx context.Context, source Source, s *cluster.Snapshot, mayLackCRD bool) error {
 	// Unlike a get, a list tells a missing CRD from a missing policy.
 	var object *unstructured.Unstructured
 	err := source.list(ctx, policies, func(listed runtime.Object) { object = listed.(*unstructured.Unstructured) })
-	if isUnserved(source, policies, err) {
+	switch isMissing := isUnserved(source, policies, err); {
+	case isMissing && !mayLackCRD:
 		return fmt.Errorf("the CRD %s is not installed: install Bulkhead, or preview a policy with audit --policy FILE or plan --policy FILE", policies.resource.GroupResource())
-	}
-	if err != nil && !errors.Is(err, errNotInFile) {
+	case err != nil && !isMissing && !errors.Is(err, errNotInFile):
 		return err
-	}
-	if object == nil {
+	case object == nil:
 		return nil
 	}
 	s.Policy, err = policy.CompileUnstructured(object)

@@ -94,6 +94,11 @@ func (c *Client) NamespaceNames(ctx context.Context) ([]string, error) {
 	return listNames(ctx, c.metadata.Resource(namespaces.resource))
 }
 
+// NodeNames lists the nodes.
+func (c *Client) NodeNames(ctx context.Context) ([]string, error) {
+	return listNames(ctx, c.metadata.Resource(nodes.resource))
+}
+
 func listNames(ctx context.Context, resource metadata.ResourceInterface) ([]string, error) {
 	objects, err := resource.List(ctx, metav1.ListOptions{})
 	if err != nil {

@@ -67,7 +67,7 @@ var snapshotFields = map[string]fields{
 		"status": fields{"observedGeneration updatedReplicas availableReplicas currentRevision updateRevision": whole},
 	},
 	"DaemonSet": {"spec": workloadSpec.with(fields{"updateStrategy": surgeStrategy})},
-	"Job":       {"spec": jobSpec, "status": fields{"conditions": byType{"Complete Failed": condition}}},
+	"Job":       {"spec": jobSpec, "status": fields{"failed": whole, "conditions": byType{"Complete Failed": condition}}},
 	"CronJob":   {"spec": fields{"suspend": whole, "jobTemplate": fields{"spec": jobSpec}}},
 
 	"PriorityClass": {"value globalDefault preemptionPolicy": whole},
@@ -92,9 +92,13 @@ var snapshotFields = map[string]fields{
 	"VolumeAttachment":   {"spec": fields{"attacher nodeName": whole, "source": fields{"persistentVolumeName": whole}}},
 
 	"PodDisruptionBudget": {
-		"spec":   fields{"minAvailable maxUnavailable unhealthyPodEvictionPolicy": whole, "selector": labelSelector},
-		"status": fields{"observedGeneration disruptionsAllowed disruptedPods currentHealthy desiredHealthy expectedPods": whole},
+		"spec": fields{"minAvailable maxUnavailable unhealthyPodEvictionPolicy": whole, "selector": labelSelector},
+		"status": fields{
+			"observedGeneration disruptionsAllowed disruptedPods currentHealthy desiredHealthy expectedPods": whole,
+			"conditions": byType{"DisruptionAllowed": condition},
+		},
 	},
+	"Service": {"spec": fields{"selector externalTrafficPolicy": whole, "ports": fields{"targetPort": whole}}},
 	"ResourceQuota": {
 		"spec":   fields{"hard scopes": whole, "scopeSelector": fields{"matchExpressions": fields{"scopeName operator values": whole}}},
 		"status": fields{"hard used": whole},
@@ -183,7 +187,8 @@ var (
 		"name restartPolicy": whole,
 		"resources":          resources,
 		"lifecycle":          byFunc[v1.Lifecycle](func(l v1.Lifecycle) (v1.Lifecycle, bool) { return *somePreStop, l.PreStop != nil }),
-		"ports":              fields{"containerPort hostPort hostIP protocol": whole},
+		"readinessProbe":     byFunc[v1.Probe](func(v1.Probe) (v1.Probe, bool) { return *someProbe, true }),
+		"ports":              fields{"name containerPort hostPort hostIP protocol": whole},
 		"restartPolicyRules": fields{"action": whole, "exitCodes": fields{"operator values": whole}},
 	}
 	resources = fields{"requests limits": whole}

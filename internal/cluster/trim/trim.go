@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Spec keeps of each container what takes room on a node, and whether it has a preStop hook. It drops the volumes that the kubelet makes from API objects.
+// Spec keeps of each container what takes room on a node, and whether it has a preStop hook and a readiness probe.
+// It drops the volumes that the kubelet makes from API objects.
 func Spec(spec *v1.PodSpec) {
 	spec.InitContainers, spec.Containers = containers(spec.InitContainers), containers(spec.Containers)
 	if slices.ContainsFunc(spec.Volumes, isMadeByKubelet) {
@@ -24,11 +26,17 @@ func isMadeByKubelet(v v1.Volume) bool {
 // somePreStop stands for any preStop hook. A real hook's command can hold a secret.
 var somePreStop = &v1.Lifecycle{PreStop: &v1.LifecycleHandler{Sleep: &v1.SleepAction{}}}
 
+// someProbe stands for any readiness probe, for the same reason.
+var someProbe = &v1.Probe{ProbeHandler: v1.ProbeHandler{TCPSocket: &v1.TCPSocketAction{Port: intstr.FromInt32(1)}}}
+
 func containers(all []v1.Container) (kept []v1.Container) {
 	for _, c := range all {
 		trimmed := v1.Container{Name: c.Name, Ports: c.Ports, Resources: c.Resources, RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules}
 		if c.Lifecycle != nil && c.Lifecycle.PreStop != nil {
 			trimmed.Lifecycle = somePreStop
+		}
+		if c.ReadinessProbe != nil {
+			trimmed.ReadinessProbe = someProbe
 		}
 		kept = append(kept, trimmed)
 	}

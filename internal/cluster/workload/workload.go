@@ -38,6 +38,15 @@ type Replica struct {
 // List groups the pods that would need another node if they lost their own. It leaves out pods that are in no group,
 // are terminating or gated, or are bound to a node that does not exist.
 func List(s *cluster.Snapshot) []*Workload {
+	return list(s, true)
+}
+
+// ListUngrouped is List for the pods that are in no group.
+func ListUngrouped(s *cluster.Snapshot) []*Workload {
+	return list(s, false)
+}
+
+func list(s *cluster.Snapshot, isGrouped bool) []*Workload {
 	type key struct {
 		ref  cluster.Ref
 		home *policy.Group
@@ -46,7 +55,7 @@ func List(s *cluster.Snapshot) []*Workload {
 	byKey := map[key]*Workload{}
 	for _, pod := range s.Pods {
 		home, node := s.Home(pod), s.Node(pod.Spec.NodeName)
-		if home == nil || !cluster.IsMovable(pod) || node == nil && (pod.Spec.NodeName != "" || len(pod.Spec.SchedulingGates) > 0) {
+		if isGrouped != (home != nil) || !cluster.IsMovable(pod) || node == nil && (pod.Spec.NodeName != "" || len(pod.Spec.SchedulingGates) > 0) {
 			continue
 		}
 		k := key{Of(s, pod), home}
@@ -54,7 +63,7 @@ func List(s *cluster.Snapshot) []*Workload {
 			byKey[k] = &Workload{Ref: k.ref, Home: home, Owner: OwnerOf(s.View, pod)}
 			all = append(all, byKey[k])
 		}
-		r := &Replica{Pod: pod, Node: node, IsOutside: s.Host(pod) != home}
+		r := &Replica{Pod: pod, Node: node, IsOutside: isGrouped && s.Host(pod) != home}
 		if node != nil {
 			r.Current = pod
 			r.HasOverflowed = r.IsOutside && s.Cause(pod) == cluster.Overflow

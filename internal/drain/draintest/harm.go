@@ -58,23 +58,19 @@ func NewTally(c *Case, pods []*v1.Pod) *Tally {
 	return t
 }
 
-func serves(pod *v1.Pod) bool {
-	return podutil.IsPodReady(pod) && !cluster.IsTerminating(pod)
-}
-
 func selected(selector *metav1.LabelSelector, pods []*v1.Pod) []*v1.Pod {
 	matcher := labels.SelectorFromValidatedSet(selector.MatchLabels)
 	return seq.Filter(pods, func(pod *v1.Pod) bool { return matcher.Matches(labels.Set(pod.Labels)) })
 }
 
 func lacking(d *appsv1.Deployment, pods []*v1.Pod) int {
-	return int(*d.Spec.Replicas) - len(seq.Filter(selected(d.Spec.Selector, pods), serves))
+	return int(*d.Spec.Replicas) - len(seq.Filter(selected(d.Spec.Selector, pods), cluster.Serves))
 }
 
 // statusOf returns what the disruption controller would write. No case changes its number of replicas.
 func (c *Case) statusOf(budget *policyv1.PodDisruptionBudget, pods []*v1.Pod) policyv1.PodDisruptionBudgetStatus {
 	expected := int32(len(selected(budget.Spec.Selector, c.Pods)))
-	healthy := int32(len(seq.Filter(selected(budget.Spec.Selector, pods), serves)))
+	healthy := int32(len(seq.Filter(selected(budget.Spec.Selector, pods), cluster.Serves)))
 	var desired int32
 	if budget.Spec.MinAvailable != nil {
 		expected, desired = int32(len(selected(budget.Spec.Selector, pods))), budget.Spec.MinAvailable.IntVal
@@ -94,7 +90,7 @@ func (t *Tally) note(kind Kind, to string, amount int) {
 func (t *Tally) Observe(pods []*v1.Pod) {
 	// A shared budget says that its pods stand in for one another, and so one workload's successor may let another's pod go.
 	if t.c.hasSharedBudget && len(t.c.Budgets) > 0 {
-		t.note(Dip, t.c.Budgets[0].Name, len(t.original)-len(seq.Filter(pods, serves)))
+		t.note(Dip, t.c.Budgets[0].Name, len(t.original)-len(seq.Filter(pods, cluster.Serves)))
 	} else {
 		for _, d := range t.c.Deployments {
 			t.note(Dip, d.Name, lacking(d, pods))
@@ -122,7 +118,7 @@ func (t *Tally) ToEvict(pods []*v1.Pod) []*v1.Pod {
 
 // IsDone reports whether the drain has ended, and has left as many pods as it found, all of them Ready.
 func (t *Tally) IsDone(pods []*v1.Pod) bool {
-	return len(pods) == len(t.original) && len(t.ToEvict(pods)) == 0 && len(seq.Filter(pods, serves)) == len(pods)
+	return len(pods) == len(t.original) && len(t.ToEvict(pods)) == 0 && len(seq.Filter(pods, cluster.Serves)) == len(pods)
 }
 
 // End takes the pods as the drain has left them.

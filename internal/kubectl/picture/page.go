@@ -1,4 +1,4 @@
-// Package picture draws a cluster, its plan and its findings as one HTML page that has no scripts and loads nothing.
+// Package picture draws what a drain would do to a cluster, the cluster's plan and its findings as one HTML page that has no scripts and loads nothing.
 package picture
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/preflight"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
@@ -32,9 +33,12 @@ var (
 // Content is what a page shows. Plan and Outcome are nil for a cluster that has no groups.
 type Content struct {
 	Snapshot *cluster.Snapshot
-	Findings *explain.Report
-	Plan     *explain.Plan
-	Outcome  *cluster.Snapshot
+	// Upgrade replaces every node. ZoneLosses has the loss of each zone.
+	Upgrade    *explain.Preflight
+	ZoneLosses []*explain.Preflight
+	Findings   *explain.Report
+	Plan       *explain.Plan
+	Outcome    *cluster.Snapshot
 	// PolicyFile is set if the policy is yet to be applied.
 	PolicyFile string
 }
@@ -48,6 +52,12 @@ type page struct {
 	IsPreview   bool
 	Headline    string
 	Figures     []figure
+	Upgrade     *explain.Outline
+	ZoneLosses  []*explain.Outline
+
+	// Placement sums up where the pods are, as do PlanFigures.
+	Placement   string
+	PlanFigures []figure
 	Legend      []state
 	// IsSummary says that a row is a zone's nodes, and not one node.
 	IsSummary bool
@@ -70,7 +80,7 @@ func Write(out io.Writer, c Content) error {
 	p := &page{
 		Style: template.CSS(style), //nolint:gosec // it is the embedded file
 		Nodes: len(s.Nodes), Pods: len(s.Pods), IsPreview: s.Preview, Legend: []state{ungrouped, running},
-		Headline:  "The cluster has no policy, so nothing is separated.",
+		Placement: "The cluster has no policy, so nothing is separated.",
 		IsSummary: isLarge(s) || c.Outcome != nil && isLarge(c.Outcome),
 	}
 	if !s.Now.IsZero() {
@@ -78,13 +88,32 @@ func Write(out io.Writer, c Content) error {
 	}
 	findings := &explain.Outline{Summary: append([]string{c.Findings.Total()}, explain.LimitTexts(c.Findings.Limits)...), Sections: explain.FindingSections(c.Findings.Findings)}
 	p.Findings = findings.Shortened(maxListed)
+	p.addDrains(c)
 	if c.Plan != nil {
 		p.addPlan(c)
 	} else if s.Policy != nil {
-		p.Headline = explain.Protection(audit.ProtectionOf(s))
+		p.Placement = explain.Protection(audit.ProtectionOf(s))
 	}
 	p.Groups = draw(c, p.IsSummary)
 	return pageTemplate.Execute(out, p)
+}
+
+func (p *page) addDrains(c Content) {
+	p.Headline = "A node upgrade would take no workload down."
+	if harmed := c.Upgrade.Harmed(); harmed > 0 {
+		p.Headline = fmt.Sprintf("A node upgrade would harm %s.", explain.Count(harmed, "workload"))
+	}
+	p.Figures = []figure{
+		{c.Upgrade.Having(preflight.Blocks), "Block the drain", downtime},
+		{c.Upgrade.Having(preflight.Stranded), "Are stranded", downtime},
+		{c.Upgrade.Having(preflight.Down), "Go down", downtime},
+		{c.Upgrade.Having(preflight.LosesMajority), "Lose their majority", downtime},
+		{c.Upgrade.Having(preflight.DropsRequests), "Drop requests", misplaced},
+	}
+	p.Upgrade = c.Upgrade.Outline().Shortened(maxListed)
+	for _, loss := range c.ZoneLosses {
+		p.ZoneLosses = append(p.ZoneLosses, loss.Outline().Shortened(maxListed))
+	}
 }
 
 func (p *page) addPlan(c Content) {
@@ -97,14 +126,14 @@ func (p *page) addPlan(c Content) {
 	p.Plan = plan.Outline(c.PolicyFile).Shortened(maxListed)
 
 	before, after, totals := outside(plan.Before), outside(plan.After), plan.Totals()
-	p.Headline = fmt.Sprintf("%s on the wrong nodes now, and %d after the plan.", explain.Count(before, "pod"), after)
+	p.Placement = fmt.Sprintf("%s on the wrong nodes now, and %d after the plan.", explain.Count(before, "pod"), after)
 	if before+after == 0 {
-		p.Headline = "Every pod that runs is on the nodes of its group."
+		p.Placement = "Every pod that runs is on the nodes of its group."
 	}
-	p.Figures = []figure{
+	p.PlanFigures = []figure{
 		{before, "Pods on the wrong nodes", misplaced},
 		{totals.PodsToMove, "Pods to move", moved},
-		{totals.WithDowntime, "Workloads with downtime", downtime},
+		{totals.WithDowntime, "Workloads down while they move", downtime},
 		{totals.Stranded, "Workloads that would not fit", downtime},
 		{totals.NodesToAdd, "Nodes to add", added},
 		{c.Findings.Faults(), "Findings", ""},

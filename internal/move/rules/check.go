@@ -170,7 +170,7 @@ func WhyNotStartFirst(s *cluster.View, owner *workload.Owner, pod, successor *v1
 	if _, isReplicaSet := s.Controller(pod).(*appsv1.ReplicaSet); !isReplicaSet || owner.MaxSurge == 0 {
 		return []move.Block{{Reason: move.NeedsDowntime}}
 	}
-	if volume := exclusiveVolume(s, pod); volume != "" {
+	if volume := ExclusiveVolume(s, pod); volume != "" {
 		return []move.Block{{Reason: move.NeedsDowntime, Detail: volume}}
 	}
 	if name := ExceededQuota(s, successor, nil); name != "" {

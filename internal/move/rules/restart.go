@@ -18,7 +18,7 @@ func CanRestart(s *cluster.View, owner *workload.Owner, pod *v1.Pod) bool {
 		return false
 	case owner.HashLabel == "":
 		return true
-	case exclusiveVolume(s, pod) != "":
+	case ExclusiveVolume(s, pod) != "":
 		return owner.MaxUnavailable >= owner.Replicas
 	}
 	return owner.MaxUnavailable > 0 || ExceededQuota(s, pod, nil) == ""
@@ -28,5 +28,5 @@ func CanRestart(s *cluster.View, owner *workload.Owner, pod *v1.Pod) bool {
 // None of them can start elsewhere until all have gone.
 func SharesDisk(s *cluster.View, pod *v1.Pod) bool {
 	_, isReplicaSet := s.Controller(pod).(*appsv1.ReplicaSet)
-	return isReplicaSet && exclusiveVolume(s, pod) != ""
+	return isReplicaSet && ExclusiveVolume(s, pod) != ""
 }

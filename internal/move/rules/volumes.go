@@ -15,12 +15,16 @@ func isExclusive(claim *v1.PersistentVolumeClaim) bool {
 	return !slices.Equal(modes, []v1.PersistentVolumeAccessMode{v1.ReadOnlyMany}) && !slices.Contains(modes, v1.ReadWriteMany)
 }
 
-// exclusiveVolume returns the name of a claim or an inline volume that two nodes cannot share, or "".
-func exclusiveVolume(s *cluster.View, pod *v1.Pod) string {
+// ExclusiveVolume returns the name of a claim or an inline volume that two nodes cannot share, or "".
+// If a snapshot lacks the claims, each is taken for the usual kind, which is exclusive.
+func ExclusiveVolume(s *cluster.View, pod *v1.Pod) string {
 	if claims := seq.Filter(s.Claims(pod), isExclusive); len(claims) > 0 {
 		return claims[0].Name
 	}
 	for _, v := range pod.Spec.Volumes {
+		if v.PersistentVolumeClaim != nil && s.Lacks(cluster.KindClaim) {
+			return v.PersistentVolumeClaim.ClaimName
+		}
 		if v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil || v.Cinder != nil || v.VsphereVolume != nil ||
 			v.ISCSI != nil || v.FC != nil || v.RBD != nil || v.PortworxVolume != nil {
 			return v.Name

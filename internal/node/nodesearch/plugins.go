@@ -7,6 +7,7 @@ import (
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/defaultpreemption"
 	"k8s.io/utils/ptr"
 )
 
@@ -22,6 +23,16 @@ func Score(ctx context.Context, profile framework.Framework, state fwk.CycleStat
 // MayPreempt reports whether the pod's preemptionPolicy lets it preempt.
 func MayPreempt(pod *v1.Pod) bool {
 	return ptr.Deref(pod.Spec.PreemptionPolicy, "") != v1.PreemptNever
+}
+
+// Preemption returns the profile's DefaultPreemption plugin, or nil if that is disabled.
+func Preemption(profile framework.Framework) *defaultpreemption.DefaultPreemption {
+	for _, plugin := range profile.EnqueueExtensions() {
+		if found, ok := plugin.(*defaultpreemption.DefaultPreemption); ok {
+			return found
+		}
+	}
+	return nil
 }
 
 // FitsWithout reports whether the node would take the pod once the victims had left, as preemption's dry run does.

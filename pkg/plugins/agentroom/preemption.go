@@ -14,6 +14,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/preemption"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/node/nodesearch"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -24,11 +25,9 @@ func spareAgents(handle fwk.Handle) {
 	if !ok {
 		return
 	}
-	for _, plugin := range profile.EnqueueExtensions() {
-		if pl, ok := plugin.(*defaultpreemption.DefaultPreemption); ok {
-			pl.MoreImportantVictim = moreImportant
-			pl.Evaluator.Interface = sparing{pl}
-		}
+	if pl := nodesearch.Preemption(profile); pl != nil {
+		pl.MoreImportantVictim = moreImportant
+		pl.Evaluator.Interface = sparing{pl}
 	}
 }
 
