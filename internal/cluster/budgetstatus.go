@@ -18,14 +18,43 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 )
 
-// BudgetStatus returns the counts that the disruption controller writes for the budget once it has seen the view's pods.
-// The stored status can be older than those pods, and a file may have none. ExpectedPods is 0 if the controller cannot count the pods.
-func (s *View) BudgetStatus(budget *policyv1.PodDisruptionBudget) (status policyv1.PodDisruptionBudgetStatus) {
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	if err != nil {
-		return status
+// PodsOfBudgets returns the pods that each budget selects. A namespace can have a budget for each of its workloads, so
+// a budget is compared only with the pods that have the rarest of its labels.
+func (s *Snapshot) PodsOfBudgets() map[*policyv1.PodDisruptionBudget][]*v1.Pod {
+	type label struct{ namespace, key, value string }
+	having := map[label][]*v1.Pod{}
+	for _, budget := range s.Budgets {
+		for key, value := range ptr.Deref(budget.Spec.Selector, metav1.LabelSelector{}).MatchLabels {
+			having[label{budget.Namespace, key, value}] = nil
+		}
 	}
-	pods := seq.Filter(s.PodsIn(budget.Namespace), func(pod *v1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) })
+	for _, pod := range s.Pods {
+		for key, value := range pod.Labels {
+			if pods, isAsked := having[label{pod.Namespace, key, value}]; isAsked {
+				having[label{pod.Namespace, key, value}] = append(pods, pod)
+			}
+		}
+	}
+	selected := map[*policyv1.PodDisruptionBudget][]*v1.Pod{}
+	for _, budget := range s.Budgets {
+		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+		if err != nil || budget.Spec.Selector == nil {
+			continue
+		}
+		candidates := s.PodsIn(budget.Namespace)
+		for key, value := range budget.Spec.Selector.MatchLabels {
+			if pods := having[label{budget.Namespace, key, value}]; len(pods) < len(candidates) {
+				candidates = pods
+			}
+		}
+		selected[budget] = seq.Filter(candidates, func(pod *v1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) })
+	}
+	return selected
+}
+
+// BudgetStatus returns the counts that the disruption controller writes for a budget that selects these pods. The stored
+// status can be older than the pods, and a file may have none. ExpectedPods is 0 if the controller cannot count the pods.
+func (s *View) BudgetStatus(budget *policyv1.PodDisruptionBudget, pods []*v1.Pod) (status policyv1.PodDisruptionBudgetStatus) {
 	status.CurrentHealthy = int32(len(seq.Filter(pods, Serves)))
 
 	// The API server has validated both percentages.

@@ -86,18 +86,21 @@ type budget struct {
 func newModel(sim *simulate.Simulator) *model {
 	sim.SkipAgentWaits()
 	m := &model{sim: sim, view: sim.Snapshot.View, zones: cluster.Zones(sim.Snapshot.Nodes), byPod: map[types.UID]*replica{}}
-	budgets := map[*policyv1.PodDisruptionBudget]*budget{}
+	selected, budgetsOf := sim.Snapshot.PodsOfBudgets(), map[*v1.Pod][]*budget{}
 	for _, original := range sim.Snapshot.Budgets {
-		budgets[original] = &budget{PodDisruptionBudget: new(*original)}
-		m.budgets = append(m.budgets, budgets[original])
+		b := &budget{PodDisruptionBudget: new(*original)}
+		m.budgets = append(m.budgets, b)
+		for _, pod := range selected[original] {
+			budgetsOf[pod] = append(budgetsOf[pod], b)
+		}
 	}
 	workloads := seq.Filter(slices.Concat(sim.Workloads, workload.ListUngrouped(sim.Snapshot)), func(w *workload.Workload) bool { return !w.IsPlaceholder() })
 	for _, parts := range seq.GroupBy(workloads, func(w *workload.Workload) cluster.Ref { return w.Ref }) {
 		a := m.newApp(parts)
 		for _, r := range a.replicas {
-			for _, original := range m.view.BudgetsOf(r.Pod) {
-				b := budgets[original]
-				r.budgets, b.replicas = append(r.budgets, b), append(b.replicas, r)
+			r.budgets = budgetsOf[r.Pod]
+			for _, b := range r.budgets {
+				b.replicas = append(b.replicas, r)
 			}
 		}
 		m.apps = append(m.apps, a)

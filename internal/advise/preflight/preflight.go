@@ -149,9 +149,10 @@ func atStart(s *cluster.Snapshot, request Request) *cluster.Snapshot {
 			start.Nodes[i] = cordoned(node)
 		}
 	}
+	selected := s.PodsOfBudgets()
 	for i, budget := range s.Budgets {
 		start.Budgets[i] = new(*budget)
-		start.Budgets[i].Status = s.BudgetStatus(budget)
+		start.Budgets[i].Status = s.BudgetStatus(budget, selected[budget])
 	}
 	start.Index()
 	start.Objects = indexWorkloads(&start)
