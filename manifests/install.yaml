@@ -2502,7 +2502,7 @@ rules:
   resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
   verbs: [get, list]
 - apiGroups: [""]
-  resources: [resourcequotas]
+  resources: [resourcequotas, services]
   verbs: [list]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

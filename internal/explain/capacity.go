@@ -112,7 +112,7 @@ func loss(s *cluster.Snapshot, f *audit.Finding, l audit.Loss) (problem, fix str
 	return problem, addNodes(f.Group, l.Models)
 }
 
-func lostReplicas(s *cluster.Snapshot, f *audit.Finding, lost *audit.LostReplicas) string {
+func lostReplicas(f *audit.Finding, lost *audit.LostReplicas) string {
 	remains := fmt.Sprintf("it would keep %d of %d replicas", lost.ReadyAtEnd, lost.Replicas)
 	switch {
 	case lost.ReadyAtEnd == 0:
@@ -120,8 +120,7 @@ func lostReplicas(s *cluster.Snapshot, f *audit.Finding, lost *audit.LostReplica
 	case lost.LacksMajorityAtEnd():
 		remains += ", which is no majority"
 	}
-	cause, _, _ := causeOf(s, &lost.Finding, nil)
-	return fmt.Sprintf("without %s, %s: %s", lossOf(f.Check, lost.Name), remains, cause)
+	return fmt.Sprintf("without %s, %s: %s", lossOf(f.Check, lost.Name), remains, preflightCauses[lost.Cause].problem)
 }
 
 func stuckRollout(f *audit.Finding, stuck audit.StuckRollout) (problem, fix string) {

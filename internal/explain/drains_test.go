@@ -11,6 +11,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/draft"
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/preflight"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -63,8 +64,9 @@ func TestWhatAHoldLacks(t *testing.T) {
 		add   = "add 'drains: {}' to the policy's spec"
 		optIn = "'kubectl label --overwrite namespace %s bulkhead.dev/drains=on'"
 	)
+	words := preflightCauses[preflight.OnlyReplica]
 	story := func(policy, namespace, drainsLabel, fix string) auditStory {
-		return auditStory{want: "web (note) a drain of app-a would leave it no Ready pod\nfix: " + fix, build: func(c *fixture) {
+		return auditStory{want: "web (note) a drain of its node would leave it no Ready pod: " + words.problem + "\nfix: " + fix + ", or " + words.fix, build: func(c *fixture) {
 			c.SetPolicy(policy)
 			c.PolicyStatus.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady}}
 			c.AddNode("app-a", "2")
@@ -77,7 +79,6 @@ func TestWhatAHoldLacks(t *testing.T) {
 		"a group's hold": story("groups: [{name: app, rebalance: {holdEvictions: 5m}}]", "shop", "", add),
 		"an exempt pod":  story("{exempt: [{namespaces: [shop]}], groups: [{name: app}]}", "shop", "", add),
 		"no hold":        story("drains: {hold: 0s}", "shop", "", "set spec.drains.hold: 5m"),
-		"an override":    story("{drains: {}, groups: [{name: app, rebalance: {holdEvictions: 0s}}]}", "shop", "", "remove rebalance.holdEvictions from app"),
 		"opted out":      story("drains: {}", "shop", "off", fmt.Sprintf(optIn, "shop")),
 		"kube-system":    story("groups: [{name: app}]", "kube-system", "", add+", and "+fmt.Sprintf(optIn, "kube-system")),
 		"paused":         story("{drains: {}, rebalance: {paused: true}}", "shop", "", "set spec.rebalance.paused: false"),
@@ -118,4 +119,12 @@ func TestAdviceWithoutGroupsNamesNone(t *testing.T) {
 		want: `dns every replica is on app-a
 			fix: run two or more, with required pod anti-affinity, and restart them`,
 	}}, audit.DNS)
+}
+
+func TestEveryCauseHasWords(t *testing.T) {
+	for _, cause := range preflight.Causes {
+		if words := preflightCauses[cause]; words.problem == "" || words.fix == "" && !words.needsNodes {
+			t.Errorf("%s has %+v", cause, words)
+		}
+	}
 }

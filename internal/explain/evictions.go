@@ -32,20 +32,23 @@ const addDrains = "add `drains: {}` to the policy's spec"
 
 // turnOnDrains says what the pods of a group and a namespace lack for a hold and a stop delay.
 func turnOnDrains(s *cluster.Snapshot, group *policy.Group, namespace string) string {
+	return strings.Join(drainsSteps(s, group, namespace), ", and ")
+}
+
+func drainsSteps(s *cluster.Snapshot, group *policy.Group, namespace string) (steps []string) {
 	p := s.Policy
 	drainsLabel := s.NamespaceLabels(namespace)[v1alpha1.DrainsLabel]
 	isLabelled, hasHold := s.Admission(namespace) != "", p.Hold(group) > 0
-	var steps []string
 	switch {
 	case p == nil:
-		steps = append(steps, "install Bulkhead with `drains: {}`")
-	case !p.HasDrains() && (!hasHold || !isLabelled):
+		steps = append(steps, "install Bulkhead, and apply `kubectl bulkhead init --drains`")
+	case !p.HasDrains():
 		steps = append(steps, addDrains)
 	case !hasHold && p.Hold(nil) > 0:
 		steps = append(steps, "remove rebalance.holdEvictions from "+group.Name)
 	case !hasHold:
 		steps = append(steps, "set spec.drains.hold: 5m")
-	case p.HasDrains() && p.StopDelay() == 0:
+	case p.StopDelay() == 0:
 		steps = append(steps, "set spec.drains.stopDelay: 5s")
 	}
 	mustOptIn := namespace == metav1.NamespaceSystem && !isLabelled && drainsLabel != v1alpha1.DrainsOn
@@ -59,15 +62,15 @@ func turnOnDrains(s *cluster.Snapshot, group *policy.Group, namespace string) st
 		_, repair := holdsDown(fault)
 		steps = append(steps, repair)
 	}
-	return cmp.Or(strings.Join(steps, ", and "), addDrains)
+	return steps
 }
 
 func inUpgrade(s *cluster.Snapshot, f *preflight.Finding) (problem, fix string) {
-	cause, note, fix := causeOf(s, f, nil)
+	c := causeOf(s, f, nil)
 	if f.Outcome == preflight.Blocks {
-		return withNote("it would block a drain: "+cause, note), fix
+		return "it would block a drain: " + c.message(), c.fullFix
 	}
-	return withNote("a drain of its node would leave it no Ready pod: "+cause, note), fix
+	return "a drain of its node would leave it no Ready pod: " + c.message(), c.fullFix
 }
 
 func blocksAutoscalers(f *audit.Finding, held *preflight.HeldDespiteBudget) (problem, fix string) {

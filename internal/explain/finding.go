@@ -52,7 +52,7 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 	case audit.StuckRollout:
 		return stuckRollout(f, fact)
 	case audit.LostReplicas:
-		return lostReplicas(s, f, &fact), ""
+		return lostReplicas(f, &fact), ""
 	case audit.InUpgrade:
 		return inUpgrade(s, &fact.Finding)
 	case audit.BlocksAutoscalers:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/preflight"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
@@ -111,11 +112,16 @@ func TestTheWordsForFindings(t *testing.T) {
 		{audit.Finding{Check: audit.Restart, Fact: audit.Stranded{UnschedulablePod: &capacity.UnschedulablePod{Pod: dns, Reason: "too far", RoutingHelps: true}}},
 			`a restart would leave a pod Pending: too far
 			fix: default-scheduler holds it to the stamp's zone spread: give it zones: Preferred under spread.overrides`},
-		{audit.Finding{Group: infra, Fact: audit.Loss{Loss: capacity.Loss{Name: "infra-a", Shortage: capacity.Shortage{Pods: c.Pods, Models: c.Nodes[:1]}}}},
-			`without infra-a, 1 pod of ops statefulset/loki would not fit (no node is left)
+		{audit.Finding{Group: infra, Pods: c.Pods, Fact: audit.Loss{Name: "infra-a", Others: []string{"infra-b"}, Models: c.Nodes[:1]}},
+			`without infra-a, 1 pod of ops statefulset/loki would not fit (no node is left); likewise without infra-b
 			fix: add 1 node like infra-a to infra in zone a`},
-		{audit.Finding{Check: audit.ZoneLoss, Fact: audit.Loss{Loss: capacity.Loss{Name: "a", Others: []string{"b"}, Shortage: capacity.Shortage{Pods: c.Pods, Reason: "uneven"}}}},
-			`without zone a, 1 pod of ops statefulset/loki would not fit (uneven); likewise without zone b; their spread, affinity or volumes allow no other place, so more nodes in the present zones would not help`},
+		{audit.Finding{Check: audit.ZoneLoss, Fact: audit.LostReplicas{Name: "a", Finding: preflight.Finding{Cause: preflight.DiskLost, Replicas: 1}}},
+			`without zone a, it would stay down: the pod's disk is in a zone where no node remains`},
+		{audit.Finding{Check: audit.ZoneLoss, Fact: audit.LostReplicas{Name: "a", Finding: preflight.Finding{Cause: preflight.DiskLost, Replicas: 3, ReadyAtEnd: 2}}},
+			`without zone a, it would keep 2 of 3 replicas: the pod's disk is in a zone where no node remains`},
+		{audit.Finding{Nodes: []string{"app-a"}, Fact: audit.BlocksAutoscalers{HeldDespiteBudget: preflight.HeldDespiteBudget{Budget: "web", LocalService: "lb"}}},
+			`the PodDisruptionBudget web allows no disruption, so no autoscaler will remove app-a; a hold would not protect it, since the Service lb has externalTrafficPolicy: Local
+			fix: run at least two replicas, and make the budget's limit maxUnavailable: 1`},
 		{audit.Finding{Fact: audit.WrongRequests{Requests: []audit.WrongRequest{{Container: "main", Resource: v1.ResourceCPU, Requested: 100, Needed: 1800, Suggested: 2160}}}},
 			`container main asks for cpu 100m and uses 1800m
 			fix: request cpu: 2160m for main; but this is one reading and not a history, so look at its peaks first`},

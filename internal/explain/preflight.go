@@ -31,9 +31,11 @@ type PreflightFinding struct {
 	// DrainsHelp says that the outcome would go if the policy's drains applied to the workload.
 	DrainsHelp bool `json:"drainsHelp,omitempty"`
 
-	// problem and note are the parts of Message that other workloads share, and do not.
-	problem, note string
+	words cause
 }
+
+// drainsMark follows a workload whose outcome would go if drains were on.
+const drainsMark = "(+)"
 
 // outcomeWords complete "1 workload" and "2 workloads".
 var outcomeWords = map[preflight.Outcome][2]string{
@@ -51,16 +53,16 @@ func PreflightOf(s *cluster.Snapshot, request preflight.Request, subject string,
 	p := &Preflight{Nodes: Names(request.Nodes), Findings: []PreflightFinding{}, Limits: preflightLimits(s, result)}
 	for i := range result.Findings {
 		f := &result.Findings[i]
-		worded := PreflightFinding{Workload: f.Workload, Outcome: f.Outcome, Cause: f.Cause, Pods: Names(f.Pods), DrainsHelp: f.DrainsHelp}
-		worded.problem, worded.note, worded.Fix = causeOf(s, f, result.NodesToAdd)
-		worded.Message = withNote(worded.problem, worded.note)
-		p.Findings = append(p.Findings, worded)
+		words := causeOf(s, f, result.NodesToAdd)
+		p.Findings = append(p.Findings, PreflightFinding{
+			Workload: f.Workload, Outcome: f.Outcome, Cause: f.Cause, Message: words.message(), Fix: words.fullFix, Pods: Names(f.Pods), DrainsHelp: f.DrainsHelp, words: words,
+		})
 	}
 	if subject == "" {
 		subject = subjectOf(s, request)
 	}
 	p.Summary = []string{subject + ": " + p.tally() + "."}
-	if drains := p.whatDrainsChange(s); drains != "" && !request.AreLost {
+	if drains := p.whatDrainsChange(s, result); drains != "" && !request.AreLost {
 		p.Summary = append(p.Summary, drains)
 	}
 	return p
@@ -124,25 +126,27 @@ func (p *Preflight) tally() string {
 }
 
 // whatDrainsChange is empty if the policy's drains would change nothing that they do not already.
-func (p *Preflight) whatDrainsChange(s *cluster.Snapshot) string {
-	remain := p.Workloads(func(f PreflightFinding) bool { return f.Outcome.IsHarm() && !f.DrainsHelp })
-	delayed := p.Workloads(func(f PreflightFinding) bool { return !f.Outcome.IsHarm() && f.DrainsHelp })
-	var gains []string
-	if remain < p.Harmed() {
-		gains = append(gains, fmt.Sprintf("spare %d of the %s that block, are stranded, go down or lose a majority", p.Harmed()-remain, Count(p.Harmed(), "workload")))
+func (p *Preflight) whatDrainsChange(s *cluster.Snapshot, result *preflight.Result) string {
+	helped := seq.Filter(result.Findings, func(f preflight.Finding) bool { return f.DrainsHelp })
+	switch {
+	case len(helped) == 0 && (s.Policy.HasDrains() || len(p.Findings) == 0):
+		return ""
+	case len(helped) == 0:
+		return "Bulkhead's `drains` would change none of this."
 	}
-	if delayed > 0 {
-		gains = append(gains, fmt.Sprintf("give the new pods of %s a preStop sleep", Count(delayed, "workload")))
+	var steps []string
+	for _, f := range helped {
+		steps = append(steps, drainsSteps(s, f.Group, f.Workload.Namespace)...)
 	}
-	switch isOn := s.Policy.HasDrains() && s.HoldsFault() == ""; {
-	case len(gains) > 0 && isOn:
-		return "Where they do not apply yet, the policy's `drains` would " + strings.Join(gains, ", and ") + "."
-	case len(gains) > 0:
-		return "Bulkhead's `drains` would " + strings.Join(gains, ", and ") + "."
-	case !isOn && len(p.Findings) > 0:
-		return "Bulkhead's `drains` would spare none of these workloads."
+	var distinct []string
+	for _, same := range seq.GroupBy(steps, func(step string) string { return step }) {
+		distinct = append(distinct, same[0])
 	}
-	return ""
+	gain := "Bulkhead's `drains` would prevent what is marked " + drainsMark
+	if remain := p.Workloads(func(f PreflightFinding) bool { return f.Outcome.IsHarm() && !f.DrainsHelp }); remain < p.Harmed() {
+		gain += fmt.Sprintf(", and spare %d of the %s", p.Harmed()-remain, Count(p.Harmed(), "harmed workload"))
+	}
+	return gain + ". To turn that on, " + strings.Join(Shortened(distinct, named), ", and ") + "."
 }
 
 // unseen says what goes unchecked if a snapshot lacks a kind.
@@ -182,16 +186,24 @@ func (p *Preflight) Outline() *Outline {
 	outline := &Outline{Summary: slices.Concat(p.Summary, p.Limits)}
 	for _, findings := range seq.GroupBy(p.Findings, func(f PreflightFinding) preflight.Outcome { return f.Outcome }) {
 		section := Section{Heading: string(findings[0].Outcome), IsAlarming: findings[0].Outcome.IsHarm()}
-		for _, same := range seq.GroupBy(findings, func(f PreflightFinding) [2]string { return [2]string{f.problem, f.Fix} }) {
-			entry := Entry{Text: same[0].problem, Fix: same[0].Fix}
+		for _, same := range seq.GroupBy(findings, func(f PreflightFinding) [2]string { return [2]string{f.words.problem, f.words.fix} }) {
+			entry := Entry{Text: same[0].words.problem, Fix: same[0].words.fix}
 			for i := range same {
-				entry.Items = append(entry.Items, withNote(same[i].Workload.String(), same[i].note))
+				entry.Items = append(entry.Items, same[i].item())
 			}
 			section.Entries = append(section.Entries, entry)
 		}
 		outline.Sections = append(outline.Sections, section)
 	}
 	return outline
+}
+
+func (f *PreflightFinding) item() string {
+	item := withNote(f.Workload.String(), f.words.note)
+	if f.DrainsHelp {
+		item += " " + drainsMark
+	}
+	return item
 }
 
 // PreflightProgress says how far a large request has come.

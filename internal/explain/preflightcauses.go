@@ -142,10 +142,16 @@ var preflightCauses = map[preflight.Cause]causeWords{
 	},
 }
 
-// causeOf returns the problem and the fix that the finding shares with others of its cause, and a note that is the finding's own.
-func causeOf(s *cluster.Snapshot, f *preflight.Finding, nodesToAdd []*v1.Node) (problem, note, fix string) {
+// cause is the words for one finding. The problem and the fix are shared by all findings of that cause, and the note is the finding's own.
+type cause struct {
+	problem, note, fix string
+	// fullFix also says how to turn on drains for the finding's workload, if that would help.
+	fullFix string
+}
+
+func causeOf(s *cluster.Snapshot, f *preflight.Finding, nodesToAdd []*v1.Node) cause {
 	words := preflightCauses[f.Cause]
-	problem, fix = words.problem, words.fix
+	problem, fix := words.problem, words.fix
 	if f.Outcome == preflight.Blocks && f.Cause == preflight.BarePod {
 		problem = "kubectl drain refuses to start, since " + problem
 	}
@@ -156,15 +162,22 @@ func causeOf(s *cluster.Snapshot, f *preflight.Finding, nodesToAdd []*v1.Node) (
 	if f.Detail != "" && words.detail != "" {
 		notes = append(notes, fmt.Sprintf(words.detail, strings.ReplaceAll(f.Detail, "node(s) ", "")))
 	}
-	switch {
-	case words.needsNodes:
+	if words.needsNodes {
 		fix = "first " + addLikeNodes(nodesToAdd)
-	case words.needsHold && !f.IsHeld:
-		fix += ", and " + turnOnDrains(s, f.Group, f.Workload.Namespace)
-	case f.DrainsHelp:
-		fix = turnOnDrains(s, f.Group, f.Workload.Namespace) + ", or " + fix
 	}
-	return problem, strings.Join(notes, "; "), fix
+	c := cause{problem: problem, note: strings.Join(notes, "; "), fix: fix, fullFix: fix}
+	switch {
+	case words.needsHold && !f.IsHeld:
+		c.fix += ", and turn on `drains`"
+		c.fullFix += ", and " + turnOnDrains(s, f.Group, f.Workload.Namespace)
+	case f.DrainsHelp:
+		c.fullFix = turnOnDrains(s, f.Group, f.Workload.Namespace) + ", or " + fix
+	}
+	return c
+}
+
+func (c cause) message() string {
+	return withNote(c.problem, c.note)
 }
 
 // addLikeNodes names one model for each zone and size.

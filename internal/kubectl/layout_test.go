@@ -22,7 +22,7 @@ func outlineOf(workloads int, name string) *explain.Outline {
 func TestMarkdownFitsAComment(t *testing.T) {
 	for workloads, isShortened := range map[int]bool{33: false, 5000: true} {
 		var out page
-		printMarkdown(&out, &explain.Plan{}, outlineOf(workloads, "web"))
+		printMarkdown(&out, "Title", outlineOf(workloads, "web"), nil)
 		text := out.text.String()
 		hasLast := strings.Contains(text, fmt.Sprint("deployment/web-", workloads-1))
 		if len(text) > maxComment || hasLast == isShortened || strings.Contains(text, "shortened") != isShortened {
@@ -34,7 +34,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 func TestMarkdownKeepsTextInItsCodeBlock(t *testing.T) {
 	const name = "\n```\n@team<img>````"
 	fence := ""
-	for line := range strings.Lines(markdown(&explain.Plan{}, outlineOf(1, name))) {
+	for line := range strings.Lines(markdown("Title", outlineOf(1, name), nil)) {
 		start := line[:len(line)-len(strings.TrimLeft(line, "` "))]
 		switch start = strings.TrimSpace(start); {
 		case fence == "" && len(start) >= 3:

@@ -23,7 +23,7 @@ const (
 	formatMarkdown format = "markdown"
 )
 
-const hasMarkdown = "bulkhead.dev/markdown"
+const hasMarkdown = "markdown"
 
 func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "format" }

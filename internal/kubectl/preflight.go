@@ -21,7 +21,7 @@ import (
 // The most workloads that the terminal lists under one cause. The milder outcomes are those of most workloads.
 const (
 	maxHarmed = 40
-	maxMild   = 4
+	maxMild   = 5
 )
 
 type preflightOptions struct {
@@ -153,12 +153,14 @@ func printPreflight(out *page, result *explain.Preflight) {
 	for _, line := range outline.Summary {
 		out.line("%s", line)
 	}
+	if len(outline.Sections) > 0 {
+		out.line("")
+	}
 	for _, section := range outline.Sections {
 		most := maxMild
 		if section.IsAlarming {
 			most = maxHarmed
 		}
-		out.line("")
 		for _, entry := range section.Entries {
 			out.labelled(section.Heading+": ", entry.Text)
 			out.list("  ", explain.Shortened(entry.Items, most))

@@ -17,7 +17,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
@@ -35,6 +34,7 @@ var tableOfType = map[string]string{
 	"podmove.Cause":       "Why a move was given up",
 	"podmove.PassCause":   "Why an eviction was not held",
 	"audit.NoProtection":  "Why no namespace is protected",
+	"cluster.HoldsFault":  "Why no namespace is protected",
 	"audit.Check":         "Checks",
 	"cluster.Cause":       "Why a pod is outside its group",
 	"diagnose.State":      "States of a pod",
@@ -125,7 +125,7 @@ func (c constant) table() string {
 func TestEveryNameIsInItsTable(t *testing.T) {
 	want := map[string][]string{
 		keysTable:       {v1.PodDeletionCost},
-		conditionsTable: {cluster.SplitsUnavailable, audit.WebhookUnreachable},
+		conditionsTable: {cluster.SplitsUnavailable, string(cluster.WebhookUnreachable)},
 	}
 	for stamping := range cluster.WebhookDown + 1 {
 		want["Ways of stamping"] = append(want["Ways of stamping"], stamping.String())

@@ -49,6 +49,8 @@ func BenchmarkKubectl(b *testing.B) {
 	}{
 		{"status", "45000", []string{"status"}},
 		{"why", "Insufficient cpu", []string{"why", "-n", "shop", "large"}},
+		{"preflight-one", "Draining 1 node", []string{"preflight", "node-1000"}},
+		{"preflight-all", "Replacing all 5000 nodes", []string{"preflight"}},
 		{"audit", "on 5000 nodes with 50001 pods", []string{"audit"}},
 		{"preview", "would not fit in infra", []string{"audit", "--policy", swapped}}, // every pod changes group
 		{"plan", "nodes to infra in zone", []string{"plan", "--policy", swapped}},

@@ -110,6 +110,10 @@ func Run(ctx context.Context, snapshot *cluster.Snapshot, progress func(simulate
 	if err != nil {
 		return nil, err
 	}
+	// This check has simulators of its own. It comes before the auditor's is loaded, so that only one takes memory at a time.
+	if err := a.evictions(ctx); err != nil {
+		return nil, err
+	}
 	a.policy()
 	a.stamping()
 	a.typos()
@@ -119,9 +123,6 @@ func Run(ctx context.Context, snapshot *cluster.Snapshot, progress func(simulate
 	a.offSplits()
 	a.zones()
 	a.groups()
-	if err := a.evictions(ctx); err != nil {
-		return nil, err
-	}
 	a.spread()
 	a.peers()
 	a.agents()

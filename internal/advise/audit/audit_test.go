@@ -13,6 +13,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/diagnose"
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/preflight"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -46,7 +47,7 @@ var tellingFields = cmp.Options{
 	cmp.FilterPath(func(path cmp.Path) bool { return path.Last().String() == ".fact" }, cmp.Ignore()),
 	cmpopts.IgnoreFields(capacity.UnschedulablePod{}, "Pod"),
 	cmpopts.IgnoreFields(capacity.StuckRollout{}, "Workload"),
-	cmpopts.IgnoreFields(capacity.Loss{}, "Kind", "Group", "Nodes"),
+	cmpopts.IgnoreFields(preflight.Finding{}, "Workload", "Group", "Outcome", "Detail", "Pods"),
 	cmpopts.IgnoreFields(diagnose.Diagnosis{}, "Pod", "Node", "Profile", "Obstacles"),
 	cmpopts.EquateEmpty(),
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/preflight"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
@@ -114,39 +115,47 @@ func TestLosses(t *testing.T) {
 			}
 		}
 	}
-	// A shortage has no reason if no node is left.
+	const zoneA = "infra-a1 infra-a2 infra-a3 infra-a4"
+	// A loss has no reason if no node is left.
 	const noNode, uneven = "", "node(s) didn't match pod topology spread constraints"
 	without := func(name string, shortage *capacity.Shortage, others ...string) Loss {
-		return Loss{Loss: capacity.Loss{Name: name, Shortage: *shortage, Others: others}}
+		return Loss{Name: name, Reason: shortage.Reason, Models: shortage.Models, Others: others}
+	}
+	keeps := func(name string, ready, replicas int, cause preflight.Cause) LostReplicas {
+		return LostReplicas{Name: name, Finding: preflight.Finding{ReadyAtEnd: ready, Replicas: replicas, Cause: cause}}
 	}
 	checkFindings(t, map[string]auditCase{
 		"just enough room": {build: replicas("1", "infra-a", "infra-b")},
 		"room in sum, but on no one node": {build: replicas("1100m", "infra-a1", "infra-a2", "infra-a3"), want: []found{
-			{Check: NodeLoss, Group: "infra", Nodes: "infra-a1", Fact: without("infra-a1", short(1, lacksCPU, "infra-a1 in a"), "infra-a2", "infra-a3")},
+			{Check: NodeLoss, Group: "infra", Pods: "loki-0", Nodes: "infra-a1", Fact: without("infra-a1", short(1, lacksCPU, "infra-a1 in a"), "infra-a2", "infra-a3")},
 		}},
 		"another group's room is no help": {build: func(c *fixture) {
 			replicas("1", "infra-a")(c)
 			c.AddNode("app-b", "64")
 		}, want: []found{
-			{Check: NodeLoss, Group: "infra", Nodes: "infra-a", Fact: without("infra-a", short(1, noNode, "infra-a in a"))},
-			{Check: ZoneLoss, Group: "infra", Nodes: "infra-a", Fact: without("a", short(1, noNode, "infra-a in b"))},
+			{Check: NodeLoss, Group: "infra", Pods: "loki-0", Nodes: "infra-a", Fact: without("infra-a", short(1, noNode, "infra-a in a"))},
+			{Check: NodeLoss, Note: true, Of: "loki", Group: "infra", Pods: "loki-0", Nodes: "infra-a", Fact: keeps("infra-a", 0, 1, preflight.NoRoom)},
+			{Check: ZoneLoss, Group: "infra", Pods: "loki-0", Nodes: "infra-a", Fact: without("a", short(1, noNode, "infra-a in b"))},
+			{Check: ZoneLoss, Note: true, Of: "loki", Group: "infra", Pods: "loki-0", Nodes: "infra-a", Fact: keeps("a", 0, 1, preflight.NoRoom)},
 		}},
 		"a node, but not a zone": {build: replicas("1", "infra-a1", "infra-a2", "infra-a3", "infra-a4", "infra-b"), want: []found{
-			{Check: ZoneLoss, Group: "infra", Nodes: "infra-a1 infra-a2 infra-a3 infra-a4", Fact: without("a", short(3, lacksCPU, "infra-b in b", "infra-b in b"))},
+			{Check: ZoneLoss, Group: "infra", Pods: "loki-1 loki-2 loki-3", Nodes: zoneA, Fact: without("a", short(3, lacksCPU, "infra-a2 in b", "infra-a4 in b"))},
+			{Check: ZoneLoss, Note: true, Of: "loki", Group: "infra", Pods: "loki-1 loki-2 loki-3", Nodes: zoneA, Fact: keeps("a", 2, 5, preflight.NoRoom)},
 		}},
 		"one to a node": {infra: "spread: {nodes: Required}", build: replicas("0", "infra-a1", "infra-a2"), want: []found{
-			{Check: NodeLoss, Group: "infra", Nodes: "infra-a1", Fact: without("infra-a1", short(1, repelled, "infra-a1 in a"), "infra-a2")},
+			{Check: NodeLoss, Group: "infra", Pods: "loki-0", Nodes: "infra-a1", Fact: without("infra-a1", short(1, repelled, "infra-a1 in a"), "infra-a2")},
 		}},
 		"room kept for an agent": {build: func(c *fixture) {
 			replicas("1", "infra-a1")(c)
 			c.AddNode("infra-a2", "1", "logs=yes")
 			c.AddDaemonSet("logs", "100m", `nodeSelector: {logs: "yes"}`)
 		}, want: []found{
-			{Check: NodeLoss, Group: "infra", Nodes: "infra-a1", Fact: without("infra-a1", short(1, "node(s) kept room for DaemonSet ops/logs", "infra-a1 in a"))},
+			{Check: NodeLoss, Group: "infra", Pods: "loki-0", Nodes: "infra-a1", Fact: without("infra-a1", short(1, "node(s) kept room for DaemonSet ops/logs", "infra-a1 in a"))},
+			{Check: NodeLoss, Note: true, Of: "loki", Group: "infra", Pods: "loki-0", Nodes: "infra-a1", Fact: keeps("infra-a1", 0, 1, preflight.NoRoom)},
 		}},
 		"waiting by design is no fault": {infra: "spread: {zones: Required, minZones: 2}", build: replicas("0", "infra-a", "infra-b"), want: []found{
-			{Check: NodeLoss, Group: "infra", Nodes: "infra-a", Fact: without("infra-a", short(1, uneven, "infra-a in a"), "infra-b")},
-			{Check: ZoneLoss, Note: true, Group: "infra", Nodes: "infra-a", Fact: without("a", short(1, uneven), "b")},
+			{Check: NodeLoss, Group: "infra", Pods: "loki-0", Nodes: "infra-a", Fact: without("infra-a", short(1, uneven, "infra-a in a"), "infra-b")},
+			{Check: ZoneLoss, Note: true, Of: "loki", Group: "infra", Pods: "loki-0", Nodes: "infra-a", Fact: keeps("a", 1, 2, preflight.Rules)},
 		}},
 	}, NodeLoss, ZoneLoss)
 }
@@ -196,6 +205,7 @@ func TestLargeCluster(t *testing.T) {
 	report := run(t, c)
 	app := c.Policy.Groups()[1]
 	want := []simulate.Limit{
+		{Stage: simulate.Stage{Task: simulate.Draining}},
 		{Stage: simulate.Stage{Task: simulate.LosingNode, Group: app}, Done: 156},
 		{Stage: simulate.Stage{Task: simulate.LosingZone, Group: app}},
 	}
@@ -206,7 +216,7 @@ func TestLargeCluster(t *testing.T) {
 	if i < 0 {
 		t.Fatal("no zone's loss is reported")
 	}
-	if loss := report.Findings[i].Fact.(Loss); loss.Name != "a" || len(loss.Pods) != 750 || loss.Reason != lacksCPU || !slices.Equal(loss.Others, []string{"b"}) {
-		t.Errorf("without %s, and %v, %d pods have no room: %s", loss.Name, loss.Others, len(loss.Pods), loss.Reason)
+	if loss := report.Findings[i].Fact.(Loss); loss.Name != "a" || len(report.Findings[i].Pods) != 750 || loss.Reason != lacksCPU || !slices.Equal(loss.Others, []string{"b"}) {
+		t.Errorf("without %s, and %v, %d pods have no room: %s", loss.Name, loss.Others, len(report.Findings[i].Pods), loss.Reason)
 	}
 }

@@ -44,7 +44,7 @@ func TestProtectionOf(t *testing.T) {
 		},
 		"paused":                {policy: "{drains: {}, rebalance: {paused: true}}", reason: Paused, undelayed: 2},
 		"no controller":         {policy: drains, change: func(c *fixture) { c.PolicyStatus.Conditions = nil }, reason: ControllerDown, undelayed: 2},
-		"no webhook":            {policy: drains, change: func(c *fixture) { c.PolicyStatus.Conditions[0].Reason = WebhookUnreachable }, reason: Unreachable, undelayed: 2},
+		"no webhook":            {policy: drains, change: func(c *fixture) { c.PolicyStatus.Conditions[0].Reason = string(Unreachable) }, reason: Unreachable, undelayed: 2},
 		"only groups":           {policy: "groups: [{name: app}]", reason: NotAsked},
 		"no policy":             {policy: drains, change: func(c *fixture) { c.Policy = nil }, reason: NotAsked},
 		"a hold without labels": {policy: infraHolds, reason: NotLabelled},

@@ -141,6 +141,13 @@ func (m *model) newReplica(a *app, home *policy.Group, from *workload.Replica) *
 	return r
 }
 
+func (m *model) successor(r *replica) *v1.Pod {
+	if r.isRestarted {
+		return m.sim.Restarted(r.Pod)
+	}
+	return m.sim.Successor(r.Pod)
+}
+
 // replicasOn returns the replicas that are on the nodes now.
 func (m *model) replicasOn(nodes []*v1.Node) (all []*replica) {
 	for _, node := range nodes {

@@ -23,11 +23,12 @@ func NewOutages(sim *simulate.Simulator) Outages {
 // isRough asks for an estimate. Lose leaves the simulator as it was.
 func (o Outages) Lose(group *policy.Group, nodes []*v1.Node, zone string, isRough bool) *Result {
 	found := newRecord()
-	t := o.newTrial(found, 0, isRough)
-	t.isConfined = true
-	if isRough {
-		t.cycles = 0
+	e := effort{isRough: isRough}
+	if !isRough {
+		e.cycles = cyclesPerPod * o.sim.Affordable()
 	}
+	t := o.newTrial(found, 0, e)
+	t.isConfined = true
 	o.sim.Suppose(func() {
 		t.lose(nodes, seq.Filter(t.replicasOn(nodes), func(r *replica) bool { return r.home == group }))
 		t.end(sets.New(zone))

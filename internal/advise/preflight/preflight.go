@@ -20,9 +20,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
-// maxTrials is how often a small drain is played.
-const maxTrials = 16
-
 // Request is what is to happen to some nodes.
 type Request struct {
 	// Nodes are all cordoned first, and then drained in this order.
@@ -121,9 +118,9 @@ func play(ctx context.Context, s *cluster.Snapshot, request Request, holdsWork b
 	request.Nodes = nodes
 
 	found, leaving := newRecord(), m.replicasOn(nodes)
-	trials := min(sim.Affordable()/max(len(leaving), 1), maxTrials)
-	for seed := range max(trials, 1) {
-		t := m.newTrial(found, seed, trials == 0)
+	trials, each := m.effortFor(leaving)
+	for seed := range trials {
+		t := m.newTrial(found, seed, each)
 		t.holdsWork, t.progress = holdsWork, progress
 		// A simulator that has nothing to take back needs no memory for that.
 		if trials > 1 {

@@ -47,14 +47,14 @@ func whyDrops(s *cluster.View, pod *v1.Pod, services []*v1.Service) (reasons []r
 	}
 	servers := serversOf(pod, services)
 	if abrupt := seq.Filter(servers, stopdelay.LacksHook); len(abrupt) > 0 {
-		why := reason{NoHook, containerNames(abrupt)}
+		why := reason{NoHook, containerNames(pod, abrupt)}
 		if stopdelay.Lacks(s, pod) {
 			why.cause = OlderThanDelay
 		}
 		reasons = append(reasons, why)
 	}
 	if !slices.ContainsFunc(servers, func(c v1.Container) bool { return c.ReadinessProbe != nil }) {
-		reasons = append(reasons, reason{NoProbe, containerNames(servers)})
+		reasons = append(reasons, reason{NoProbe, containerNames(pod, servers)})
 	}
 	return reasons
 }
@@ -74,7 +74,11 @@ func serversOf(pod *v1.Pod, services []*v1.Service) []v1.Container {
 	return pod.Spec.Containers
 }
 
-func containerNames(containers []v1.Container) string {
+// containerNames is empty if the pod has no other container.
+func containerNames(pod *v1.Pod, containers []v1.Container) string {
+	if len(pod.Spec.Containers) == 1 {
+		return ""
+	}
 	names := make([]string, len(containers))
 	for i := range containers {
 		names[i] = containers[i].Name

@@ -19,9 +19,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
 
-// cyclesPerPod allows for the leader's simulations, and for pods that are tried again.
-const cyclesPerPod = 4
-
 // scheduler is the part of a trial's state that is about pods without a node.
 type scheduler struct {
 	// queue has the replicas that have yet to be tried, and unschedulable those that no node took.
@@ -38,9 +35,7 @@ type scheduler struct {
 	// isConfined asks what each group can hold. Every pod then goes by Bulkhead's rules, and none preempts or overflows.
 	isConfined bool
 
-	// isRough says that there are too many pods to ask every plugin about each. Pods with rules about other pods are still asked about, while cycles last.
-	isRough, hasEstimated bool
-	cycles                int
+	effort
 	// cursor is where a rough search begins, and refused has the kinds of pod for which such a search has failed.
 	cursor  int
 	refused map[likeness]string
@@ -52,32 +47,10 @@ type likeness struct {
 	zone string
 }
 
-func newScheduler(affordable int, isRough bool) scheduler {
-	s := scheduler{
-		unplaced: sets.New[*replica](), twins: map[string]*v1.Node{}, removed: sets.New[string](), quotas: map[*app]string{}, refused: map[likeness]string{},
-		isRough: isRough, cycles: cyclesPerPod * affordable,
+func newScheduler(e effort) scheduler {
+	return scheduler{
+		effort: e, unplaced: sets.New[*replica](), twins: map[string]*v1.Node{}, removed: sets.New[string](), quotas: map[*app]string{}, refused: map[likeness]string{},
 	}
-	if s.isRough {
-		s.cycles = affordable
-	}
-	return s
-}
-
-// affords reports whether every plugin may be asked about the replica's successor, and counts that work.
-func (t *trial) affords(r *replica) bool {
-	if t.cycles <= 0 || t.isRough && !cluster.HasHardSpread(t.successor(r)) {
-		t.hasEstimated = true
-		return false
-	}
-	t.cycles--
-	return true
-}
-
-func (t *trial) successor(r *replica) *v1.Pod {
-	if r.isRestarted {
-		return t.sim.Restarted(r.Pod)
-	}
-	return t.sim.Successor(r.Pod)
 }
 
 func (t *trial) exceededQuota(r *replica) string {

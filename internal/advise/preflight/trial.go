@@ -13,9 +13,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
 
-// roughBatches is the most batches in which an estimate drains its nodes. Each change of nodes rebuilds the scheduler's list of them.
-const roughBatches = 20
-
 // trial is one way in which evictors, controllers and schedulers could carry out a request.
 type trial struct {
 	*model
@@ -41,9 +38,9 @@ type dip struct {
 	outcome Outcome
 }
 
-func (m *model) newTrial(found *record, seed int, isRough bool) *trial {
+func (m *model) newTrial(found *record, seed int, e effort) *trial {
 	return &trial{
-		model: m, scheduler: newScheduler(m.sim.Affordable(), isRough), found: found, random: rand.New(rand.NewPCG(uint64(seed), 0)), isFirst: seed == 0,
+		model: m, scheduler: newScheduler(e), found: found, random: rand.New(rand.NewPCG(uint64(seed), 0)), isFirst: seed == 0,
 		courses: map[courseKey]course{}, dipped: sets.New[harm](),
 	}
 }

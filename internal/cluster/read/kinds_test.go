@@ -55,7 +55,7 @@ func TestOnlyAnUnservedKindIsLeftOut(t *testing.T) {
 			"broken":                 {failingSource{err: errors.New("unavailable"), isServed: true}, slices.Contains(usage, l.kind)},
 		} {
 			test.source.kind = l.kind
-			if _, err := Load(t.Context(), test.source, Options{Simulate: true, Usage: true}); (err == nil) != test.isLeftOut {
+			if _, err := Load(t.Context(), test.source, Options{Simulate: true, Usage: true, Services: true}); (err == nil) != test.isLeftOut {
 				t.Errorf("%s is %s: Load returns %v", l.kind, name, err)
 			}
 			isUninstalled := l == policies && !test.source.isServed

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/preflight"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
 )
@@ -36,7 +37,17 @@ func contentOf(t *testing.T, appNodes int) Content {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Content{Snapshot: c.Snapshot, Findings: explain.Audit(c.Snapshot, found), Plan: explain.PlanOf(c.Snapshot, made), Outcome: made.Outcome}
+	foresee := func(request preflight.Request) *explain.Preflight {
+		result, err := preflight.Run(t.Context(), c.Snapshot, request, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return explain.PreflightOf(c.Snapshot, request, "", result)
+	}
+	return Content{
+		Snapshot: c.Snapshot, Upgrade: foresee(preflight.Upgrade(c.Snapshot)), ZoneLosses: []*explain.Preflight{foresee(preflight.Request{Nodes: c.Nodes, AreLost: true})},
+		Findings: explain.Audit(c.Snapshot, found), Plan: explain.PlanOf(c.Snapshot, made), Outcome: made.Outcome,
+	}
 }
 
 func TestRowsAndTiles(t *testing.T) {
