@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
@@ -182,6 +181,6 @@ func checkConditionsWithoutMoves(t *testing.T, c *stampCluster) {
 	c.WaitMetrics(c.Controller, map[string]float64{"bulkhead_controller_webhook_reachable": 0})
 	c.SetPolicy(rebalancing("holdEvictions: 6m")) // so that the status is from after the probe's verdict
 	awaitReasons(c.Cluster, map[string]string{
-		v1alpha1.ConditionStampingAvailable: "Available", v1alpha1.ConditionHeldEvictionsAvailable: audit.WebhookUnreachable, v1alpha1.ConditionReady: audit.WebhookUnreachable,
+		v1alpha1.ConditionStampingAvailable: "Available", v1alpha1.ConditionHeldEvictionsAvailable: string(cluster.WebhookUnreachable), v1alpha1.ConditionReady: string(cluster.WebhookUnreachable),
 	})
 }

@@ -20,7 +20,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
-	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/workload"
@@ -311,7 +310,7 @@ func TestHeldEvictions(t *testing.T) {
 		c.WaitMetrics(c.Controller, map[string]float64{"bulkhead_controller_webhook_reachable": 0})
 		c.Eventually(func(ctx context.Context) error {
 			policy, err := c.Objects.Dynamic.Resource(v1alpha1.Resource).Get(ctx, v1alpha1.PolicyName, metav1.GetOptions{})
-			return errors.Join(err, poll.Unless(strings.Contains(fmt.Sprint(policy), audit.WebhookUnreachable)))
+			return errors.Join(err, poll.Unless(strings.Contains(fmt.Sprint(policy), string(cluster.WebhookUnreachable))))
 		})
 		var out strings.Builder
 		code := kubectl.Run(t.Context(), []string{"kubectl-bulkhead", "audit", "--kubeconfig=" + c.Kubeconfig}, genericiooptions.IOStreams{Out: &out, ErrOut: &out})
