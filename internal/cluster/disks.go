@@ -21,6 +21,11 @@ func (d Disk) IsReachedFrom(node *v1.Node) bool {
 	return (len(d.Zones) == 0 || slices.Contains(d.Zones, Zone(node))) && (len(d.Nodes) == 0 || slices.Contains(d.Nodes, node.Labels[v1.LabelHostname]))
 }
 
+// LacksDisks reports whether nothing is known about where the pods' claims are.
+func (s *View) LacksDisks() bool {
+	return s.Lacks(KindClaim) || s.Lacks(KindVolume)
+}
+
 // Claims returns those that the pod names, as far as they exist.
 func (s *View) Claims(pod *v1.Pod) []*v1.PersistentVolumeClaim {
 	var claims []*v1.PersistentVolumeClaim

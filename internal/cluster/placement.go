@@ -1,12 +1,17 @@
 package cluster
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
 // Cause is how a bound pod came to be at odds with the policy.
@@ -54,6 +59,36 @@ func (s *View) Cause(pod *v1.Pod) Cause {
 func Selects(pod *v1.Pod, node *v1.Node) bool {
 	match, err := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
 	return match && err == nil
+}
+
+// UnmetSelection returns the parts of the pod's own nodeSelector and required node affinity that none of the nodes meets.
+// It returns all parts if only their combination is unmet, and "" if the pod selects one of the nodes.
+func UnmetSelection(pod *v1.Pod, nodes []*v1.Node) string {
+	pod = pod.DeepCopy()
+	policy.Unstamp(pod)
+	if slices.ContainsFunc(nodes, func(node *v1.Node) bool { return Selects(pod, node) }) {
+		return ""
+	}
+	var parts []v1.NodeSelectorRequirement
+	for _, key := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
+		parts = append(parts, v1.NodeSelectorRequirement{Key: key, Operator: v1.NodeSelectorOpIn, Values: []string{pod.Spec.NodeSelector[key]}})
+	}
+	for _, term := range RequiredTerms(pod) {
+		parts = append(parts, term.MatchExpressions...)
+	}
+	var all, unmet []string
+	for _, part := range parts {
+		text := strings.TrimSpace(fmt.Sprintf("%s %s %s", part.Key, part.Operator, strings.Join(part.Values, ",")))
+		if part.Operator == v1.NodeSelectorOpIn && len(part.Values) == 1 {
+			text = part.Key + "=" + part.Values[0]
+		}
+		all = append(all, text)
+		selector := nodeaffinity.NewLazyErrorNodeSelector(&v1.NodeSelector{NodeSelectorTerms: []v1.NodeSelectorTerm{{MatchExpressions: []v1.NodeSelectorRequirement{part}}}})
+		if !slices.ContainsFunc(nodes, func(node *v1.Node) bool { isMet, _ := selector.Match(node); return isMet }) { // a part that is invalid is unmet
+			unmet = append(unmet, text)
+		}
+	}
+	return cmp.Or(strings.Join(unmet, ", "), strings.Join(all, ", "))
 }
 
 // ValuesOrAny returns the values that a rule lists for a node label, or some value if the label only has to exist.

@@ -41,6 +41,9 @@ func stranded(s *cluster.Snapshot, group *policy.Group, pods int, atRestart bool
 		return problem, "it is pinned: set pinnedPods: Anywhere on " + group.Name
 	case unschedulable.HasNoNodes:
 		return problem, "give " + group.Name + " nodes before moving pods there; `kubectl bulkhead plan --node-size cpu=4,memory=16Gi` says how many"
+	case unschedulable.Selection != "":
+		return wouldNotFit(group, pods, atRestart, "no node there has what it selects ("+unschedulable.Selection+")"),
+			"change its selector, or give the nodes of " + group.Name + " those labels"
 	case unschedulable.RoutingHelps && s.MayRoute(namespace):
 		return problem, "default-scheduler holds it to the stamp's zone spread, which Bulkhead lifts for a disk: " + label(s, namespace)
 	case unschedulable.RoutingHelps:

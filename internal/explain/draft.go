@@ -65,9 +65,12 @@ func Policy(d *draft.Draft, features Features) string {
 		write("    # EKS Auto Mode and older Karpenter releases add no node for a pod that mentions this label, as every stamp will.")
 		write("    # If you use either, give the node group a label of your own, and use that.")
 	}
+	for i := range d.Reserved {
+		write("    # Do not use the label %s here. %s.", &d.Reserved[i].Rule, reservedText)
+	}
 	write("    nodes:\n    - %s", nodeRuleText(d.Infra.Rule))
 	if len(d.Namespaces) > 0 {
-		write("    # The usual namespaces of infrastructure, as far as they exist. Add your own.\n    pods:\n    - namespaces: %s", list(d.Namespaces))
+		write("    # The usual namespaces of infrastructure, as far as they exist, and those that select the pool. Add your own.\n    pods:\n    - namespaces: %s", list(d.Namespaces))
 	} else {
 		write("    # None of the usual namespaces of infrastructure exists. List your own.\n    pods:\n    - namespaces: [monitoring]")
 	}
@@ -80,7 +83,11 @@ func Policy(d *draft.Draft, features Features) string {
 	moves := commentUnless(features.Rebalance, "    ", rebalanceText)
 	spread := "    spread: {nodes: Preferred, zones: Preferred}\n    # Move running pods that are outside the group or uneven, and keep a Ready pod while doing so.\n" + moves
 	write("    # Backup movers, node scanners and the like may run on the node that they name.\n    pinnedPods: Anywhere\n%s", spread)
-	write("  # The last group takes every other node and pod.\n  - name: app\n%s", spread)
+	write("  # The last group takes every other node and pod.\n  - name: app")
+	if d.HasPinnedApps {
+		write("    # Some of these pods select the control plane or name a node, and so may run there.\n    pinnedPods: Anywhere")
+	}
+	write("%s", spread)
 	return out.String()
 }
 
@@ -144,24 +151,32 @@ func poolText(pool *draft.Pool) string {
 	return text
 }
 
-// DraftProblems returns why a draft gives no policy, and the pools to choose from. It returns nothing for a good draft.
-func DraftProblems(d *draft.Draft) []string {
-	var problems []string
+const reservedText = "Karpenter adds no node for a pod that mentions such a label, as every stamp would"
+
+// DraftProblem returns why a draft gives no policy, or "". The choices are the pools to choose from, and what else to try.
+func DraftProblem(d *draft.Draft) (problem string, choices []string) {
 	switch {
 	case d.Infra == nil:
-		problems = append(problems, "it is unclear which nodes are for infrastructure: name their label, or that of a pool still to come, with --infra LABEL[=VALUE]")
+		problem = "it is unclear which nodes are for infrastructure: name their label, or that of a pool still to come, with --infra LABEL[=VALUE]"
+	case d.IsReserved:
+		problem = fmt.Sprintf("the label %s is in Karpenter's domain. %s: give those nodes a label of your own too, such as pool=infra", d.Infra.Rule.Label, reservedText)
 	case d.Strands != "":
-		problems = append(problems, fmt.Sprintf("with %s, no node would take the pods of the group %s: add such a node, or choose another pool", infraFlag(d.Infra), d.Strands))
+		problem = fmt.Sprintf("with %s, no node would take the pods of the group %s: add such a node, or choose another pool", infraFlag(d.Infra), d.Strands)
 	default:
-		return nil
+		return "", nil
 	}
 	for i := range d.Candidates {
-		problems = append(problems, candidate(&d.Candidates[i]))
+		choices = append(choices, candidate(&d.Candidates[i]))
+	}
+	for i := range d.Reserved {
+		if pool := &d.Reserved[i]; !d.IsReserved {
+			choices = append(choices, fmt.Sprintf("%s (%s): give these nodes a label such as pool=infra too, and use that. %s", &pool.Rule, poolText(pool), reservedText))
+		}
 	}
 	if len(d.Unlabelled) > 0 {
-		problems = append(problems, Some(Names(d.Unlabelled))+": tainted for infrastructure, but no label says so; add one, such as pool=infra")
+		choices = append(choices, Some(Names(d.Unlabelled))+": tainted for infrastructure, but no label says so; add one, such as pool=infra")
 	}
-	return append(problems, "for safe drains alone, which need no pool, use `kubectl bulkhead init --drains`")
+	return problem, choices
 }
 
 func infraFlag(pool *draft.Pool) string {

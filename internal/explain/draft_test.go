@@ -4,9 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
+	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/draft"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
@@ -46,7 +50,10 @@ func TestADraftIsAValidPolicyInYAML(t *testing.T) {
 			c.AddNode(string(rune('a'+i)), "2", strings.Fields(node)...)
 		}
 		draft := draft.New(c.Index(), nil)
-		problems := DraftProblems(draft)
+		problem, problems := DraftProblem(draft)
+		if problem != "" {
+			problems = append([]string{problem}, problems...)
+		}
 		if (problems != nil) != (test.want == nil) {
 			t.Errorf("%s: the pool is %v, and the problems are %q", name, draft.Infra, problems)
 		}
@@ -83,5 +90,26 @@ func TestADraftNamesTheAgentsInAComment(t *testing.T) {
 		if err != nil || len(policyfile.Validate(object)) > 0 || len(agents) != want {
 			t.Errorf("%v %v in\n%s", err, policyfile.Validate(object), edited)
 		}
+	}
+}
+
+func TestAFirstPolicyStrandsNoPodThatSelectsItsNode(t *testing.T) {
+	const master, etcd = "node-role.kubernetes.io/master", "node-role.kubernetes.io/etcd"
+	c := clustertest.New("", "")
+	addSmallNodes(c, "infra-a", "app-a")
+	c.AddNode("master", "2", master+"=", master+":NoSchedule")
+	c.AddNode("etcd", "2", etcd+"=", etcd+":NoSchedule")
+	for namespace, place := range map[string][2]string{"dns-operator": {"master", master + `: ""`}, "backup": {"etcd", etcd + `: ""`}, "registry": {"infra-a", "pool: infra"}} {
+		c.Namespaces = append(c.Namespaces, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+		c.AddDeployment(namespace+"/"+namespace, "0", place[:1], "nodeSelector: {"+place[1]+"}", "tolerations: [{operator: Exists}]")
+	}
+	c.AddDeployment("dns-operator/ordinary", "0", []string{"app-a"})
+
+	_, spec, _ := strings.Cut(Policy(draft.New(c.Index(), nil), Features{}), "\nspec:")
+	c.SetPolicy(spec)
+	c.Preview = true
+	made, err := audit.Plan(t.Context(), c.Index(), capacity.Options{}, nil)
+	if err != nil || len(made.Blocked)+len(made.Steps) > 0 {
+		t.Errorf("%v: the plan has %+v and %+v under%s", err, made.Blocked, made.Steps, spec)
 	}
 }

@@ -47,6 +47,9 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 		return stranded(s, f.Group, len(f.Pods), f.Check == audit.Restart, fact.UnschedulablePod)
 	case audit.Shortage:
 		return shortage(f, fact)
+	case audit.Gathered:
+		return "its replicas are on several nodes now, and would all be on one, however many nodes were added",
+			"remove the affinity that draws them together, or give " + f.Group.Name + " spread: {nodes: Required}"
 	case audit.Loss:
 		return loss(s, f, fact)
 	case audit.StuckRollout:

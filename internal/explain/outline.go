@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
-	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 )
 
@@ -84,52 +83,6 @@ func FindingSections(findings []Finding) []Section {
 		sections = append(sections, Section{Heading: headings[same[0].Check], Entries: entriesOf(same)})
 	}
 	return sections
-}
-
-// entriesOf gives each fix once, and a problem once if all that have the fix share it.
-func entriesOf(findings []Finding) []Entry {
-	type advice struct{ fix, problem string }
-	adviceOf := func(f Finding) advice {
-		if f.Fix == "" {
-			return advice{problem: f.Problem}
-		}
-		return advice{fix: f.Fix}
-	}
-	var entries []Entry
-	for _, same := range seq.GroupBy(findings, adviceOf) {
-		entry := Entry{Fix: same[0].Fix}
-		isShared := len(same) > 1 && !slices.ContainsFunc(same, func(f Finding) bool { return f.Problem != same[0].Problem })
-		if isShared {
-			entry.Text = "for each of these, " + same[0].Problem
-		}
-		for i := range same {
-			item := same[i].subject()
-			if !isShared {
-				item += ": " + same[i].Problem
-			}
-			entry.Items = append(entry.Items, item)
-		}
-		entries = append(entries, entry)
-	}
-	return entries
-}
-
-func (f *Finding) subject() string {
-	subject := "cluster"
-	switch {
-	case f.Workload.Kind == audit.KindNamespace:
-		subject = "namespace " + f.Workload.Name
-	case f.Workload != cluster.Ref{}:
-		subject = f.Workload.String()
-	case f.Rule != "":
-		subject = f.Rule
-	case f.Group != "":
-		subject = "group " + f.Group
-	}
-	if f.Note {
-		subject += " (no fault)"
-	}
-	return subject
 }
 
 // LimitTexts returns a sentence for each limit of a plan or a report.

@@ -39,6 +39,8 @@ type Plan struct {
 	Labels   []string `json:"labelCommands"`
 	Restarts []string `json:"restartCommands"`
 	Limits   []string `json:"limits,omitempty"`
+	// Unchecked says what a snapshot file has too little to check.
+	Unchecked []string `json:"unchecked,omitempty"`
 }
 
 // NodesToAdd are of one kind.
@@ -103,6 +105,9 @@ func PlanOf(s *cluster.Snapshot, p *audit.CheckedPlan) *Plan {
 	out := &Plan{
 		Stamping: s.Stamping.String(), NodesToAdd: nodesToAdd(s, p.NodesToAdd), Namespaces: []Namespace{}, Moves: []Move{}, Blocked: []Blocked{}, Warnings: findings(s, p.Warnings),
 		Before: capacity.StatusOf(s).Groups, After: p.After.Groups, Labels: []string{}, Restarts: []string{}, Limits: limits(p.Limits),
+	}
+	if s.LacksDisks() {
+		out.Unchecked = []string{disksUnchecked}
 	}
 	byMode := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(p.Labels)) {

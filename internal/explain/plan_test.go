@@ -49,6 +49,10 @@ func tellPlans(t *testing.T, stories map[string]planStory) {
 			for _, b := range p.Blocked {
 				lines = append(lines, fmt.Sprint(b.Reason, " ", b.Workload.Name))
 			}
+			for _, w := range made.Gathered {
+				lines = append(lines, "gathered "+w.Name)
+			}
+			lines = append(lines, p.Unchecked...)
 			if diff := cmp.Diff(strings.ReplaceAll(strings.TrimSpace(s.want), "\t", ""), strings.Join(lines, "\n")); diff != "" {
 				t.Errorf("(-want +got):\n%s\ngot:\n%s", diff, strings.Join(lines, "\n"))
 			}
@@ -57,6 +61,7 @@ func tellPlans(t *testing.T, stories map[string]planStory) {
 }
 
 func TestPlans(t *testing.T) {
+	const drawn = "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: dns}}}]}}"
 	three := func(c *fixture) {
 		c.AddNode("app-a", "8")
 		c.AddNode("app-b", "8")
@@ -90,6 +95,23 @@ func TestPlans(t *testing.T) {
 			add 1 node to infra in zone a (cpu 2, memory 4Gi), labelled pool=infra, tainted dedicated=infra:NoSchedule
 			add 1 node to infra in zone b (cpu 2, memory 4Gi), labelled pool=infra, tainted dedicated=infra:NoSchedule
 			Restart loki`},
+		"has the labels that every kubelet sets": {options: capacity.Options{NodeSize: size}, build: func(c *fixture) {
+			c.AddNode("app-a", "8", "beta.kubernetes.io/os=linux")
+			c.AddDeployment("ops/dns", "0", []string{"app-a"}, "nodeSelector: {beta.kubernetes.io/os: linux}")
+		}, want: "add 1 node to infra in zone a (cpu 2, memory 4Gi), labelled pool=infra\nRestart dns"},
+		"keeps replicas on several nodes": {options: capacity.Options{NodeSize: size}, build: func(c *fixture) {
+			addSmallNodes(c, "app-a1", "app-a2", "app-a3")
+			c.AddDeployment("ops/dns", "100m", []string{"app-a1", "app-a2", "app-a3"})
+		}, want: "add 2 nodes to infra in zone a (cpu 2, memory 4Gi), labelled pool=infra\nRestart dns"},
+		"unless they draw one another": {options: capacity.Options{NodeSize: size}, build: func(c *fixture) {
+			addSmallNodes(c, "app-a1", "app-a2")
+			c.AddDeployment("ops/dns", "100m", []string{"app-a1", "app-a2"}, drawn).Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+		}, want: "add 1 node to infra in zone a (cpu 2, memory 4Gi), labelled pool=infra\nRestart dns\ngathered dns"},
+		"a file that lacks the claims": {build: func(c *fixture) {
+			addSmallNodes(c, "infra-a", "app-a")
+			c.AddDisk(c.AddPod("ops/loki-0", "1", "app-a"), v1.LabelTopologyZone, "a")
+			c.Others, c.Missing = nil, []string{cluster.KindClaim, cluster.KindVolume}
+		}, want: "Delete loki\n" + disksUnchecked},
 		"and has no size": {build: three, want: "Stranded loki"},
 		"to outlast a node": {options: capacity.Options{Survive: capacity.SurviveNode}, build: func(c *fixture) {
 			three(c)
@@ -191,6 +213,25 @@ func TestAPlanNamesWhatIsAtStake(t *testing.T) {
 			if !strings.Contains(got, want) {
 				t.Errorf("%s: the plan lacks %q:\n%s", name, want, got)
 			}
+		}
+	}
+}
+
+func TestAPoolToComeNamesWhatStrandsAPod(t *testing.T) {
+	size := v1.ResourceList{v1.ResourceCPU: resource.MustParse("2"), v1.ResourceMemory: resource.MustParse("4Gi")}
+	for want, spec := range map[string][2]string{
+		"1 pod would not fit in infra: no node there has what it selects (worker=yes)": {"1", `nodeSelector: {worker: "yes", kubernetes.io/os: linux}`},
+		"1 pod would not fit in infra: Insufficient cpu":                               {"3", "{}"},
+	} {
+		c := clustertest.New("", "")
+		c.AddNode("app-a", "8", "worker=yes,kubernetes.io/os=linux")
+		c.AddDeployment("ops/router", spec[0], []string{"app-a"}, spec[1])
+		made, err := audit.Plan(t.Context(), c.Index(), capacity.Options{NodeSize: size}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := PlanOf(c.Snapshot, made).Blocked; len(got) != 1 || got[0].Problem != want || strings.Contains(got[0].Fix, "--node-size") {
+			t.Errorf("got %+v, want %s", got, want)
 		}
 	}
 }

@@ -38,6 +38,23 @@ func (p *Plan) HasGroups() bool {
 	return slices.ContainsFunc(p.Before, func(g *capacity.GroupStatus) bool { return g.Name != "" })
 }
 
+// ChangesGroups reports whether Before and After differ.
+func (p *Plan) ChangesGroups() bool {
+	return len(p.Moves)+len(p.NodesToAdd) > 0
+}
+
+// Workloads returns those that the plan moves, or says that it cannot.
+func (p *Plan) Workloads() sets.Set[cluster.Ref] {
+	workloads := sets.New[cluster.Ref]()
+	for i := range p.Moves {
+		workloads.Insert(p.Moves[i].Workload)
+	}
+	for _, b := range p.Blocked {
+		workloads.Insert(b.Workload)
+	}
+	return workloads
+}
+
 // WithDowntime returns the workloads that the plan leaves without a Ready pod for a while.
 func (p *Plan) WithDowntime() sets.Set[cluster.Ref] {
 	workloads := sets.New[cluster.Ref]()
@@ -68,7 +85,7 @@ func (p *Plan) Outline(policyFile string) *Outline {
 	if len(lost.Entries) > 0 {
 		o.Summary = append(o.Summary, Count(len(lost.Entries[0].Items), "workload")+" will lose data.")
 	}
-	o.Summary = append(o.Summary, LimitTexts(p.Limits)...)
+	o.Summary = slices.Concat(o.Summary, LimitTexts(p.Limits), p.Unchecked)
 
 	sections := slices.Concat(
 		[]Section{blockedSection("Pods that would be stranded: fix these before you label their namespaces", seq.Filter(p.Blocked, isStranded)), lost},

@@ -15,7 +15,6 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/draft"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/read"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
-	"github.com/bulkhead-scheduler/bulkhead/internal/terminal/bounded"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -79,12 +78,8 @@ func (p *plugin) init(ctx context.Context, infra *policy.NodeRule, features expl
 		return err
 	}
 	first := draft.New(snapshot, infra)
-	var problems []error
-	for _, problem := range explain.DraftProblems(first) {
-		problems = append(problems, errors.New(problem))
-	}
-	if len(problems) > 0 {
-		return bounded.Join(problems...)
+	if problem, choices := explain.DraftProblem(first); problem != "" {
+		return &choiceError{problem, append(explain.Shortened(choices, maxProblems), "for safe drains alone, which need no pool, use `kubectl bulkhead init --drains`")}
 	}
 	text := explain.Policy(first, features)
 	// A cluster can have more taints or pools than a policy may list.

@@ -104,7 +104,7 @@ func printPlan(out *page, plan *explain.Plan, outline *explain.Outline) {
 	for _, line := range outline.Summary {
 		out.line("%s", line)
 	}
-	if plan.HasGroups() {
+	if plan.ChangesGroups() {
 		out.line("")
 		printBeforeAndAfter(out, plan)
 	}
@@ -121,7 +121,7 @@ func printPlan(out *page, plan *explain.Plan, outline *explain.Outline) {
 
 func printPlanMarkdown(out *page, plan *explain.Plan, outline *explain.Outline) {
 	var groups func(*page)
-	if plan.HasGroups() {
+	if plan.ChangesGroups() {
 		groups = func(out *page) { printBeforeAndAfter(out, plan) }
 	}
 	printMarkdown(out, "Bulkhead plan", outline, groups)

@@ -53,8 +53,21 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
 		fmt.Fprintln(streams.ErrOut, "error:", terminal.Printable(strings.TrimSpace(line)))
 	}
+	if withChoices, ok := errors.AsType[*choiceError](err); ok {
+		for _, choice := range withChoices.choices {
+			fmt.Fprintln(streams.ErrOut, " ", terminal.Printable(choice))
+		}
+	}
 	return exitError
 }
+
+// choiceError is an error that is followed by a list of what to try.
+type choiceError struct {
+	problem string
+	choices []string
+}
+
+func (e *choiceError) Error() string { return e.problem }
 
 // plugin is what the commands share.
 type plugin struct {

@@ -9,9 +9,11 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/node/agentwait"
 	"github.com/bulkhead-scheduler/bulkhead/internal/node/nodesearch"
 	"github.com/bulkhead-scheduler/bulkhead/internal/node/usage"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/agentroom"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
 )
@@ -28,6 +30,9 @@ type Cycle struct {
 
 // Begin runs PreFilter for a pod that has its first overflow groups open.
 func (s *Simulator) Begin(profile Profile, pod *v1.Pod, overflow int) *Cycle {
+	if s.Snapshot.LacksDisks() && cluster.HasClaims(pod) {
+		pod = withoutClaims(pod) // or the plugins would refuse every node
+	}
 	c := &Cycle{simulator: s, framework: s.frameworks[string(profile)], state: framework.NewCycleState(), pod: pod}
 	s.refresh()
 	if err := s.Err(); err != nil {
@@ -40,6 +45,12 @@ func (s *Simulator) Begin(profile Profile, pod *v1.Pod, overflow int) *Cycle {
 	// The node names that PreFilter may return only save time: Filter rejects the others too, and says why.
 	_, c.rejection, _ = c.framework.RunPreFilterPlugins(s.ctx, c.state, pod)
 	return c
+}
+
+func withoutClaims(pod *v1.Pod) *v1.Pod {
+	diskless := *pod
+	diskless.Spec.Volumes = seq.Filter(pod.Spec.Volumes, func(v v1.Volume) bool { return v.PersistentVolumeClaim == nil && v.Ephemeral == nil })
+	return &diskless
 }
 
 // Verdict is that of the first plugin to reject the node, or a success. A plugin's error, such as for a

@@ -20,6 +20,7 @@ var errLargeObject = fmt.Errorf("an object is larger than the limit of %d MiB; a
 
 // Stream is Parse for a file that may be too large to hold in memory, and may be gzipped. It calls visit with each
 // object, and reads a List a few items at a time. The limit is on the uncompressed size.
+// It skips the logs that kubectl cluster-info dump prints between its lists.
 func Stream(name string, r io.Reader, limit int64, visit func(Document) error) error {
 	// Counting is a hundred times quicker than parsing, so a file that can be read twice is counted first.
 	if file, ok := r.(io.Seeker); ok {
@@ -105,13 +106,36 @@ func (s *stream) findDocument() (isJSON bool, err error) {
 		if len(start) == 0 {
 			return false, err
 		}
-		if line, _, _ := bytes.Cut(start, []byte("\n")); !betweenDocuments.Match(line) {
+		switch line, _, _ := bytes.Cut(start, []byte("\n")); {
+		case bytes.HasPrefix(line, logsStart):
+			err = s.skipLogs()
+		case betweenDocuments.Match(line):
+			_, err = s.readLine()
+		default:
 			return jsonStart.Match(start), nil
 		}
-		if _, err := s.readLine(); err != nil {
+		if err != nil {
 			return false, err
 		}
 	}
+}
+
+// logsStart begins the line that kubectl cluster-info dump prints before a container's log.
+var logsStart = []byte("==== START logs for container ")
+
+// skipLogs reads up to the line that ends a container's log. That line continues the log's last, if the log has no final newline.
+func (s *stream) skipLogs() error {
+	line, err := s.readLine()
+	first, end := s.lines, bytes.Replace(bytes.TrimSpace(line), []byte("START"), []byte("END"), 1)
+	for err == nil {
+		if line, err = s.readLine(); bytes.HasSuffix(bytes.TrimSpace(line), end) {
+			return nil
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("the pod's log that begins on line %d has no end; has the file been cut short?", first)
+	}
+	return err
 }
 
 // readLine returns a line with its end. The line is valid until the next read.

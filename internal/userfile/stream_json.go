@@ -2,6 +2,7 @@ package userfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -24,8 +25,8 @@ func (s *stream) readJSON() error {
 }
 
 func (d *largeDocument) decodeJSON(decoder *json.Decoder, source *limitedReader) error {
-	if err := d.expect(decoder, '{', "not an object with apiVersion and kind"); err != nil {
-		return err
+	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
+		return d.jsonError(cmp.Or(err, errors.New("not an object with apiVersion and kind")))
 	}
 	fields := map[string]json.RawMessage{}
 	for decoder.More() {
@@ -57,8 +58,13 @@ func (d *largeDocument) decodeJSON(decoder *json.Decoder, source *limitedReader)
 
 func (d *largeDocument) decodeItems(decoder *json.Decoder, source *limitedReader) error {
 	d.hasItems = true
-	if err := d.expect(decoder, '[', "items: not a list"); err != nil {
-		return err
+	switch token, err := decoder.Token(); {
+	case err != nil:
+		return d.jsonError(err)
+	case token == nil:
+		return nil // Go writes an empty list as null
+	case token != json.Delim('['):
+		return d.jsonError(errors.New("items: not a list"))
 	}
 	for decoder.More() {
 		var item json.RawMessage
@@ -71,14 +77,6 @@ func (d *largeDocument) decodeItems(decoder *json.Decoder, source *limitedReader
 		source.left = MaxObject
 	}
 	_, err := decoder.Token()
-	return d.jsonError(err)
-}
-
-func (d *largeDocument) expect(decoder *json.Decoder, delimiter json.Delim, problem string) error {
-	token, err := decoder.Token()
-	if err == nil && token != delimiter {
-		err = errors.New(problem)
-	}
 	return d.jsonError(err)
 }
 

@@ -37,6 +37,9 @@ const (
 		"- {apiVersion: v1, kind: Pod, metadata: {name: b}}\nkind: List\n"
 	jsonNode = `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}}`
 	jsonPod  = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "b"}}`
+	// logs has an object, another pod's end, and no final newline.
+	logs = "==== START logs for container c of pod ns/p ====\n" + jsonNode + "\n---\n==== END logs for container c of pod ns/other ====\n" +
+		"a: b: c==== END logs for container c of pod ns/p ====\n"
 	jsonList = "{\n" + `"apiVersion": "v1", "items": [` + jsonNode + ",\n" + jsonPod + `], "kind": "List"}`
 )
 
@@ -60,6 +63,11 @@ func savedForms() map[string]string {
 		"JSON side by side":    jsonNode + jsonPod,
 		"typed lists":          `{"items": [{"metadata": {"name": "a"}}], "kind": "NodeList", "apiVersion": "v1"}` + "\n---\nitems:\n- metadata: {name: b}\nkind: PodList\napiVersion: v1",
 		"one untyped item":     `{"items": [{"metadata": {"name": "a"}}, ` + jsonPod + `], "kind": "NodeList", "apiVersion": "v1"}`,
+		"null items":           `{"kind": "EventList", "apiVersion": "v1", "items": null}` + "\n" + jsonList,
+		"null items in YAML":   "apiVersion: v1\nitems: null\nkind: EventList\n---\n" + yamlList,
+		"a dump with logs":     jsonNode + "\n" + logs + logs + jsonPod + "\n" + logs,
+		"a dump with CRLF":     strings.ReplaceAll(jsonNode+"\n"+logs+jsonPod, "\n", "\r\n"),
+		"a YAML dump":          "apiVersion: v1\nitems:\n- metadata: {name: a}\nkind: NodeList\n" + logs + "---\n" + jsonPod,
 		"an empty List first":  "apiVersion: v1\nitems: []\nkind: List\n---\n" + yamlList,
 	}
 }
@@ -151,4 +159,11 @@ func FuzzStream(f *testing.F) {
 			t.Errorf("(-Parse +Stream):\n%s", diff)
 		}
 	})
+}
+
+func TestALogWithoutAnEndIsNamed(t *testing.T) {
+	_, err := streamed(jsonNode+"\n"+logs[:len(logs)/2], MiB)
+	if want := "file: the pod's log that begins on line 2 has no end; has the file been cut short?"; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
 }

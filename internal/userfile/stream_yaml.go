@@ -53,7 +53,8 @@ func (s *stream) readYAML() error {
 		if err := d.addLine(line); err != nil {
 			return err
 		}
-		if next, _ := s.text.Peek(4); len(line) == 0 || documentMarker.Match(next) { // a failure shows again at the next read
+		next, _ := s.text.Peek(len(logsStart)) // a failure shows again at the next read
+		if len(line) == 0 || documentMarker.Match(next) || bytes.Equal(next, logsStart) {
 			break
 		}
 	}

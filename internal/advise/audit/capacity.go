@@ -26,6 +26,8 @@ type (
 	}
 	// ShutOut is a workload that has no pod now, and whose next pod selects only nodes that its group forbids.
 	ShutOut struct{ fact }
+	// Gathered is a workload that is on several nodes, and that a plan leaves on one.
+	Gathered struct{ fact }
 	// StuckRollout is a Deployment whose next rollout would wait for ever.
 	StuckRollout struct {
 		fact
@@ -95,6 +97,9 @@ func Plan(ctx context.Context, snapshot *cluster.Snapshot, options capacity.Opti
 	a.typos()
 	a.zones()
 	a.rollouts(plan.StuckRollouts)
+	for _, w := range plan.Gathered {
+		a.add(Finding{Check: Spread, Workload: w.Ref, Group: w.Home, Pods: workload.Pods(w.Replicas), Fact: Gathered{}})
+	}
 	if options.Survive != "" {
 		a.losses(options.Survive)
 	}

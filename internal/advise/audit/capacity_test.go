@@ -190,7 +190,7 @@ func TestPreview(t *testing.T) {
 			c.Preview = true
 			c.SetPolicy("groups: [{name: infra, nodes: [{label: pool, values: [infra]}], pods: [{namespaces: [kube-system]}]}, {name: app}]")
 		}, want: []found{
-			{Check: NoRoom, Of: "ssd", Group: "app", Pods: "ssd-0", Fact: Stranded{UnschedulablePod: &capacity.UnschedulablePod{Reason: "node(s) didn't match Pod's node affinity/selector"}}},
+			{Check: NoRoom, Of: "ssd", Group: "app", Pods: "ssd-0", Fact: Stranded{UnschedulablePod: &capacity.UnschedulablePod{Reason: "node(s) didn't match Pod's node affinity/selector", Selection: "disk Exists"}}},
 		}},
 	}, NoRoom)
 }

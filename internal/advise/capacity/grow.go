@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	kubeletapis "k8s.io/kubelet/pkg/apis"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
@@ -145,11 +146,14 @@ func (p *planner) firstNode(group *policy.Group) *v1.Node {
 	if len(p.snapshot.Nodes) > 0 {
 		usual := seq.Longest(seq.GroupBy(p.snapshot.Nodes, func(n *v1.Node) string { return n.Labels[v1.LabelOSStable] + n.Labels[v1.LabelArchStable] }))[0]
 		for key, value := range usual.Labels {
-			if key == v1.LabelOSStable || key == v1.LabelArchStable || key == v1.LabelTopologyRegion || value == cluster.Zone(usual) && value != "" {
+			isCommon := slices.Contains([]string{v1.LabelOSStable, v1.LabelArchStable, v1.LabelTopologyRegion, v1.LabelFailureDomainBetaRegion}, key)
+			if isCommon || value == cluster.Zone(usual) && value != "" {
 				node.Labels[key] = value
 			}
 		}
 	}
+	// Every kubelet sets the older names too.
+	node.Labels[kubeletapis.LabelOS], node.Labels[kubeletapis.LabelArch] = node.Labels[v1.LabelOSStable], node.Labels[v1.LabelArchStable]
 	if len(group.NodeRules) > 0 {
 		node.Labels[group.NodeRules[0].Label] = cluster.ValuesOrAny(group.NodeRules[0].Values)[0]
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/workload"
@@ -43,6 +44,8 @@ type Plan struct {
 	Blocked       []Blocked
 	ShutOut       []ShutOut
 	StuckRollouts []StuckRollout
+	// Gathered are the workloads that are on several nodes, and that would be on one whichever nodes were added.
+	Gathered []*workload.Workload
 	// Outcome is the cluster after the plan, and After its status. Added nodes have made-up names.
 	Outcome *cluster.Snapshot
 	After   *Status
@@ -98,6 +101,9 @@ type planner struct {
 	stranded map[*workload.Workload]*UnschedulablePod
 	// shortages has, for each workload, its pods that needed an added node in the first trial in which any did.
 	shortages map[*workload.Workload]*Shortage
+	// addedToPart counts the nodes that were added to keep each workload on several nodes. together are the workloads that no node keeps so.
+	addedToPart map[*workload.Workload]int
+	together    sets.Set[*workload.Workload]
 	// needs has an entry for each model that a trial has added.
 	needs map[*v1.Node]Need
 }
@@ -108,6 +114,7 @@ func newPlanner(sim *simulate.Simulator, options Options) *planner {
 		Options: options, sim: sim, snapshot: sim.Snapshot, kinds: map[*policy.Group][][]*v1.Node{},
 		workloads: slices.DeleteFunc(slices.Clone(sim.Workloads), (*workload.Workload).IsPlaceholder),
 		stranded:  map[*workload.Workload]*UnschedulablePod{}, shortages: map[*workload.Workload]*Shortage{}, needs: map[*v1.Node]Need{},
+		addedToPart: map[*workload.Workload]int{}, together: sets.New[*workload.Workload](),
 	}
 }
 
@@ -121,7 +128,8 @@ func Make(sim *simulate.Simulator, options Options) *Plan {
 		p.keepsData[w] = p.whyKeepsData(w)
 	}
 	t := p.solve()
-	plan := &Plan{Labels: sim.Labels, Steps: t.steps(), Blocked: p.blocked(), ShutOut: p.shutOut(), StuckRollouts: t.stuckRollouts()}
+	gathered := seq.Filter(p.workloads, isGathered)
+	plan := &Plan{Gathered: gathered, Labels: sim.Labels, Steps: t.steps(), Blocked: p.blocked(), ShutOut: p.shutOut(), StuckRollouts: t.stuckRollouts()}
 	for _, model := range t.models {
 		plan.NodesToAdd = append(plan.NodesToAdd, AddedNode{model, p.needs[model]})
 	}

@@ -76,8 +76,13 @@ type packer struct {
 
 func (p *packer) packAstray(w *workload.Workload) *UnschedulablePod {
 	taken := p.nodesToAvoid(w)
-	for _, r := range w.ReplicasToPlace() {
-		bound, unschedulable := p.pack(r.Pod, taken)
+	toPlace := w.ReplicasToPlace()
+	for i, r := range toPlace {
+		avoid := taken
+		if taken == nil && i == 1 && isOnSeveralNodes(w) {
+			avoid = sets.New(toPlace[0].Node.Name)
+		}
+		bound, unschedulable := p.pack(r.Pod, avoid)
 		if unschedulable != nil {
 			return unschedulable
 		}

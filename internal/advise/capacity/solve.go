@@ -102,6 +102,7 @@ func (t *trial) play(movers []*workload.Workload) {
 		t.moves, t.blockedMoves = played.Moves, played.Blocked
 	}
 	t.moveAll(movers)
+	t.keepApart(movers)
 	if t.isFirst && (t.mayGrow || !t.failed) {
 		t.restartAll()
 	}
@@ -168,7 +169,17 @@ func (t *trial) strand(w *workload.Workload, unschedulable *UnschedulablePod) {
 
 func (t *trial) noteStranded(w *workload.Workload, unschedulable *UnschedulablePod) {
 	unschedulable.Disks = t.snapshot.Disks(unschedulable.Pod)
-	unschedulable.HasNoNodes = len(t.sim.Nodes(w.Home)) == 0
+	next, models := t.sim.Successor(unschedulable.Pod), slices.Concat(t.kindsOf(w.Home)...)
+	unschedulable.HasNoNodes = len(models) == 0
+	if len(models) > 0 {
+		unschedulable.Selection = cluster.UnmetSelection(next, models)
+	}
+	if len(models) > 0 && unschedulable.Reason == "" {
+		t.sim.Suppose(func() {
+			node := t.sim.AddNode(t.resized(simulate.Healthy(models[0], cluster.Zone(models[0]))))
+			unschedulable.Reason = t.sim.Schedule(simulate.Request{Pod: next, Profile: simulate.Bulkhead, Nodes: []*v1.Node{node}}).Reason
+		})
+	}
 	t.stranded[w] = unschedulable
 }
 

@@ -49,8 +49,10 @@ type UnschedulablePod struct {
 	Pod    *v1.Pod
 	Reason string
 	Disks  []cluster.Disk
-	// HasNoNodes says that the pod's group has no nodes.
+	// HasNoNodes says that the pod's group has no nodes, and that nothing says what its nodes will be like.
 	HasNoNodes bool
+	// Selection, if set, is what the pod selects and no kind of node in its group has.
+	Selection string
 	// RoutingHelps says that the pod is only stamped, and that Bulkhead would place it.
 	RoutingHelps bool
 }

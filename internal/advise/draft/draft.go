@@ -40,14 +40,19 @@ type Draft struct {
 	Candidates []Pool
 	// Strands, if set, says why a policy with that pool must not be used.
 	Strands Stranding
+	// Reserved are pools whose label no policy can use, since Karpenter would then add no node. IsReserved says that Infra is such a pool.
+	Reserved   []Pool
+	IsReserved bool
 	// Unlabelled nodes are tainted for infrastructure, and no candidate that sounds like infrastructure has them.
 	Unlabelled []*v1.Node
 	Namespaces []string
 
 	ExemptNodes []policy.NodeRule
 	Agents      []Agent
-	// Managed are namespaces whose pods the platform places: GKE's kube-system, and those on Fargate.
+	// Managed are namespaces whose pods the platform places: GKE's kube-system, those on Fargate, and those that select exempt nodes.
 	Managed []string
+	// HasPinnedApps says that pods outside Namespaces select the control plane or name a node, as OpenShift's operators do.
+	HasPinnedApps bool
 	// OnKarpenter says that Karpenter makes the infra nodes, and so must not wait for one, nor must DNS.
 	OnKarpenter bool
 	// HasKarpenter says that it runs in the cluster.
@@ -58,10 +63,10 @@ type Draft struct {
 func New(s *cluster.Snapshot, infra *policy.NodeRule) *Draft {
 	d := &Draft{ExemptNodes: exemptNodes(s.Nodes, infra), Agents: agentsOf(s.Pods)}
 	workers := seq.Filter(s.Nodes, func(node *v1.Node) bool { return !isFargate(node) && !matchesAny(d.ExemptNodes, node) })
-	d.Candidates = poolsOf(workers)
+	d.Candidates, d.Reserved = poolsOf(workers), reservedPools(workers)
 	d.Infra = infraPool(d.Candidates)
 	if infra != nil {
-		d.Infra = new(poolOf(*infra, workers))
+		d.Infra, d.IsReserved = new(poolOf(*infra, workers)), isReservedByKarpenter(infra.Label)
 	}
 
 	managed := sets.New[string]()
@@ -82,9 +87,34 @@ func New(s *cluster.Snapshot, infra *policy.NodeRule) *Draft {
 			!slices.ContainsFunc(d.Candidates, func(p Pool) bool { return p.soundsLikeInfra() && p.Rule.Matches(node) })
 	})
 	if d.Infra != nil {
+		d.keepSelectedNodes(s, workers)
 		d.Strands = d.stranding(s, workers)
 	}
 	return d
+}
+
+// keepSelectedNodes finds the pods outside Namespaces whose own selectors allow no node of the group app, and lets them stay.
+func (d *Draft) keepSelectedNodes(s *cluster.Snapshot, workers []*v1.Node) {
+	apps := seq.Filter(workers, func(node *v1.Node) bool { return !d.Infra.Rule.Matches(node) })
+	selectsAny := func(pod *v1.Pod, nodes []*v1.Node) bool {
+		return slices.ContainsFunc(nodes, func(node *v1.Node) bool { return cluster.Selects(pod, node) })
+	}
+	others := seq.Filter(s.Pods, func(pod *v1.Pod) bool {
+		return cluster.IsMovable(pod) && s.Node(pod.Spec.NodeName) != nil && !slices.Contains(d.Namespaces, pod.Namespace) && !slices.Contains(d.Managed, pod.Namespace)
+	})
+	for _, pods := range seq.GroupBy(others, (*v1.Pod).GetNamespace) {
+		unpinned := slices.DeleteFunc(slices.Clone(pods), policy.IsPinned)
+		d.HasPinnedApps = d.HasPinnedApps || slices.ContainsFunc(pods, func(pod *v1.Pod) bool { return policy.IsPinned(pod) && !selectsAny(pod, apps) })
+		// A namespace that also has ordinary pods is a tenant's, and the plan names its pods that would be stranded.
+		if len(unpinned) == 0 || slices.ContainsFunc(unpinned, func(pod *v1.Pod) bool { return cluster.IsStamped(pod) || selectsAny(pod, apps) }) {
+			continue
+		}
+		if slices.ContainsFunc(unpinned, func(pod *v1.Pod) bool { return !selectsAny(pod, d.Infra.Nodes) }) {
+			d.Managed = append(d.Managed, pods[0].Namespace)
+		} else {
+			d.Namespaces = append(d.Namespaces, pods[0].Namespace)
+		}
+	}
 }
 
 // stranding leaves out a pool that does not exist yet, and nodes that Karpenter can add.

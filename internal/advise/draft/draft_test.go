@@ -13,9 +13,9 @@ import (
 
 // result is a Draft with text in place of rules, taints and nodes. Exempt leaves out the prefix of a role.
 type result struct {
-	Infra, Taints, Exempt, Managed, Unlabelled string
-	Strands                                    Stranding
-	IsOfEKS, OnKarpenter                       bool
+	Infra, Taints, Exempt, Managed, Unlabelled, Reserved string
+	Strands                                              Stranding
+	IsOfEKS, OnKarpenter                                 bool
 }
 
 const none = "none"
@@ -30,6 +30,9 @@ func summarize(d *Draft) result {
 		exempt = append(exempt, strings.TrimPrefix(rule.String(), rolePrefix))
 	}
 	r.Exempt = cmp.Or(strings.Join(exempt, " "), none)
+	for _, pool := range d.Reserved {
+		r.Reserved += pool.Rule.String()
+	}
 	for _, node := range d.Unlabelled {
 		r.Unlabelled += node.Name
 	}
@@ -65,6 +68,16 @@ func TestDrafts(t *testing.T) {
 		"kOps": {
 			nodes: []string{"kops.k8s.io/instancegroup=tools", "kops.k8s.io/instancegroup=nodes", controlPlane + "= " + controlPlane + ":NoSchedule"},
 			want:  result{Infra: "kops.k8s.io/instancegroup=tools"},
+		},
+		"infra nodes that are the control plane": {nodes: []string{
+			rolePrefix + "master=," + etcd + "," + rolePrefix + "infra= " + rolePrefix + "master:NoSchedule " + rolePrefix + "infra:NoSchedule", worker,
+		}, want: result{Infra: rolePrefix + "infra", Taints: rolePrefix + "master:NoSchedule, " + rolePrefix + "infra:NoSchedule"}},
+		"a control plane in the pool infra": {
+			nodes: []string{controlPlane + "=,pool=infra " + controlPlane + ":NoSchedule", "pool=app"}, want: result{Infra: "pool=infra", Taints: controlPlane + ":NoSchedule", Exempt: none},
+		},
+		"a label in Karpenter's domain": {
+			nodes: []string{eks + "ng-2024,karpenter.sh/controller=true karpenter.sh/controller=true:NoSchedule", "karpenter.sh/nodepool=default"},
+			want:  result{Reserved: "karpenter.sh/controller=true"},
 		},
 		"a control plane that is a worker": {nodes: []string{"pool=infra", controlPlane + "="}, want: result{Infra: "pool=infra", Exempt: none}},
 		"a name that is no text in YAML":   {nodes: []string{"pool=1e3 dedicated=infra:NoSchedule", "pool=no"}, want: result{Infra: "pool=1e3", Taints: "dedicated=infra:NoSchedule"}},

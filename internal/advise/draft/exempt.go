@@ -22,7 +22,7 @@ var systemRules = []policy.NodeRule{
 func exemptNodes(all []*v1.Node, infra *policy.NodeRule) []policy.NodeRule {
 	isWorker := func(node *v1.Node) bool {
 		// A control plane without a taint is also a worker.
-		return infra != nil && infra.Matches(node) || len(taints.Lasting(node, nil)) == 0 && !hasOnlyEtcdRole(node)
+		return infra != nil && infra.Matches(node) || isLabelledInfra(node) || len(taints.Lasting(node, nil)) == 0 && !hasOnlyEtcdRole(node)
 	}
 	var rules []policy.NodeRule
 	for i, rule := range systemRules {
@@ -44,6 +44,20 @@ func exemptNodes(all []*v1.Node, infra *policy.NodeRule) []policy.NodeRule {
 		rules = append(rules, byName)
 	}
 	return rules
+}
+
+// isLabelledInfra is stricter than infraWord, since a control plane's own pool may be called system or management.
+func isLabelledInfra(node *v1.Node) bool {
+	for key, value := range node.Labels {
+		if role, isRole := strings.CutPrefix(key, rolePrefix); isRole && infraWord(role) != "" || strings.HasPrefix(infraWord(value), "infra") && slices.Contains(poolLabels, key) {
+			return true
+		}
+	}
+	return false
+}
+
+func isSystemRole(key string) bool {
+	return slices.ContainsFunc(systemRules, func(rule policy.NodeRule) bool { return rule.Label == key && len(rule.Values) == 0 })
 }
 
 func hasOnlyEtcdRole(node *v1.Node) bool {

@@ -93,6 +93,28 @@ func isOwnTaintLabel(node *v1.Node, key string) bool {
 		!slices.ContainsFunc(providerDomains, func(domain string) bool { return strings.Contains(key, domain) })
 }
 
+// isReservedByKarpenter reports whether Karpenter ignores every pod whose node affinity mentions the label, as each stamp would.
+// It allows only the labels of its domain that it sets itself.
+func isReservedByKarpenter(key string) bool {
+	domain, _, hasDomain := strings.Cut(key, "/")
+	isKnown := key == karpenterKey || key == "karpenter.sh/capacity-type"
+	return hasDomain && strings.HasSuffix("."+domain, ".karpenter.sh") && !isKnown
+}
+
+// reservedPools returns the pools that a team has marked with an equal label and taint in Karpenter's domain.
+func reservedPools(nodes []*v1.Node) (pools []Pool) {
+	for _, node := range nodes {
+		for _, taint := range taints.Lasting(node, nil) {
+			rule := policy.NodeRule{Label: taint.Key, Values: []string{taint.Value}}
+			isNew := !slices.ContainsFunc(pools, func(p Pool) bool { return p.Rule.String() == rule.String() })
+			if isReservedByKarpenter(taint.Key) && rule.Matches(node) && isNew {
+				pools = append(pools, poolOf(rule, nodes))
+			}
+		}
+	}
+	return pools
+}
+
 // poolsOf returns the pools that are some, but not all, of the nodes. Each set of nodes comes once, under its best label.
 func poolsOf(nodes []*v1.Node) []Pool {
 	values, own := map[string]sets.Set[string]{}, sets.New[string]()
@@ -102,6 +124,9 @@ func poolsOf(nodes []*v1.Node) []Pool {
 			if isOwn {
 				own.Insert(key)
 			}
+			if isReservedByKarpenter(key) {
+				continue
+			}
 			// Any other label counts if it says what the node is for.
 			if isOwn || slices.Contains(poolLabels, key) || strings.HasPrefix(key, rolePrefix) || slices.Contains(infraWords, value) && key != v1.LabelHostname {
 				values[key] = values[key].Union(sets.New(value))
@@ -110,7 +135,7 @@ func poolsOf(nodes []*v1.Node) []Pool {
 	}
 	keys := sets.List(sets.KeySet(values))
 	slices.SortStableFunc(keys, func(a, b string) int {
-		return cmp.Or(seq.TrueFirst(own.Has(a), own.Has(b)), cmp.Compare(slices.Index(poolLabels, a), slices.Index(poolLabels, b)))
+		return cmp.Or(seq.TrueFirst(own.Has(a), own.Has(b)), seq.TrueFirst(isSystemRole(b), isSystemRole(a)), cmp.Compare(slices.Index(poolLabels, a), slices.Index(poolLabels, b)))
 	})
 	var pools []Pool
 	for _, key := range keys {

@@ -80,10 +80,6 @@ func recreate(s *cluster.View, pod *v1.Pod, template *v1.PodTemplateSpec, isCurr
 	delete(next.Annotations, v1alpha1.OverflowAnnotation)
 	// An ephemeral volume is made anew, wherever the pod goes.
 	next.Spec.Volumes = slices.DeleteFunc(next.Spec.Volumes, func(v v1.Volume) bool { return v.Ephemeral != nil })
-	if s.Lacks(cluster.KindClaim) || s.Lacks(cluster.KindVolume) {
-		// The scheduler would refuse a claim that it cannot find, or whose volume it cannot find.
-		next.Spec.Volumes = slices.DeleteFunc(next.Spec.Volumes, func(v v1.Volume) bool { return v.PersistentVolumeClaim != nil })
-	}
 	policy.Unstamp(next)
 
 	if template == nil {

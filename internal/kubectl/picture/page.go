@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/audit"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/capacity"
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/preflight"
@@ -86,6 +88,7 @@ func Write(out io.Writer, c Content) error {
 	if !s.Now.IsZero() {
 		p.Time = s.Now.UTC().Format("2 January 2006, 15:04 MST")
 	}
+	c.Findings = withoutRepeats(c)
 	findings := &explain.Outline{Summary: append([]string{c.Findings.Total()}, explain.LimitTexts(c.Findings.Limits)...), Sections: explain.FindingSections(c.Findings.Findings)}
 	p.Findings = findings.Shortened(maxListed)
 	p.addDrains(c)
@@ -96,6 +99,26 @@ func Write(out io.Writer, c Content) error {
 	}
 	p.Groups = draw(c, p.IsSummary)
 	return pageTemplate.Execute(out, p)
+}
+
+// withoutRepeats leaves out the findings that say what the page's upgrade or plan says.
+func withoutRepeats(c Content) *explain.Report {
+	planned := sets.New[cluster.Ref]()
+	if c.Plan != nil {
+		planned = c.Plan.Workloads()
+	}
+	inUpgrade := sets.New[cluster.Ref]()
+	for i := range c.Upgrade.Findings {
+		if f := &c.Upgrade.Findings[i]; f.Outcome.IsHarm() {
+			inUpgrade.Insert(f.Workload)
+		}
+	}
+	report := *c.Findings
+	report.Findings = slices.DeleteFunc(slices.Clone(report.Findings), func(f explain.Finding) bool {
+		isAboutPlace := slices.Contains([]audit.Check{audit.Misplaced, audit.Split, audit.NoRoom, audit.Restart}, f.Check)
+		return isAboutPlace && planned.Has(f.Workload) || f.Check == audit.Eviction && inUpgrade.Has(f.Workload)
+	})
+	return &report
 }
 
 func (p *page) addDrains(c Content) {
@@ -136,7 +159,7 @@ func (p *page) addPlan(c Content) {
 		{totals.WithDowntime, "Workloads down while they move", downtime},
 		{totals.Stranded, "Workloads that would not fit", downtime},
 		{totals.NodesToAdd, "Nodes to add", added},
-		{c.Findings.Faults(), "Findings", ""},
+		{c.Findings.Faults(), "Other findings", ""},
 	}
 }
 
