@@ -41,6 +41,8 @@ type cluster struct {
 	snapshot  *cache.Snapshot
 	informers informers.SharedInformerFactory
 	nominated nominator
+	// preempts keeps DefaultPreemption in the profiles.
+	preempts bool
 }
 
 // nominator stands in for the scheduling queue.
@@ -123,7 +125,7 @@ func (c *cluster) stock() framework.Framework {
 // framework leaves out the in-tree plugins that need more of a scheduler than this has.
 func (c *cluster) framework(p *policy.Policy, profile config.KubeSchedulerProfile, options ...frameworkruntime.Option) (framework.Framework, error) {
 	profile.Plugins.MultiPoint.Enabled = slices.DeleteFunc(profile.Plugins.MultiPoint.Enabled, func(plugin config.Plugin) bool {
-		return slices.Contains([]string{intreenames.DynamicResources, intreenames.NodeVolumeLimits, intreenames.DefaultPreemption}, plugin.Name)
+		return plugin.Name == intreenames.DynamicResources || plugin.Name == intreenames.NodeVolumeLimits || plugin.Name == intreenames.DefaultPreemption && !c.preempts
 	})
 	registry := intree.NewInTreeRegistry()
 	c.must(registry.Merge(plugins.StaticRegistry(p)))
@@ -131,6 +133,7 @@ func (c *cluster) framework(p *policy.Policy, profile config.KubeSchedulerProfil
 		frameworkruntime.WithClientSet(fake.NewClientset()),
 		frameworkruntime.WithInformerFactory(c.informers),
 		frameworkruntime.WithSnapshotSharedLister(c.snapshot),
+		frameworkruntime.WithMutableSnapshotLister(c.snapshot),
 		frameworkruntime.WithPodNominator(c.nominated),
 		frameworkruntime.WithPodActivator(c.nominated),
 	}, options...)...)

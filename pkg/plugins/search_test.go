@@ -3,6 +3,7 @@ package plugins_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -23,9 +24,17 @@ func TestOracleForSearch(t *testing.T) {
 			o.bind()
 		}
 		upstream, ours := o.schedulers([]int32{0, 1, 100}[seed%3])
+		var pod *v1.Pod
 		for step := range podsPerWorld {
 			o.churn()
-			if err := o.compareSearch(upstream, ours, o.pod()); err != nil {
+			// The search remembers the refusals of a pod that fits nowhere, so the last pod often comes again.
+			if pod == nil || o.chance(60) {
+				pod = o.pod()
+			}
+			if o.chance(10) {
+				pod.Status.NominatedNodeName = pick(o.random, o.nodes()...).Node().Name
+			}
+			if err := o.compareSearch(upstream, ours, pod); err != nil {
 				t.Fatalf("seed %d, step %d: %v", seed, step, err)
 			}
 		}
@@ -51,6 +60,9 @@ func (o *oracle) compareSearch(upstream, ours *scheduler.Scheduler, pod *v1.Pod)
 	if chosen < 0 || got.FeasibleNodes != want.FeasibleNodes {
 		return fmt.Errorf("got %+v, which is feasible: %t; want %+v", got, chosen >= 0, want)
 	}
+	if nominated := pod.Status.NominatedNodeName; want.SuggestedHost == nominated && got.SuggestedHost != nominated {
+		return fmt.Errorf("got %+v, want %+v", got, want)
+	}
 	if len(feasible) > got.FeasibleNodes {
 		o.seen["sampled"]++
 		return nil
@@ -61,6 +73,29 @@ func (o *oracle) compareSearch(upstream, ours *scheduler.Scheduler, pod *v1.Pod)
 		return fmt.Errorf("got %+v, though there is %+v", scores[chosen], scores[i])
 	}
 	return nil
+}
+
+func TestARefusalLastsOnlyUntilItsNodeChanges(t *testing.T) {
+	c := newBusyCluster(t, 200, 50)
+	f := c.bulkhead(c.policy)
+	_, ours := c.schedulers(1)
+	large := cpuPod("large", "1000").Obj()
+	for range 2 {
+		if _, unfit := c.schedule(ours, f, large); unfit == nil {
+			t.Fatal("the pod fits")
+		}
+	}
+	// The search asks a node that looks too full last, and so from what it remembers. A toleration changes only the reason.
+	old := c.nodes()[0].Node()
+	tainted := old.DeepCopy()
+	tainted.Spec.Taints = []v1.Taint{dedicated}
+	c.cache.UpdateNode(c.logger, old, tainted)
+	for _, tolerations := range [][]v1.Toleration{nil, {{Operator: v1.TolerationOpExists}}} {
+		large.Spec.Tolerations = tolerations
+		if _, unfit := c.schedule(ours, f, large); strings.Contains(unfit.Error(), "taint") != (tolerations == nil) {
+			t.Errorf("with the tolerations %v: %v", tolerations, unfit)
+		}
+	}
 }
 
 // A scan of the cluster's nodes, its pods or a pod's peers allocates for each.

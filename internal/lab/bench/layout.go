@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/kubernetes/pkg/apis/scheduling"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -38,6 +39,8 @@ type layout struct {
 	nodes       []*v1.Node
 	replicaSets []*appsv1.ReplicaSet
 	daemonSets  []*appsv1.DaemonSet
+	// budgets allow no disruption.
+	budgets []*policyv1.PodDisruptionBudget
 	// existing pods are bound, and carry their group's rules whichever scheduler is measured.
 	existing []*v1.Pod
 	// warmUp, measured and backlog pods are unbound and carry no rules: see Scheduler.prepare.
@@ -117,7 +120,7 @@ func (l *layout) addGroup(group string, nodes []*v1.Node, measured int) {
 	for range existingPodsPerNode - 1 {
 		l.addExisting(group, l.shuffled(nodes), size)
 	}
-	if l.workload.full || l.workload.overflows && group == l.workload.group {
+	if l.workload.full || l.workload.isMixed || l.workload.overflows && group == l.workload.group {
 		l.fill(nodes)
 	}
 }
@@ -150,7 +153,7 @@ func (l *layout) addNewSet(group string, replicas int) []*v1.Pod {
 	if !l.workload.preempts {
 		return l.addSet(group, replicas, measuredMilliCPU)
 	}
-	pods := l.addSet(group, replicas, l.slotMilliCPU)
+	pods := l.addSet(group, replicas, l.preemptorMilliCPU())
 	for _, pod := range pods {
 		pod.Spec.PriorityClassName = scheduling.SystemClusterCritical // every cluster has this class
 	}
@@ -161,9 +164,13 @@ func (l *layout) addExisting(group string, nodes []*v1.Node, size int) {
 	for hosts := range slices.Chunk(nodes, size) {
 		milliCPU := existingMilliCPU[l.random.IntN(len(existingMilliCPU))]
 		if l.workload.preempts {
-			milliCPU = l.slotMilliCPU
+			milliCPU = l.victimMilliCPU()
 		}
-		for i, pod := range l.addSet(group, len(hosts), milliCPU) {
+		pods := l.addSet(group, len(hosts), milliCPU)
+		if l.workload.isMixed {
+			l.vary(pods)
+		}
+		for i, pod := range pods {
 			if l.workload.preempts {
 				pod.Spec.TerminationGracePeriodSeconds = new(int64(0)) // no kubelet is there to see a victim off
 			}
@@ -230,6 +237,9 @@ func (l *layout) fill(nodes []*v1.Node) {
 
 // room is two thirds of what the nodes could hold. Beyond that, hard rules could leave the last pods with nowhere to go.
 func (l *layout) room(nodes []*v1.Node) int {
+	if l.workload.isMixed {
+		return len(nodes) * 2
+	}
 	if l.workload.preempts {
 		return len(nodes) * existingPodsPerNode * 2 / 3
 	}

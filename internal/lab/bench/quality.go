@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
@@ -25,6 +27,33 @@ type Quality struct {
 	OvercommittedNodes int `json:"overcommittedNodes"`
 	// LoadVariation is the standard deviation of requested CPU over the group's nodes, divided by its mean.
 	LoadVariation float64 `json:"loadVariation"`
+	Victims       Victims `json:"victims,omitzero"`
+}
+
+// Victims are the pods that were preempted.
+type Victims struct {
+	Pods            int     `json:"pods"`
+	HighestPriority int32   `json:"highestPriority"`
+	MeanPriority    float64 `json:"meanPriority"`
+	// BudgetsBroken counts the PodDisruptionBudgets that have lost a pod.
+	BudgetsBroken int `json:"budgetsBroken"`
+}
+
+// victimsOf takes budgets that allow no disruption, and have the name of their set.
+func victimsOf(pods []*v1.Pod, budgets []*policyv1.PodDisruptionBudget) Victims {
+	v, hit := Victims{Pods: len(pods)}, map[string]bool{}
+	for _, pod := range pods {
+		priority := ptr.Deref(pod.Spec.Priority, 0)
+		v.HighestPriority = max(v.HighestPriority, priority)
+		v.MeanPriority += float64(priority) / float64(len(pods))
+		hit[pod.OwnerReferences[0].Name] = true
+	}
+	for _, budget := range budgets {
+		if hit[budget.Name] {
+			v.BudgetsBroken++
+		}
+	}
+	return v
 }
 
 // qualityOf looks only at where pods are. It uses neither pkg/policy nor a scheduler's code, so that it cannot share
@@ -114,5 +143,9 @@ func (q Quality) worst(other Quality) Quality {
 		ZoneSkew:           max(q.ZoneSkew, other.ZoneSkew),
 		OvercommittedNodes: max(q.OvercommittedNodes, other.OvercommittedNodes),
 		LoadVariation:      max(q.LoadVariation, other.LoadVariation),
+		Victims: Victims{
+			Pods: max(q.Victims.Pods, other.Victims.Pods), BudgetsBroken: max(q.Victims.BudgetsBroken, other.Victims.BudgetsBroken),
+			HighestPriority: max(q.Victims.HighestPriority, other.Victims.HighestPriority), MeanPriority: max(q.Victims.MeanPriority, other.Victims.MeanPriority),
+		},
 	}
 }

@@ -54,14 +54,6 @@ func Schedulers() []Scheduler {
 			config:      "percentageOfNodesToScore: 0\nprofiles: [{schedulerName: bulkhead}]",
 		},
 		{
-			Name: "bulkhead-100-candidates", Summary: "looking for victims on 100 nodes, where kube-scheduler takes a tenth of them",
-			readsPolicy: true, isOptional: true,
-			config: `profiles:
-- schedulerName: bulkhead
-  pluginConfig:
-  - {name: DefaultPreemption, args: {minCandidateNodesPercentage: 0}}`,
-		},
-		{
 			Name: baseline, Summary: "unmodified kube-scheduler, with the policy's rules written into each pod",
 		},
 		{

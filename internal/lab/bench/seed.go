@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -52,7 +54,24 @@ func (s *seeder) seed(ctx context.Context, l *layout) error {
 	if err := each(ctx, l.daemonSets, s.createDaemonSet); err != nil {
 		return fmt.Errorf("creating DaemonSets: %w", err)
 	}
+	if err := each(ctx, priorityClasses(), s.createPriorityClass); err != nil {
+		return fmt.Errorf("creating PriorityClasses: %w", err)
+	}
+	if err := each(ctx, l.budgets, s.createBudget); err != nil {
+		return fmt.Errorf("creating PodDisruptionBudgets: %w", err)
+	}
 	return s.createPods(ctx, l.existing)
+}
+
+func (s *seeder) createPriorityClass(ctx context.Context, class *schedulingv1.PriorityClass) error {
+	_, err := s.client.SchedulingV1().PriorityClasses().Create(ctx, class, metav1.CreateOptions{})
+	return err
+}
+
+// createBudget leaves the status empty, which allows no disruption. No controller runs that would write another.
+func (s *seeder) createBudget(ctx context.Context, budget *policyv1.PodDisruptionBudget) error {
+	_, err := s.client.PolicyV1().PodDisruptionBudgets(budget.Namespace).Create(ctx, budget, metav1.CreateOptions{})
+	return err
 }
 
 func (s *seeder) createPolicy(ctx context.Context, policy *v1alpha1.PlacementPolicy) error {
@@ -97,7 +116,13 @@ func (s *seeder) createPods(ctx context.Context, pods []*v1.Pod) error {
 	return each(ctx, pods, func(ctx context.Context, pod *v1.Pod) error {
 		pod = pod.DeepCopy()
 		pod.OwnerReferences[0].UID = s.owners[pod.OwnerReferences[0].Name]
-		if _, err := s.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
+		client := s.client.CoreV1().Pods(pod.Namespace)
+		created, err := client.Create(ctx, pod, metav1.CreateOptions{})
+		if err == nil && pod.Status.StartTime != nil {
+			created.Status.StartTime = pod.Status.StartTime
+			_, err = client.UpdateStatus(ctx, created, metav1.UpdateOptions{})
+		}
+		if err != nil {
 			return fmt.Errorf("creating pod %s: %w", pod.Name, err)
 		}
 		return nil

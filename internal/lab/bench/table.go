@@ -19,6 +19,10 @@ func (r *Report) WriteTable(out io.Writer) error {
 		writeCosts(&text, results)
 		text.WriteString("\n")
 		writeQuality(&text, results)
+		if results[0].Victims.Pods > 0 {
+			text.WriteString("\n")
+			writeVictims(&text, results)
+		}
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	if _, err := io.WriteString(table, text.String()); err != nil {
@@ -91,5 +95,12 @@ func writeQuality(text *strings.Builder, results []Result) {
 	for _, r := range results {
 		fmt.Fprintf(text, "%s\t%d\t%d\t%d\t%d\t%d\t%.2f%%\n",
 			r.Scheduler, r.Violations, r.WrongGroup, r.SharedNodes, r.ZoneSkew, r.OvercommittedNodes, 100*r.LoadVariation)
+	}
+}
+
+func writeVictims(text *strings.Builder, results []Result) {
+	text.WriteString("SCHEDULER\tVICTIMS\tHIGHEST PRIORITY\tMEAN PRIORITY\tBUDGETS BROKEN\n")
+	for _, r := range results {
+		fmt.Fprintf(text, "%s\t%d\t%d\t%.0f\t%d\n", r.Scheduler, r.Victims.Pods, r.Victims.HighestPriority, r.Victims.MeanPriority, r.Victims.BudgetsBroken)
 	}
 }

@@ -48,25 +48,26 @@ func (t *trial) run(ctx context.Context) (_ sample, err error) {
 	}
 	t.process.Kill()
 	l := t.layout
-	survivors, err := t.cleanUp(ctx, slices.Concat(placed, t.backlog()))
-	return sample{cost, qualityOf(l.workload, l.nodes, survivors, placed)}, err
+	survivors, victims, err := t.cleanUp(ctx, slices.Concat(placed, t.backlog()))
+	quality := qualityOf(l.workload, l.nodes, survivors, placed)
+	quality.Victims = victimsOf(victims, l.budgets)
+	return sample{cost, quality}, err
 }
 
-// cleanUp deletes the pods, and brings back the existing pods that they have preempted. It returns the other existing pods.
-func (t *trial) cleanUp(ctx context.Context, pods []*v1.Pod) (survivors []*v1.Pod, _ error) {
+// cleanUp deletes the pods, and brings back the existing pods that they have preempted. It returns the other existing pods, and those.
+func (t *trial) cleanUp(ctx context.Context, pods []*v1.Pod) (survivors, victims []*v1.Pod, _ error) {
 	l := t.layout
 	if err := t.objects.deletePods(ctx, pods); err != nil || !l.workload.preempts {
-		return l.existing, err
+		return l.existing, nil, err
 	}
 	listed, err := t.cluster.Client.CoreV1().Pods(l.workload.group).List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	names := sets.New[string]()
 	for i := range listed.Items {
 		names.Insert(listed.Items[i].Name)
 	}
-	var victims []*v1.Pod
 	for _, pod := range l.existing {
 		if pod.Namespace == l.workload.group && !names.Has(pod.Name) {
 			victims = append(victims, pod)
@@ -74,7 +75,7 @@ func (t *trial) cleanUp(ctx context.Context, pods []*v1.Pod) (survivors []*v1.Po
 			survivors = append(survivors, pod)
 		}
 	}
-	return survivors, t.objects.createPods(ctx, victims)
+	return survivors, victims, t.objects.createPods(ctx, victims)
 }
 
 // warmUp gets one-off work out of the way: the informers' sync, and whatever the first scheduling cycle builds.
@@ -91,7 +92,7 @@ func (t *trial) warmUp(ctx context.Context) error {
 	if _, err := t.burst(ctx, pods); err != nil {
 		return err
 	}
-	if _, err := t.cleanUp(ctx, pods); err != nil {
+	if _, _, err := t.cleanUp(ctx, pods); err != nil {
 		return err
 	}
 	return t.objects.createPods(ctx, t.backlog())

@@ -36,6 +36,8 @@ type Workload struct {
 	overflows bool
 	// preempts says that the group is full, and that each of its new pods must preempt one pod.
 	preempts bool
+	// isMixed says that the priorities, sizes and ages of those pods vary, and that some have a PodDisruptionBudget.
+	isMixed bool
 	// usage is that of both groups.
 	usage *v1alpha1.Usage
 }
@@ -82,6 +84,10 @@ func Workloads() []Workload {
 		{
 			Name: "preemption", Summary: "as plain, but the group is full and each pod preempts one other; floor sits this out",
 			group: app, spread: v1alpha1.SpreadNone, replicas: 50, preempts: true,
+		},
+		{
+			Name: "preemption-mixed", Summary: "as preemption, with priorities, sizes and ages that vary, and PodDisruptionBudgets",
+			group: app, spread: v1alpha1.SpreadNone, replicas: 50, preempts: true, isMixed: true,
 		},
 		{
 			Name: "usage", Summary: "as required, in groups that have usage, with metrics.k8s.io served",

@@ -2,12 +2,15 @@ package nodesearch
 
 import (
 	"context"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/defaultpreemption"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/utils/ptr"
 )
 
@@ -23,6 +26,11 @@ func Score(ctx context.Context, profile framework.Framework, state fwk.CycleStat
 // MayPreempt reports whether the pod's preemptionPolicy lets it preempt.
 func MayPreempt(pod *v1.Pod) bool {
 	return ptr.Deref(pod.Spec.PreemptionPolicy, "") != v1.PreemptNever
+}
+
+// ChecksResources reports whether the profile filters with NodeResourcesFit. The profile must be complete.
+func ChecksResources(profile framework.Framework) bool {
+	return slices.ContainsFunc(profile.ListPlugins().Filter.Enabled, func(p config.Plugin) bool { return p.Name == names.NodeResourcesFit })
 }
 
 // Preemption returns the profile's DefaultPreemption plugin, or nil if that is disabled.

@@ -30,6 +30,9 @@ type attempt struct {
 	// need and zonesRejectedBySpread foretell refusals.
 	need                  room.Need
 	zonesRejectedBySpread sets.Set[int]
+	// remembered is nil until the search has begun to look like one that fails. lasting are the filters whose refusals it keeps.
+	remembered *refusals
+	lasting    sets.Set[string]
 }
 
 type refusal struct {
@@ -47,6 +50,10 @@ func (a *attempt) search(ctx context.Context, r *roster, p *placement.Placement)
 	var unlikely []member
 	for _, members := range open {
 		unlikely = a.askLikely(ctx, members, unlikely)
+	}
+	if len(a.feasible) == 0 {
+		a.remembered, a.lasting = r.refusalsFor(a.pod, p), r.lasting
+		a.refusals = slices.Grow(a.refusals, len(r.all)-len(a.refusals))
 	}
 	a.askUntilDone(ctx, unlikely)
 	if len(a.feasible) > 0 {
@@ -117,7 +124,7 @@ func (a *attempt) askUntilDone(ctx context.Context, nodes []member) {
 func (a *attempt) ask(ctx context.Context, batch []member) {
 	statuses := make([]*fwk.Status, len(batch))
 	a.profile.Parallelizer().Until(ctx, len(batch), func(i int) {
-		statuses[i] = a.filter(ctx, batch[i].node)
+		statuses[i] = a.filter(ctx, batch[i])
 	}, metrics.Filter)
 	if a.err = ctx.Err(); a.err != nil {
 		return // some were not asked
@@ -137,10 +144,17 @@ func (a *attempt) ask(ctx context.Context, batch []member) {
 	}
 }
 
-// filter spares most nodes the logger and context that the framework makes for nominated pods.
-func (a *attempt) filter(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
-	if len(a.profile.NominatedPodsForNode(node.Node().Name)) == 0 {
-		return a.profile.RunFilterPlugins(ctx, a.state, a.pod, node)
+// filter spares most nodes the logger and context that the framework makes for nominated pods. Several run at once, each for a node of its own.
+func (a *attempt) filter(ctx context.Context, m member) *fwk.Status {
+	if len(a.profile.NominatedPodsForNode(m.node.Node().Name)) > 0 {
+		return a.profile.RunFilterPluginsWithNominatedPods(ctx, a.state, a.pod, m.node)
 	}
-	return a.profile.RunFilterPluginsWithNominatedPods(ctx, a.state, a.pod, node)
+	if status := a.remembered.of(m); status != nil {
+		return status
+	}
+	status := a.profile.RunFilterPlugins(ctx, a.state, a.pod, m.node)
+	if a.remembered != nil && status.IsRejected() && a.lasting.Has(status.Plugin()) {
+		a.remembered.byNode[m.index] = lastRefusal{m.node.GetGeneration(), status}
+	}
+	return status
 }

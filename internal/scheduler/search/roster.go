@@ -6,9 +6,11 @@ import (
 	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/placement"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -23,6 +25,10 @@ type roster struct {
 	groups  map[*policy.Group]*members
 	// everyone is for the pods that are in no group.
 	everyone members
+
+	// refusals are those of the last kinds of pod that fitted nowhere. lasting are the filters whose refusals are kept there.
+	refusals []*refusals
+	lasting  sets.Set[string]
 }
 
 type members struct {
@@ -33,18 +39,18 @@ type members struct {
 
 type member struct {
 	node fwk.NodeInfo
-	// zone numbers the zones of the roster.
-	zone int
+	// index is the node's in the roster's list, and zone numbers the zones of the roster.
+	index, zone int
 }
 
-func (s *searcher) roster(profile string, p *policy.Policy, all []fwk.NodeInfo) *roster {
-	old := s.byProfile[profile]
+func (s *searcher) roster(profile framework.Framework, p *policy.Policy, all []fwk.NodeInfo) *roster {
+	old := s.byProfile[profile.ProfileName()]
 	if old != nil && old.policy == p && old.version == s.cache.version && &old.all[0] == &all[0] {
 		return old
 	}
-	r := &roster{policy: p, all: all, version: s.cache.version, groups: map[*policy.Group]*members{}}
+	r := &roster{policy: p, all: all, version: s.cache.version, groups: map[*policy.Group]*members{}, lasting: leadingLocalFilters(profile)}
 	zones := map[string]int{}
-	for _, node := range all {
+	for i, node := range all {
 		group, zone := p.NodeGroup(node.Node()), node.Node().Labels[v1.LabelTopologyZone]
 		if _, ok := zones[zone]; !ok {
 			zones[zone] = len(zones)
@@ -55,13 +61,13 @@ func (s *searcher) roster(profile string, p *policy.Policy, all []fwk.NodeInfo) 
 				r.groups[group].next = old.groups[group].next
 			}
 		}
-		m := member{node, zones[zone]}
+		m := member{node, i, zones[zone]}
 		r.groups[group].nodes, r.everyone.nodes = append(r.groups[group].nodes, m), append(r.everyone.nodes, m)
 	}
 	if old != nil {
 		r.everyone.next = old.everyone.next
 	}
-	s.byProfile[profile] = r
+	s.byProfile[profile.ProfileName()] = r
 	return r
 }
 

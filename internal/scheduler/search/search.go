@@ -1,4 +1,4 @@
-// Package search finds a node for a pod in a group without visiting the rest of the cluster.
+// Package search finds a node for a pod in a group without visiting the rest of the cluster, and the best node to preempt on without trying them all.
 //
 // It decides only which nodes are asked first. Every verdict and score is the plugins', and a pod fails only once
 // every node has refused it, with the diagnosis that kube-scheduler would give.
@@ -38,24 +38,30 @@ func Install(s *scheduler.Scheduler, percentage *int32) {
 	}
 	search := &searcher{upstream: s.SchedulePod, percentage: ptr.Deref(percentage, 0), cache: &watchedCache{Cache: s.Cache}, byProfile: map[string]*roster{}}
 	s.Cache, s.SchedulePod = search.cache, search.schedulePod
+	for name, profile := range s.Profiles {
+		s.Profiles[name] = withPreemption(profile)
+	}
 }
 
 func (s *searcher) schedulePod(ctx context.Context, profile framework.Framework, state fwk.CycleState, queued *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
 	pod := queued.Pod
 	all, err := profile.SnapshotSharedLister().NodeInfos().List()
 	// A pod that has a signature is in no group, and may be scheduled as one of a batch.
-	if err != nil || len(all) <= nodesearch.MinSample || pod.Status.NominatedNodeName != "" || queued.PodSignature != nil || state.IsPodGroupSchedulingCycle() {
+	if err != nil || len(all) <= nodesearch.MinSample || queued.PodSignature != nil || state.IsPodGroupSchedulingCycle() {
 		return s.upstream(ctx, profile, state, queued)
 	}
 	allowed, status, _ := profile.RunPreFilterPlugins(ctx, state, pod)
 	if !status.IsSuccess() || !allowed.AllNodes() {
 		return s.upstream(ctx, profile, state, queued) // it has few nodes to ask or none, and so can afford to run PreFilter again
 	}
+	if fitsNominatedNode(ctx, profile, state, pod) {
+		return scheduler.ScheduleResult{SuggestedHost: pod.Status.NominatedNodeName, EvaluatedNodes: 1, FeasibleNodes: 1}, nil
+	}
 	p := cmp.Or(placement.Of(state), &placement.Placement{Rules: pod})
 
 	began := time.Now()
 	a := &attempt{profile: profile, state: state, pod: pod, want: sampleSize(ptr.Deref(profile.PercentageOfNodesToScore(), s.percentage), len(all))}
-	a.search(ctx, s.roster(profile.ProfileName(), p.Policy, all), p)
+	a.search(ctx, s.roster(profile, p.Policy, all), p)
 	metrics.FrameworkExtensionPointDuration.WithLabelValues(metrics.Filter, fwk.AsStatus(a.err).Code().String(), profile.ProfileName()).Observe(metrics.SinceInSeconds(began))
 	if a.err != nil {
 		return scheduler.ScheduleResult{}, a.err
@@ -67,6 +73,15 @@ func (s *searcher) schedulePod(ctx context.Context, profile framework.Framework,
 	return scheduler.ScheduleResult{SuggestedHost: host, EvaluatedNodes: len(a.feasible) + len(a.refusals), FeasibleNodes: len(a.feasible)}, err
 }
 
+// fitsNominatedNode is upstream's first step. After a refusal or an error there, every node is searched.
+func fitsNominatedNode(ctx context.Context, profile framework.Framework, state fwk.CycleState, pod *v1.Pod) bool {
+	if pod.Status.NominatedNodeName == "" {
+		return false
+	}
+	node, err := profile.SnapshotSharedLister().NodeInfos().Get(pod.Status.NominatedNodeName)
+	return err == nil && profile.RunFilterPluginsWithNominatedPods(ctx, state, pod, node).IsSuccess()
+}
+
 // sampleSize is how many feasible nodes kube-scheduler would stop at.
 func sampleSize(percentage int32, nodes int) int {
 	if percentage == 0 {
@@ -76,7 +91,8 @@ func sampleSize(percentage int32, nodes int) int {
 }
 
 func (a *attempt) diagnosis() framework.Diagnosis {
-	diagnosis := framework.Diagnosis{NodeToStatus: framework.NewDefaultNodeToStatus(), UnschedulablePlugins: sets.New[string]()}
+	statuses := framework.NewNodeToStatus(make(map[string]*fwk.Status, len(a.refusals)), fwk.NewStatus(fwk.UnschedulableAndUnresolvable))
+	diagnosis := framework.Diagnosis{NodeToStatus: statuses, UnschedulablePlugins: sets.New[string]()}
 	for _, r := range a.refusals {
 		diagnosis.NodeToStatus.Set(r.node.Node().Name, r.status)
 		diagnosis.AddPluginStatus(r.status)

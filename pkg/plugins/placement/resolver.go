@@ -11,6 +11,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/node/nodesearch"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/metrics"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/waiting"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wake"
@@ -48,7 +49,10 @@ func NewResolver(ctx context.Context, handle fwk.Handle, source Source) (*Resolv
 		waker:      waker,
 		retries:    newRetries(core.Pods().Lister()),
 
-		checksResources: sync.OnceValue(func() bool { return checksResources(handle) }),
+		checksResources: sync.OnceValue(func() bool {
+			profile, isProfile := handle.(framework.Framework)
+			return isProfile && nodesearch.ChecksResources(profile)
+		}),
 	}
 	go r.retries.run(ctx, waker)
 	metrics.Register(ctx, r)

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/bulkhead-scheduler/bulkhead/pkg/plugins/internal/wake"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -23,6 +25,9 @@ const (
 	// followUp is how soon a pod is woken if nothing more is heard of it. That includes a wake-up that the queue
 	// drops, as it does while the pod's victims are being evicted.
 	followUp = 2 * time.Second
+	// maxWoken is how many pods one tick wakes. Waking skips back-off, so a backlog that came due at once would keep all pods
+	// of lower priority waiting until each of its pods had been tried.
+	maxWoken = 50
 )
 
 // RetryAt has the pod tried again at the given time, unless something wakes it sooner.
@@ -82,10 +87,12 @@ type retries struct {
 
 	mu    sync.Mutex
 	byUID map[types.UID]retry
+	// woken are the pods of the last tick that have yet to be tried.
+	woken sets.Set[types.UID]
 }
 
 func newRetries(pods corelisters.PodLister) *retries {
-	return &retries{pods: pods, byUID: map[types.UID]retry{}}
+	return &retries{pods: pods, byUID: map[types.UID]retry{}, woken: sets.New[types.UID]()}
 }
 
 func (r *retries) put(pod *v1.Pod, next retry) {
@@ -100,6 +107,7 @@ func (r *retries) take(pod *v1.Pod) retry {
 	defer r.mu.Unlock()
 	next := r.byUID[pod.UID]
 	delete(r.byUID, pod.UID)
+	r.woken.Delete(pod.UID)
 	return next
 }
 
@@ -107,7 +115,7 @@ func (r *retries) run(ctx context.Context, waker *wake.Waker) {
 	wait.UntilWithContext(ctx, func(context.Context) { waker.Pods(r.due(time.Now())) }, retryTick)
 }
 
-// due also forgets the pods that wait no longer.
+// due returns the pods to wake, of highest priority first, and then those that have been due longest. It also forgets the pods that wait no longer.
 func (r *retries) due(now time.Time) []*v1.Pod {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -118,10 +126,20 @@ func (r *retries) due(now time.Time) []*v1.Pod {
 		case err != nil || pod.UID != uid || pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil:
 			delete(r.byUID, uid)
 		case !next.at.IsZero() && !next.at.After(now):
-			next.at = now.Add(followUp)
-			r.byUID[uid] = next
 			due = append(due, pod)
 		}
+	}
+	slices.SortFunc(due, func(a, b *v1.Pod) int {
+		return cmp.Or(cmp.Compare(corev1helpers.PodPriority(b), corev1helpers.PodPriority(a)), r.byUID[a.UID].at.Compare(r.byUID[b.UID].at))
+	})
+	// A scheduler that has not got through the last tick's pods gets fewer, and so has time for other pods.
+	due = due[:min(len(due), maxWoken-len(r.woken))]
+	clear(r.woken)
+	for _, pod := range due {
+		next := r.byUID[pod.UID]
+		next.at = now.Add(followUp)
+		r.byUID[pod.UID] = next
+		r.woken.Insert(pod.UID)
 	}
 	return due
 }

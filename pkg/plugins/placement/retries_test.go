@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -35,5 +36,27 @@ func TestRetries(t *testing.T) {
 	r.put(pod("waiting").Obj(), retry{})
 	if due := r.due(later.Add(time.Hour)); len(due) > 0 {
 		t.Error("a pod that waits for an event is woken by the clock")
+	}
+}
+
+func TestABacklogIsWokenABatchAtATime(t *testing.T) {
+	store := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{})
+	r, now := newRetries(corelisters.NewPodLister(store)), time.Now()
+	for i := range 3 * maxWoken {
+		pod := st.MakePod().Name(fmt.Sprint(i)).UID(fmt.Sprint(i)).Priority(int32(i)).Obj()
+		if err := store.Add(pod); err != nil {
+			t.Fatal(err)
+		}
+		r.put(pod, retry{at: now})
+	}
+	first := r.due(now)
+	if len(first) != maxWoken || *first[0].Spec.Priority != 3*maxWoken-1 {
+		t.Fatalf("%d pods are woken, first one of priority %d", len(first), *first[0].Spec.Priority)
+	}
+	for _, pod := range first[:10] {
+		r.take(pod)
+	}
+	if second := r.due(now); len(second) != 10 {
+		t.Errorf("after 10 have been tried, %d more are woken", len(second))
 	}
 }

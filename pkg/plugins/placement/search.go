@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	intree "k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
@@ -59,12 +58,6 @@ func (r *Resolver) newSearch(profile framework.Framework, state fwk.CycleState, 
 		s.need = new(room.NeedOf(pod))
 	}
 	return s
-}
-
-// checksResources reports whether the handle's profile filters with NodeResourcesFit. The profile must be complete.
-func checksResources(handle fwk.Handle) bool {
-	profile, ok := handle.(framework.Framework)
-	return ok && slices.ContainsFunc(profile.ListPlugins().Filter.Enabled, func(p config.Plugin) bool { return p.Name == intree.NodeResourcesFit })
 }
 
 // run opens the overflow groups one by one. It returns the placement at home if the pod fits there, fits nowhere, or
