@@ -51,7 +51,7 @@ type Snapshot struct {
 	// Recommendations are the VerticalPodAutoscalers', by container.
 	Recommendations map[Ref][]Recommendation
 
-	needed func() sets.Set[string]
+	needed, beyondStamps func() sets.Set[string]
 }
 
 // Index prepares the look-ups. A copy of a snapshot gets a View of its own.
@@ -59,6 +59,7 @@ func (s *Snapshot) Index() *Snapshot {
 	s.View = new(*s.View)
 	s.Objects = newIndex(s)
 	s.needed = sync.OnceValue(s.neededToStart)
+	s.beyondStamps = sync.OnceValue(s.namespacesBeyondStamps)
 	return s
 }
 

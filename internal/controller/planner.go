@@ -124,6 +124,11 @@ func (p *planner) pass(ctx context.Context) (time.Duration, error) {
 	if round.IsIncomplete {
 		p.queue.Add(struct{}{})
 	}
+	for i := range summary.Groups {
+		if due := round.NextDue(string(summary.Groups[i].Name)); !due.IsZero() {
+			summary.Groups[i].NextMoveDue = new(metav1.NewTime(due).Rfc3339Copy()) // as it is stored, so that it compares equal
+		}
+	}
 	outlook := choose.OutlookOf(s, round, p.moves)
 	p.requestAt(outlook.Again)
 	replacements := p.replacer.Choose(sim)

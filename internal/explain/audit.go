@@ -105,7 +105,7 @@ var headings = map[audit.Check]string{
 	audit.AgentResources: "Agents without requests or a memory limit",
 	audit.Requests:       "Requests far from real use",
 	audit.Stray:          "Nodes that no group can use",
-	audit.OwnSpread:      "Spread constraints that have no effect",
+	audit.OwnSpread:      "Spread constraints that are not met, or have no effect",
 	audit.Platforms:      "Groups with mixed platforms",
 	audit.Autoscaler:     "Overflow and Cluster Autoscaler",
 	audit.Untainted:      "Dedicated nodes without a taint",

@@ -55,6 +55,7 @@ var blockTexts = map[move.BlockReason]string{
 	move.Unsettled:      "its workload is rolling out, is being moved, or lacks Ready pods",
 	move.NotDue:         "the problem has not lasted for rebalance.after",
 	move.NoSlot:         "it waits for other moves to end; see rebalance.maxMoves",
+	move.NotTried:       "its move has yet to be simulated, since one pass cannot try so many pods",
 	move.RoomReserved:   "it waits for another move that needs the same room or quota",
 }
 

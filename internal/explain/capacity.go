@@ -45,7 +45,7 @@ func stranded(s *cluster.Snapshot, group *policy.Group, pods int, atRestart bool
 		return wouldNotFit(group, pods, atRestart, "no node there has what it selects ("+unschedulable.Selection+")"),
 			"change its selector, or give the nodes of " + group.Name + " those labels"
 	case unschedulable.RoutingHelps && s.MayRoute(namespace):
-		return problem, "default-scheduler holds it to the stamp's zone spread, which Bulkhead lifts for a disk: " + label(s, namespace)
+		return problem, "default-scheduler holds it to the stamp's zone spread, which Bulkhead lifts for a disk: " + route(namespace)
 	case unschedulable.RoutingHelps:
 		return problem, "default-scheduler holds it to the stamp's zone spread: give it zones: Preferred under spread.overrides"
 	case slices.ContainsFunc(unschedulable.Disks, func(disk cluster.Disk) bool { return len(disk.Nodes) > 0 }):
@@ -127,8 +127,12 @@ func lostReplicas(f *audit.Finding, lost *audit.LostReplicas) string {
 }
 
 func stuckRollout(f *audit.Finding, stuck audit.StuckRollout) (problem, fix string) {
-	problem = fmt.Sprintf("its next rollout would deadlock: no %s node takes a new pod (%s), and no old one goes until it runs", f.Group, reasonText(stuck.Reason, nil))
-	if fix = "add a node to " + f.Group.Name; stuck.MaxUnavailable > 0 {
+	node, fix := "node", "add a node"
+	if !stuck.MayUseAnyNode {
+		node, fix = f.Group.Name+" node", "add a node to "+f.Group.Name
+	}
+	problem = fmt.Sprintf("its next rollout would deadlock: no %s takes a new pod (%s), and no old one goes until it runs", node, reasonText(stuck.Reason, nil))
+	if stuck.MaxUnavailable > 0 {
 		fix = fmt.Sprintf("set spec.strategy.rollingUpdate.maxUnavailable to %d, or %s", stuck.MaxUnavailable, fix)
 	}
 	return problem, fix

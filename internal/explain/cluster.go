@@ -73,15 +73,26 @@ func labelCommand(mode string, namespaces ...string) string {
 	return fmt.Sprintf("kubectl label --overwrite namespace %s %s=%s", strings.Join(namespaces, " "), v1alpha1.AdmissionLabel, mode)
 }
 
-// label returns the command that has a namespace's new pods stamped, and routed if that is safe.
+// label returns the command that has a namespace's new pods stamped, and routed if they need that.
 func label(s *cluster.Snapshot, namespace string) string {
 	return "`" + labelCommand(s.BestAdmission(namespace), namespace) + "`"
 }
 
+// route returns the command that has a namespace's new pods routed.
+func route(namespace string) string {
+	return "`" + labelCommand(v1alpha1.AdmissionRoute, namespace) + "`"
+}
+
+// awaitMove is the advice for pods that the controller moves.
+const awaitMove = "the controller moves such pods; if they stay, `kubectl bulkhead status` says why"
+
 // explainCause says how a pod with a cause got where it is, and what brings its workload home.
-func explainCause(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
+func explainCause(s *cluster.Snapshot, pod *v1.Pod, controllerMoves bool) (how, fix string) {
 	owner, home := workload.Of(s, pod), s.Home(pod)
 	again := recreate(s, pod)
+	if controllerMoves {
+		again = awaitMove
+	}
 	if !s.Stamping.Works() && s.Cause(pod) != cluster.OtherScheduler && !cluster.IsEnrolled(workload.Successor(s.View, pod, "")) {
 		cause, _ := stampingFault(s.Stamping)
 		again = admit(s, pod.Namespace) + " (" + cause + "), then " + again
@@ -95,7 +106,7 @@ func explainCause(s *cluster.Snapshot, pod *v1.Pod) (how, fix string) {
 		return fmt.Sprintf("the node's labels no longer match the stamp for %s, so a kubelet restart would fail the pod", pod.Annotations[v1alpha1.StampAnnotation]),
 			"restore the node's labels, or " + again
 	case cluster.Overflow:
-		if owner.Kind == cluster.KindDeployment && !rules.SharesDisk(s.View, pod) { // a restart surges, and so could fill home and overflow again
+		if !controllerMoves && owner.Kind == cluster.KindDeployment && !rules.SharesDisk(s.View, pod) { // a restart surges, and so could fill home and overflow again
 			again = "delete the pods that overflowed, so that their controller recreates them"
 		}
 		return fmt.Sprintf("overflow, when %s was full", home), fmt.Sprintf("once %s has room, %s", home, again)

@@ -39,6 +39,8 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 	case audit.NodesOutsideSplit:
 		return fmt.Sprintf("the split's pods cannot use %s, where the label %s is missing or names no share", Some(f.Nodes), fact.Label),
 			"label those nodes, or give the split a `pods` list that leaves out the workloads that should run there"
+	case audit.ForeignCosts:
+		return foreignCosts(f)
 	case audit.ShutOut:
 		return shutOut(f.Group)
 	case audit.NoShares:
@@ -86,6 +88,8 @@ func finding(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 		return strayNodes(s, f, fact)
 	case audit.OneDomain:
 		return oneDomain(f, fact)
+	case audit.OwnSkew:
+		return ownSkew(s, fact)
 	case audit.MixedPlatforms:
 		return mixedPlatforms(fact)
 	case audit.OverflowAsRoom:
@@ -144,7 +148,7 @@ func outOfPlace(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 	if host := s.Host(f.Pods[0]); f.Group != nil && host != f.Group {
 		where += fmt.Sprintf(" (%s, not %s)", host, f.Group)
 	}
-	how, fix := explainCause(s, f.Pods[0])
+	how, fix := explainCause(s, f.Pods[0], f.ControllerMoves)
 	return where + ": " + how, fix
 }
 
@@ -162,7 +166,11 @@ func crowd(s *cluster.Snapshot, f *audit.Finding, c audit.Crowd) (problem, fix s
 		}
 	}
 	removal := "`" + remove(s, pod) + "`" + lossWarning(pod)
-	if fix = removal + "; its successor fits on " + c.Better; c.Better == "" {
+	fix = removal + "; its successor fits on " + c.Better
+	if f.ControllerMoves {
+		removal, fix = awaitMove, awaitMove
+	}
+	if c.Better == "" {
 		fix = lack + ", then " + removal
 	}
 	// default-scheduler knows nothing of the group's spread but what is stamped, and Preferred never is.
@@ -228,6 +236,8 @@ func idleRule(idle audit.IdleRule) (problem, fix string) {
 		return idle.Rule.String() + " matches only nodes that an earlier group takes", reorder
 	case ofNodes:
 		return idle.Rule.String() + " matches no node", "correct the label, add such a node, or remove the rule"
+	case idle.Shadowed && idle.IsWithinGroup:
+		return idle.Rule.String() + " matches only pods that are exempt, in another group, or taken by an earlier rule of this list", "reorder the list, or correct the rule"
 	case idle.Shadowed:
 		return idle.Rule.String() + " matches only pods that are exempt or in an earlier group", reorder
 	default:

@@ -41,3 +41,9 @@ func overflowAsRoom(f *audit.Finding) (problem, fix string) {
 	return "Cluster Autoscaler counts the nodes that it may overflow to as room for its pods, and so can shrink the group itself",
 		fmt.Sprintf("set a minimum size on the node pools of %s, or remove its overflow", f.Group)
 }
+
+func ownSkew(s *cluster.Snapshot, skew audit.OwnSkew) (problem, fix string) {
+	full, emptiest := skew.Key+"="+skew.Full.Value, skew.Key+"="+skew.Emptiest.Value
+	return fmt.Sprintf("its own spread over %s has maxSkew %d, and selects %s with %s and %d with %s", skew.Key, skew.MaxSkew, Count(skew.Full.Pods, "pod"), full, skew.Emptiest.Pods, emptiest),
+		fmt.Sprintf("once a node with %s has room, `%s`%s", emptiest, remove(s, skew.Surplus), lossWarning(skew.Surplus))
+}

@@ -58,6 +58,11 @@ func offSplit(s *cluster.Snapshot, f *audit.Finding, off audit.OffSplit) (proble
 	return fmt.Sprintf("%s to move: %s", Count(len(f.Pods), "pod"), tallyText(off.Tally)), restoreSplit(s, f.Pods[0])
 }
 
+func foreignCosts(f *audit.Finding) (problem, fix string) {
+	return fmt.Sprintf("something else sets %s on %s, so a scale-down may break the split", v1.PodDeletionCost, Count(len(f.Pods), "pod")),
+		"stop what sets it, such as Karpenter's feature gate PodDeletionCostManagement, and remove the annotation from the pods"
+}
+
 func (e *Explanation) offSplit(s *cluster.Snapshot, d *diagnose.Diagnosis) {
 	e.Summary = fmt.Sprintf("is on %s, in its group but off its split: %s", d.Node, tallyText(*d.Tally))
 	if d.Pod.Annotations[v1alpha1.AnyShareAnnotation] == workload.FellBack {

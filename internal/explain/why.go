@@ -101,7 +101,7 @@ func Why(s *cluster.Snapshot, subject *cluster.Subject, d *diagnose.Diagnosis) *
 	case diagnose.IsDeleting:
 		e.Summary = "is being deleted"
 	case diagnose.IsPlaced, diagnose.IsMisplaced:
-		e.bound(s, d.Pod)
+		e.bound(s, d)
 	case diagnose.IsOffSplit:
 		e.offSplit(s, d)
 	case diagnose.IsBlocked, diagnose.Fits:
@@ -130,7 +130,8 @@ func (e *Explanation) group(s *cluster.Snapshot, pod *v1.Pod) {
 	}
 }
 
-func (e *Explanation) bound(s *cluster.Snapshot, pod *v1.Pod) {
+func (e *Explanation) bound(s *cluster.Snapshot, d *diagnose.Diagnosis) {
+	pod := d.Pod
 	e.Cause, e.Summary = s.Cause(pod), "is on "+e.Node
 	home, host := s.Home(pod), s.Host(pod)
 	switch {
@@ -144,7 +145,7 @@ func (e *Explanation) bound(s *cluster.Snapshot, pod *v1.Pod) {
 		} else if home != nil && home != host {
 			e.Summary += fmt.Sprintf(" in group %s, not where the policy wants it", host)
 		}
-		how, fix := explainCause(s, pod)
+		how, fix := explainCause(s, pod, d.ControllerMoves)
 		if e.Summary += ": " + how; fix != "" {
 			e.Steps = []string{fix}
 		}

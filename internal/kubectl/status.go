@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -9,7 +10,9 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/read"
 	"github.com/bulkhead-scheduler/bulkhead/internal/explain"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move/choose"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
 
@@ -48,7 +51,7 @@ func (p *plugin) status(ctx context.Context) (*explain.Status, error) {
 	return explain.StatusOf(snapshot, round), nil
 }
 
-// nextRound returns what the controller would do now if every problem were due.
+// nextRound returns what the controller would do now, with every reason for each move that it would not make.
 func nextRound(ctx context.Context, snapshot *cluster.Snapshot) (*choose.Round, error) {
 	if !snapshot.Policy.Rebalances() {
 		return &choose.Round{}, nil
@@ -59,7 +62,8 @@ func nextRound(ctx context.Context, snapshot *cluster.Snapshot) (*choose.Round, 
 	if err != nil {
 		return nil, err
 	}
-	round := choose.Next(sim, choose.Options{Explain: true})
+	due := func(problem move.Problem) (bool, time.Time) { return choose.DueByStatus(snapshot, problem) }
+	round := choose.Next(sim, choose.Options{Due: due, Explain: true})
 	return round, sim.Err()
 }
 
@@ -93,6 +97,10 @@ func printStatus(out *page, s *explain.Status) {
 		out.line("")
 		out.line("Moves are paused.")
 	}
+	if s.LastDay != nil {
+		out.line("")
+		out.line("Last 24 hours: %s", s.LastDay)
+	}
 	for i, m := range s.Moves {
 		if i == 0 {
 			out.line("")
@@ -103,14 +111,34 @@ func printStatus(out *page, s *explain.Status) {
 			out.line("    %s", m.Message)
 		}
 	}
-	for i, blocked := range s.Blocked {
+	for i, cause := range s.Causes {
 		if i == 0 {
 			out.line("")
 			out.line("Not moving")
 		}
-		out.line("  %s: %s", blocked.Workload, blocked.Problem)
-		if blocked.Fix != "" {
-			out.command("    fix: ", blocked.Fix)
+		printCause(out, cause)
+	}
+}
+
+// printCause says a cause once, and a fix once for the workloads that share it.
+func printCause(out *page, cause explain.SharedCause) {
+	if len(cause.Workloads) == 1 {
+		only := cause.Workloads[0]
+		out.line("  %s: %s", only.Workload, only.Problem)
+		printFix(out, only.Fix)
+		return
+	}
+	out.line("  for each of these pods, %s:", cause.Text)
+	for _, same := range seq.GroupBy(cause.Workloads, func(b explain.BlockedPod) string { return b.Fix }) {
+		for _, blocked := range same {
+			out.line("    %s: %s", blocked.Workload, blocked.Brief)
 		}
+		printFix(out, same[0].Fix)
+	}
+}
+
+func printFix(out *page, command string) {
+	if command != "" {
+		out.command("    fix: ", command)
 	}
 }

@@ -75,6 +75,8 @@ const (
 	OutsideWindow BlockReason = "OutsideWindow"
 	// NoSlot is a move that waits for one of rebalance.maxMoves.
 	NoSlot BlockReason = "NoSlot"
+	// NotTried is a move that a pass could not afford to simulate.
+	NotTried BlockReason = "NotTried"
 	// AwaitsAgents is a move whose successor could go to a new node whose agents are not Ready yet.
 	AwaitsAgents BlockReason = "AwaitsAgents"
 	// RoomReserved is a move that could take the room or the quota that a move under way needs, or lose its own to that move.

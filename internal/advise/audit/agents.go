@@ -100,7 +100,8 @@ func (a *auditor) agentResources(workload cluster.Ref, spec *v1.PodSpec) {
 			found.Containers = append(found.Containers, container.Name)
 		}
 		if found.Lacks != (Lacks{}) {
-			a.add(Finding{Check: AgentResources, Workload: workload, Fact: found})
+			// A platform ships its own agents, and may undo a change to them.
+			a.add(Finding{Check: AgentResources, Note: cluster.IsOfPlatform(workload.Namespace), Workload: workload, Fact: found})
 		}
 	}
 }

@@ -14,8 +14,11 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/diagnose"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/workload"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move/rules"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
+	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
 
@@ -76,6 +79,8 @@ type Finding struct {
 	Pods  []*v1.Pod
 	Nodes []string
 	Fact  Fact
+	// ControllerMoves says that the controller would move the pods, once their namespace is labelled.
+	ControllerMoves bool
 }
 
 // Report is what an audit has found.
@@ -121,13 +126,16 @@ func Run(ctx context.Context, snapshot *cluster.Snapshot, progress func(simulate
 	a.misplaced()
 	a.splitRules()
 	a.offSplits()
+	a.foreignCosts()
 	a.zones()
 	a.groups()
 	a.spread()
+	a.ownSkews()
 	a.peers()
 	a.agents()
 	a.requests()
 	a.dns()
+	a.markMoved()
 	a.capacity()
 	return &Report{Findings: a.sorted(), Limits: a.sim.Limits}, a.sim.Err()
 }
@@ -163,6 +171,20 @@ func (a *auditor) misplaced() {
 			Check: Misplaced, Note: cause == cluster.Mirror, Workload: a.workloadOf(pods[0]), Group: s.Home(pods[0]),
 			Pods: pods, Nodes: nodesOf(pods), Fact: OutOfPlace{Cause: cause},
 		})
+	}
+}
+
+// markMoved sets ControllerMoves on the findings that a move would end.
+func (a *auditor) markMoved() {
+	members := workload.MembersByPod(a.sim.Workloads)
+	for i := range a.findings {
+		f := &a.findings[i]
+		switch f.Fact.(type) {
+		case OutOfPlace:
+			f.ControllerMoves = rules.IsMovedHome(a.sim, members[f.Pods[0]])
+		case Crowd:
+			f.ControllerMoves = rules.IsMovedFor(a.sim, members[f.Pods[len(f.Pods)-1]], move.ReasonNamed(v1alpha1.MoveSpread))
+		}
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/taints"
@@ -23,13 +22,6 @@ type StrayNodes struct {
 	Taint v1.Taint
 	// Meant is the group that tolerates the taint.
 	Meant *policy.Group
-}
-
-// OneDomain is a workload's own hard spread over a label that has one value in its group. The scheduler counts only the
-// nodes that a pod may use, so the spread holds with every replica on that value.
-type OneDomain struct {
-	fact
-	Key, Value string
 }
 
 // MixedPlatforms is a group whose pods can meet several operating systems or architectures.
@@ -49,7 +41,7 @@ func (a *auditor) groups() {
 	for _, group := range a.snapshot.Policy.Groups() {
 		workloads := seq.Filter(a.sim.Workloads, func(w *workload.Workload) bool { return w.Home == group })
 		a.strayNodes(group)
-		a.ownSpread(group, workloads)
+		a.oneDomain(group, workloads)
 		a.platforms(group, workloads)
 		if len(group.OverflowTo) > 0 && hasClusterAutoscaler(a.snapshot) {
 			a.add(Finding{Check: Autoscaler, Note: true, Group: group, Fact: OverflowAsRoom{}})
@@ -85,34 +77,6 @@ func isReservedBy(s *cluster.Snapshot, group *policy.Group, taint v1.Taint) bool
 	nodes := s.NodesOf(group)
 	return len(group.NodeRules) > 0 && taints.Tolerated(taint, seq.Filter(group.Tolerations, taints.IsForReservedNode)) &&
 		(len(nodes) == 0 || slices.ContainsFunc(nodes, hasTaint))
-}
-
-func (a *auditor) ownSpread(group *policy.Group, workloads []*workload.Workload) {
-	s := a.snapshot
-	onlyValues := map[string]string{}
-	onlyValue := func(key string) string {
-		if _, isKnown := onlyValues[key]; !isKnown {
-			values := labelValues(s.NodesOf(group), key)
-			// A group is not to blame for a cluster that has one node or one zone.
-			isOfCluster := (key == v1.LabelHostname || cluster.IsZoneKey(key)) && len(labelValues(s.Nodes, key)) == 1
-			onlyValues[key] = ""
-			if len(values) == 1 && !isOfCluster {
-				onlyValues[key] = values[0]
-			}
-		}
-		return onlyValues[key]
-	}
-	for _, w := range workloads {
-		if len(w.Replicas) < 2 || len(w.Sample().Spec.TopologySpreadConstraints) == 0 {
-			continue
-		}
-		for _, c := range workload.Successor(s.View, w.Sample(), "").Spec.TopologySpreadConstraints {
-			// With minDomains the pods would stay Pending, which other checks report.
-			if c.WhenUnsatisfiable == v1.DoNotSchedule && ptr.Deref(c.MinDomains, 1) == 1 && onlyValue(c.TopologyKey) != "" {
-				a.add(Finding{Check: OwnSpread, Note: true, Workload: w.Ref, Group: group, Fact: OneDomain{Key: c.TopologyKey, Value: onlyValue(c.TopologyKey)}})
-			}
-		}
-	}
 }
 
 // platforms looks at the nodes that the group's pods may use, and at those that its misplaced pods are leaving.

@@ -33,6 +33,8 @@ type IdleRule struct {
 	Rule fmt.Stringer
 	// Shadowed says that it does match, but only what an earlier rule takes.
 	Shadowed bool
+	// IsWithinGroup marks the rule of a split or of a spread override, which chooses among its group's pods.
+	IsWithinGroup bool
 }
 
 // OpenNodes are dedicated, but have no taint.
@@ -71,6 +73,8 @@ func (a *auditor) policy() {
 	for _, group := range p.Groups() {
 		a.nodeRules(group)
 		a.podRules(group, group.PodRules)
+		a.rulesWithin(group, group.OverrideRules)
+		a.rulesWithin(group, splitPodRules(group))
 		a.untainted(group)
 	}
 }
@@ -104,6 +108,34 @@ func (a *auditor) podRules(group *policy.Group, rules []policy.PodRule) {
 		}
 		if !slices.ContainsFunc(s.Pods, decides) {
 			a.add(Finding{Check: UnusedRule, Group: group, Rule: rule.Path, Fact: IdleRule{Rule: &rule, Shadowed: slices.ContainsFunc(s.Pods, matches)}})
+		}
+	}
+}
+
+// splitPodRules returns the pod rule of each of the group's splits that has one.
+func splitPodRules(group *policy.Group) []policy.PodRule {
+	var rules []policy.PodRule
+	for _, split := range group.Splits {
+		if split.Pods != nil {
+			rules = append(rules, *split.Pods)
+		}
+	}
+	return rules
+}
+
+// rulesWithin checks a list of rules of which each of the group's pods takes the first that matches.
+func (a *auditor) rulesWithin(group *policy.Group, rules []policy.PodRule) {
+	s := a.snapshot
+	for i, rule := range rules {
+		matched := seq.Filter(s.Pods, func(pod *v1.Pod) bool {
+			return rule.Matches(pod, s.NamespaceLabels(pod.Namespace)) && !policy.IsAgent(pod)
+		})
+		decides := func(pod *v1.Pod) bool {
+			isTaken := slices.ContainsFunc(rules[:i], func(earlier policy.PodRule) bool { return earlier.Matches(pod, s.NamespaceLabels(pod.Namespace)) })
+			return s.Home(pod) == group && !isTaken
+		}
+		if !slices.ContainsFunc(matched, decides) {
+			a.add(Finding{Check: UnusedRule, Group: group, Rule: rule.Path, Fact: IdleRule{Rule: &rule, Shadowed: len(matched) > 0, IsWithinGroup: true}})
 		}
 	}
 }

@@ -6,7 +6,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/workload"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move/cost"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
 )
@@ -27,6 +29,9 @@ type (
 		fact
 		*policy.Split
 	}
+	// ForeignCosts are deletion costs that someone else has set or removed on a split's pods. The controller leaves
+	// another's value alone, so the ReplicaSet no longer shrinks in the split's order.
+	ForeignCosts struct{ fact }
 	// NoShares says that new pods get no share, since the webhook for splits is off or unreachable.
 	NoShares struct{ fact }
 )
@@ -56,6 +61,17 @@ func (a *auditor) offSplits() {
 	for _, revision := range a.sim.Revisions {
 		if pods := workload.Pods(revision.Off()); len(pods) > 0 {
 			a.add(Finding{Check: Split, Workload: a.workloadOf(pods[0]), Group: revision.Home, Pods: pods, Nodes: nodesOf(pods), Fact: OffSplit{Tally: revision.Tally()}})
+		}
+	}
+}
+
+func (a *auditor) foreignCosts() {
+	for _, w := range a.sim.Workloads {
+		foreign := seq.Filter(w.Replicas, func(r *workload.Replica) bool { return r.Revision != nil && cost.IsOverridden(r.Pod) })
+		controller := metav1.GetControllerOfNoCopy(w.Sample())
+		goesByCosts := controller != nil && controller.Kind == cluster.KindReplicaSet && len(w.Replicas) > 1
+		if len(foreign) > 0 && goesByCosts {
+			a.add(Finding{Check: Split, Note: true, Workload: w.Ref, Group: w.Home, Pods: workload.Pods(foreign), Fact: ForeignCosts{}})
 		}
 	}
 }

@@ -5,7 +5,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/utils/ptr"
@@ -172,15 +174,27 @@ type Strangers struct {
 	Labels []string
 }
 
+// revision tells a workload's revisions apart. Each has a ReplicaSet of its own, or else a hash in a label.
+type revision struct {
+	controller types.UID
+	hash       string
+}
+
+func revisionOf(pod *v1.Pod) revision {
+	r := revision{hash: pod.Labels[workload.HashLabel] + pod.Labels[appsv1.ControllerRevisionHashLabelKey]}
+	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
+		r.controller = controller.UID
+	}
+	return r
+}
+
 func (a *auditor) peers() {
 	for _, w := range a.sim.Workloads {
 		if workload.SpreadOf(a.snapshot.View, w.Home, w.Sample()).IsNone() {
 			continue
 		}
 		differing := sets.New[string]()
-		for _, pods := range seq.GroupBy(workload.Pods(w.Replicas), func(pod *v1.Pod) string {
-			return pod.Labels[workload.HashLabel] + pod.Labels[appsv1.ControllerRevisionHashLabelKey]
-		}) {
+		for _, pods := range seq.GroupBy(workload.Pods(w.Replicas), revisionOf) {
 			first := w.Home.PeerLabels(pods[0])
 			for _, pod := range seq.Filter(pods, func(pod *v1.Pod) bool { return !maps.Equal(pod.Labels, pods[0].Labels) }) {
 				other := w.Home.PeerLabels(pod)

@@ -57,7 +57,7 @@ func (a *auditor) typos() {
 	a.podRuleTypos(nil, p.Exempt())
 	for i, group := range p.Groups() {
 		a.nodeRuleTypos(group, group.NodeRules)
-		a.podRuleTypos(group, slices.Concat(group.PodRules, group.OverrideRules))
+		a.podRuleTypos(group, slices.Concat(group.PodRules, group.OverrideRules, splitPodRules(group)))
 		a.tolerationTypos(i, group)
 	}
 	for _, namespace := range a.snapshot.Namespaces {

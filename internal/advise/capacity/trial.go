@@ -25,6 +25,8 @@ type trial struct {
 	isFirst bool
 	// mayGrow allows the trial to add nodes, and grows says that it does so now.
 	mayGrow, grows bool
+	// keepsSchedulers leaves a pod that is not held to its group to its own scheduler.
+	keepsSchedulers bool
 	// task is what the trial is doing now.
 	task simulate.Task
 	// avoid is a zone in which the trial adds no node.
@@ -80,7 +82,7 @@ func (t *trial) startStage(task simulate.Task, group *policy.Group) {
 // start schedules next, which is the successor of a pod. If no node takes it, a node is added only if mustFit.
 func (t *trial) start(home *policy.Group, pod, next *v1.Pod, mustFit bool) (placement, *UnschedulablePod) {
 	request := simulate.Request{Pod: next, Profile: simulate.ProfileOf(next), Home: home, Start: t.random.IntN(len(t.sim.Nodes(home)) + 1)}
-	if !cluster.IsEnrolled(next) {
+	if !cluster.IsEnrolled(next) && !t.keepsSchedulers {
 		request.Profile = simulate.Bulkhead // the question is what the group can hold
 	}
 	t.sim.CountCycle()

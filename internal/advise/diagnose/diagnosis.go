@@ -11,6 +11,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/workload"
+	"github.com/bulkhead-scheduler/bulkhead/internal/move/rules"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
 
@@ -47,6 +48,8 @@ type Diagnosis struct {
 	Node string
 	// Tally is set for a pod that is off its split.
 	Tally *workload.Tally
+	// ControllerMoves says that the controller would move a misplaced pod, once its namespace is labelled.
+	ControllerMoves bool
 
 	// The rest is for a pod that has no node. Profile is the one that it has been judged by.
 	Profile   simulate.Profile
@@ -62,14 +65,14 @@ func Run(ctx context.Context, s *cluster.Snapshot, pods []*v1.Pod) (*Diagnosis, 
 	}
 	pod := Choose(s, pods)
 	d := &Diagnosis{Pod: pod, State: IsPlaced, Node: pod.Spec.NodeName}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	switch {
 	case podutil.IsPodTerminal(pod):
 		d.State = IsFinished
 	case pod.DeletionTimestamp != nil:
 		d.State = IsDeleting
 	case pod.Spec.NodeName == "":
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
 		simulator, err := simulate.New(ctx, s)
 		if err != nil {
 			return nil, err
@@ -77,6 +80,14 @@ func Run(ctx context.Context, s *cluster.Snapshot, pods []*v1.Pod) (*Diagnosis, 
 		return Pending(simulator, pod), simulator.Err()
 	case s.Node(d.Node) == nil || s.Cause(pod) != "":
 		d.State = IsMisplaced
+		if !s.Policy.Rebalances() {
+			break
+		}
+		simulator, err := simulate.New(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		d.ControllerMoves = rules.IsMovedHome(simulator, workload.MembersByPod(simulator.Workloads)[pod])
 	default:
 		return cmp.Or(offSplit(s, pods), d), nil
 	}

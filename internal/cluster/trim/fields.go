@@ -13,7 +13,7 @@ import (
 // A row has metadata only if it keeps more than every kind does.
 var snapshotFields = map[string]fields{
 	// The policy's spec is refused if it has an unknown field, and must be refused from a snapshot too.
-	"PlacementPolicy": {"spec": whole, "status": fields{"conditions": fields{"type status reason": whole}}},
+	"PlacementPolicy": {"spec": whole, "status": fields{"conditions": fields{"type status reason": whole}, "groups": fields{"name nextMoveDue": whole}}},
 	"PodMove": {
 		"spec": fields{
 			"group reason method from plannedNode requests deadline policyGeneration replicas schedulerRenewTime recovered": whole,

@@ -109,6 +109,17 @@ type Member struct {
 	Workload *Workload
 }
 
+// MembersByPod returns the member for each pod of the workloads.
+func MembersByPod(workloads []*Workload) map[*v1.Pod]Member {
+	members := map[*v1.Pod]Member{}
+	for _, w := range workloads {
+		for _, r := range w.Replicas {
+			members[r.Pod] = Member{Replica: r, Workload: w}
+		}
+	}
+	return members
+}
+
 // LargestFirst sorts members by their requests: by CPU, and then by memory.
 func LargestFirst(members []Member) {
 	sizes := make(map[*Replica]usage.Amount, len(members))

@@ -37,11 +37,24 @@ type Round struct {
 	IsIncomplete bool
 }
 
+// NextDue returns when the first of a group's moves that need no help and are not due will be due, or zero.
+func (r *Round) NextDue(group string) (first time.Time) {
+	for i := range r.Blocked {
+		b := &r.Blocked[i]
+		last := b.Blocks[len(b.Blocks)-1]
+		isTimed := last.Reason == move.NotDue && !last.Until.IsZero()
+		if b.Group.Name == group && isTimed && b.IsTransient() && (first.IsZero() || last.Until.Before(first)) {
+			first = last.Until
+		}
+	}
+	return first
+}
+
 // Options say how to choose a round.
 type Options struct {
 	// Due reports whether a problem has lasted long enough and, if it has not, when it will have. Nil makes every problem due.
 	Due func(move.Problem) (isDue bool, at time.Time)
-	// Explain simulates also the moves that are blocked or have no slot, in order to give every reason.
+	// Explain simulates also the moves that are blocked, are not due or have no slot, in order to give every reason.
 	Explain bool
 	// History is nil for a round that no other will follow.
 	History *History
@@ -180,7 +193,7 @@ func (c *chooser) problemOf(m workload.Member) move.Problem {
 
 // isOfWorkload reports whether a reason that blocks one pod blocks the workload's other pods too.
 func isOfWorkload(reason move.BlockReason) bool {
-	return slices.Contains([]move.BlockReason{move.Unsettled, move.Halted, move.NotDue, move.OutsideWindow, move.NoSlot, move.BackedOff, move.Repeated}, reason)
+	return slices.Contains([]move.BlockReason{move.Unsettled, move.Halted, move.NotDue, move.OutsideWindow, move.NoSlot, move.NotTried, move.BackedOff, move.Repeated}, reason)
 }
 
 // tryMove adds a move of the replica to the round, or returns why it cannot.
@@ -190,8 +203,9 @@ func (c *chooser) tryMove(problem move.Problem, m workload.Member) []move.Block 
 		isDue, dueAt = c.options.Due(problem) // it is asked first, since a problem is timed also while it is blocked
 	}
 	method, blocks := rules.Check(c.sim, m, c.search.Reason)
-	if !isDue {
-		return append(blocks, move.Block{Reason: move.NotDue, IsTransient: true, Until: dueAt})
+	notDue := move.Block{Reason: move.NotDue, IsTransient: true, Until: dueAt}
+	if !isDue && !c.options.Explain {
+		return append(blocks, notDue)
 	}
 	if len(blocks) > 0 {
 		return c.withLackOfRoom(m, method, blocks)
@@ -199,6 +213,9 @@ func (c *chooser) tryMove(problem move.Problem, m workload.Member) []move.Block 
 	hasSlot := c.slots.hasFree(m.Pod.Namespace, c.search.Reason)
 	if block := c.whyNotSimulate(problem, m, hasSlot); block.Reason != "" {
 		c.verdicts++
+		if !isDue {
+			block = notDue
+		}
 		return []move.Block{block}
 	}
 	method, to, block := c.findWay(m, method)
@@ -208,6 +225,9 @@ func (c *chooser) tryMove(problem move.Problem, m workload.Member) []move.Block 
 	}
 	if block.Reason == "" && !hasSlot {
 		block = move.Block{Reason: move.NoSlot, IsTransient: true}
+	}
+	if block.Reason == "" && !isDue {
+		block = notDue
 	}
 	if block.Reason != "" {
 		c.countFailure(m)
@@ -236,8 +256,10 @@ func (c *chooser) whyNotSimulate(problem move.Problem, m workload.Member, hasSlo
 		return move.Block{Reason: move.NoSlot, IsTransient: true}
 	case c.failures[m.Pod.Namespace] < c.maxFailures:
 		return move.Block{}
+	case !hasSlot:
+		return move.Block{Reason: move.NoSlot, IsTransient: true}
 	case history == nil:
-		return move.Block{Reason: move.NoSlot, IsTransient: !hasSlot}
+		return move.Block{Reason: move.NotTried, IsTransient: true}
 	}
 	block, isOwed := history.putOff(problem, c.sim.Snapshot.Now)
 	c.IsIncomplete = c.IsIncomplete || isOwed

@@ -57,7 +57,7 @@ func (h *History) putOff(problem move.Problem, now time.Time) (_ move.Block, isO
 	last := h.last(problem)
 	hasLapsed := !last.block.Until.IsZero() && !last.block.Until.After(now)
 	if last.round == 0 || hasLapsed {
-		return move.Block{Reason: move.NoSlot, IsTransient: true}, true
+		return move.Block{Reason: move.NotTried, IsTransient: true}, true
 	}
 	return last.block, last.version != h.version
 }

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -39,10 +41,7 @@ func (t *Timer) BeginRound() {
 
 // Due reports whether the problem has lasted long enough. If it has not, again is when it will have, or zero if that is up to a later reading.
 func (t *Timer) Due(s *cluster.Snapshot, problem move.Problem) (isDue bool, again time.Time) {
-	key, now, after := problemKey{workload: problem.Workload, reason: problem.Reason}, s.Now, problem.Group.Rebalance.After
-	if reason := move.ReasonNamed(problem.Reason); reason.Delay != nil {
-		after = *reason.Delay
-	}
+	key, now, after := problemKey{workload: problem.Workload, reason: problem.Reason}, s.Now, delayOf(problem)
 	if problem.HotPod != nil {
 		key.pod, after = problem.HotPod.UID, max(after, minHeat)
 		_, now = s.Usage.Node(problem.HotPod.Spec.NodeName)
@@ -53,6 +52,26 @@ func (t *Timer) Due(s *cluster.Snapshot, problem move.Problem) (isDue bool, agai
 		return !due.After(now), due
 	}
 	return !due.After(now) && !mustStay(problem.HotPod, s.MovesOf(problem.Workload), s.Now), time.Time{}
+}
+
+// delayOf returns how long a problem must have lasted.
+func delayOf(problem move.Problem) time.Duration {
+	return ptr.Deref(move.ReasonNamed(problem.Reason).Delay, problem.Group.Rebalance.After)
+}
+
+// DueByStatus is Timer.Due for a command, which knows the controller's timer only by the policy's status. That has the
+// first time of each group. The controller starts a move that is due, so a move that could start and has not is not due.
+func DueByStatus(s *cluster.Snapshot, problem move.Problem) (isDue bool, again time.Time) {
+	if problem.HotPod != nil {
+		return false, time.Time{}
+	}
+	again = s.Now.Add(delayOf(problem)) // if the controller has yet to see the group
+	for _, group := range s.PolicyStatus.Groups {
+		if first := ptr.Deref(group.NextMoveDue, metav1.Time{}).Time; string(group.Name) == problem.Group.Name && first.Before(again) {
+			again = first
+		}
+	}
+	return !again.After(s.Now), again
 }
 
 // mustStay reports whether the pod may be the successor of a recent move for Load. A workload's moves for Load form a series

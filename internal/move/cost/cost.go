@@ -45,6 +45,11 @@ func Own(pod *v1.Pod) (int, bool) {
 	return value, !isSet || text == pod.Annotations[Annotation]
 }
 
+// IsOverridden reports whether someone else has set the pod's deletion cost, or has removed Bulkhead's.
+func IsOverridden(pod *v1.Pod) bool {
+	return pod.Annotations[v1.PodDeletionCost] != pod.Annotations[Annotation]
+}
+
 // Changes returns the deletion costs that have to change, so that a scale-down first removes the pods that are outside
 // their group, and then keeps the split and the spread over zones.
 func Changes(s *cluster.Snapshot, workloads []*workload.Workload) []Change {

@@ -1826,6 +1826,11 @@ spec:
                       - message: a group name is lower-case letters, digits and '-',
                           such as 'infra'
                         rule: '!format.dns1123Label().validate(self).hasValue()'
+                    nextMoveDue:
+                      description: nextMoveDue is when the first of the problems that
+                        wait only for rebalance.after will have lasted that long.
+                      format: date-time
+                      type: string
                     nodes:
                       description: nodes that are in it.
                       format: int32

@@ -63,4 +63,7 @@ type GroupStatus struct {
 	Skewed int32 `json:"skewed"`
 	// moving counts the moves that are under way.
 	Moving int32 `json:"moving"`
+	// nextMoveDue is when the first of the problems that wait only for rebalance.after will have lasted that long.
+	// +optional
+	NextMoveDue *metav1.Time `json:"nextMoveDue,omitempty"`
 }
