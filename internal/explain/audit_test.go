@@ -82,7 +82,7 @@ func TestMisplaced(t *testing.T) {
 	tell(t, map[string]auditStory{
 		"default-scheduler": {
 			build: astray(func(_ *fixture, pod *v1.Pod) { pod.Spec.SchedulerName = v1.DefaultSchedulerName }),
-			want:  where + "placed by default-scheduler without a stamp\nfix: 'kubectl label --overwrite namespace ops bulkhead.dev/admission=route', then " + restart,
+			want:  where + "placed by default-scheduler without a stamp\nfix: 'kubectl label --overwrite namespace ops bulkhead.dev/admission=stamp', then " + restart,
 		},
 		"a third scheduler, which admission leaves alone": {
 			build: astray(func(_ *fixture, pod *v1.Pod) { pod.Spec.SchedulerName = "volcano" }),

@@ -87,15 +87,15 @@ func TestEveryPodRuleIsChecked(t *testing.T) {
 		return "{pods: {namespaces: [" + namespace + "]}, label: pool, shares: [{value: app, weight: 1}, {value: spot, weight: 1}]}"
 	}
 	const (
-		unused = " namespace shopp matches no pod\nfix: correct the rule, or remove it"
+		unused = " namespaces shopp matches no pod\nfix: correct the rule, or remove it"
 		taken  = " matches only pods that are exempt, in another group, or taken by an earlier rule of this list\nfix: reorder the list, or correct the rule"
 	)
 	tell(t, map[string]auditStory{
 		"a split's typo": {app: "splits: [" + split("shopp") + "]", build: web,
 			want: "spec.groups[1].splits[0].pods no namespace 'shopp'; is it 'shop'?\nspec.groups[1].splits[0].pods" + unused},
 		"a right split":        {app: "splits: [" + split("shop") + "]", build: web},
-		"another group's pods": {app: "splits: [" + split("ops") + "]", build: web, want: "spec.groups[1].splits[0].pods namespace ops" + taken},
-		"behind another split": {app: "splits: [" + split("shop") + ", " + split("shop") + "]", build: web, want: "spec.groups[1].splits[1].pods namespace shop" + taken},
+		"another group's pods": {app: "splits: [" + split("ops") + "]", build: web, want: "spec.groups[1].splits[0].pods namespaces ops" + taken},
+		"behind another split": {app: "splits: [" + split("shop") + ", " + split("shop") + "]", build: web, want: "spec.groups[1].splits[1].pods namespaces shop" + taken},
 		"an override's typo": {app: "spread: {overrides: [{pods: {namespaces: [shopp]}, nodes: Required}]}", build: web,
 			want: "spec.groups[1].spread.overrides[0].pods no namespace 'shopp'; is it 'shop'?\nspec.groups[1].spread.overrides[0].pods" + unused},
 	}, audit.Typo, audit.UnusedRule)

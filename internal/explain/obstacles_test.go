@@ -102,7 +102,7 @@ func TestTheWordsForObstacles(t *testing.T) {
 		}, want: `
 			Blocked
 			TaintToleration on infra-a: no toleration for dedicated=infra:NoSchedule
-			step: add the toleration {key: dedicated, value: "infra", effect: NoSchedule}, or 'kubectl label --overwrite namespace ops bulkhead.dev/admission=route' and recreate the pod`},
+			step: add the toleration {key: dedicated, value: "infra", effect: NoSchedule}, or 'kubectl label --overwrite namespace ops bulkhead.dev/admission=stamp' and recreate the pod`},
 		"pinned to another group's node": {build: func(c *fixture) *v1.Pod {
 			c.AddNode("infra-a", "2")
 			c.AddNode("app-a", "2")
@@ -110,7 +110,7 @@ func TestTheWordsForObstacles(t *testing.T) {
 		}, want: `
 			Blocked
 			NodeAffinity on infra-a: it asks for nodeSelector kubernetes.io/hostname=app-a
-			Autoscaler: it has no stamp, so an autoscaler thinks that it fits and adds no node; to change that, 'kubectl label --overwrite namespace ops bulkhead.dev/admission=route' and recreate the pod
+			Autoscaler: it has no stamp, so an autoscaler thinks that it fits and adds no node; to change that, 'kubectl label --overwrite namespace ops bulkhead.dev/admission=stamp' and recreate the pod
 			Contradiction: its nodeSelector kubernetes.io/hostname=app-a contradicts its group: no infra node matches it, nor would a new one
 			step: remove the nodeSelector kubernetes.io/hostname=app-a, or set pinnedPods: Anywhere on infra and recreate the pod`},
 	})

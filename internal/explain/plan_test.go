@@ -90,6 +90,7 @@ func TestPlans(t *testing.T) {
 			three(c)
 			c.AddNode("infra-a", "2")
 			c.AddDaemonSet("logs", "100m")
+			c.Label("ops", "route") // Bulkhead also keeps room for the agent that infra-a lacks
 		}, want: "add 2 nodes to infra in zone a, like infra-a (cpu 2, memory 8Gi)\nRestart loki"},
 		"a pool that does not exist": {infra: "tolerations: [{key: dedicated, value: infra}]", options: capacity.Options{NodeSize: size}, build: three, want: `
 			add 1 node to infra in zone a (cpu 2, memory 4Gi), labelled pool=infra, tainted dedicated=infra:NoSchedule

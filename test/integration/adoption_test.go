@@ -128,6 +128,12 @@ func TestChartShapesSettle(t *testing.T) {
 	label(v1alpha1.AdmissionRoute)
 	c.Apply(policy)
 	a.awaitSettled(metav1.ConditionFalse, "NotDue")
+	a.Eventually(func() error {
+		if status := a.plugin("status"); !strings.Contains(status, "the next move is due within") || strings.Contains(status, "maxMoves") {
+			return fmt.Errorf("status does not blame rebalance.after:\n%s", status)
+		}
+		return nil
+	})
 
 	policy = strings.ReplaceAll(policy, "\n    rebalance:\n", "\n    rebalance:\n      after: 0s\n")
 	c.Apply(strings.Replace(policy, "\nspec:\n", "\nspec:\n  rebalance: {maxMoves: 10}\n", 1))
