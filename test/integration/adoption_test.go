@@ -128,7 +128,7 @@ func TestChartShapesSettle(t *testing.T) {
 	label(v1alpha1.AdmissionRoute)
 	c.Apply(policy)
 	a.awaitSettled(metav1.ConditionFalse, "NotDue")
-	a.Eventually(func() error {
+	c.Eventually(func(context.Context) error {
 		if status := a.plugin("status"); !strings.Contains(status, "the next move is due within") || strings.Contains(status, "maxMoves") {
 			return fmt.Errorf("status does not blame rebalance.after:\n%s", status)
 		}
