@@ -174,14 +174,14 @@ type Strangers struct {
 	Labels []string
 }
 
-// revision tells a workload's revisions apart. Each has a ReplicaSet of its own, or else a hash in a label.
-type revision struct {
+// revisionKey tells a workload's revisions apart. Each has a ReplicaSet of its own, or else a hash in a label.
+type revisionKey struct {
 	controller types.UID
 	hash       string
 }
 
-func revisionOf(pod *v1.Pod) revision {
-	r := revision{hash: pod.Labels[workload.HashLabel] + pod.Labels[appsv1.ControllerRevisionHashLabelKey]}
+func revisionOf(pod *v1.Pod) revisionKey {
+	r := revisionKey{hash: pod.Labels[workload.HashLabel] + pod.Labels[appsv1.ControllerRevisionHashLabelKey]}
 	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
 		r.controller = controller.UID
 	}
