@@ -63,7 +63,7 @@ kind: Pod
 metadata: {name: pinned, namespace: default, labels: {app: pinned}}
 spec:
   nodeName: app-a
-  containers: [{name: main, image: main, ports: [{name: hunter2, containerPort: 80, hostPort: 8080}]}]
+  containers: [{name: main, image: main, ports: [{name: web, containerPort: 80, hostPort: 8080}]}]
   volumes:
   - {name: iscsi, iscsi: {targetPortal: 203.0.113.1, iqn: "iqn.2001-04.com.example:hunter2", lun: 1, chapAuthSession: true, secretRef: {name: hunter2}}}
   - {name: rbd, rbd: {monitors: [203.0.113.2], pool: hunter2, image: hunter2, user: hunter2}}
