@@ -98,6 +98,32 @@ func TestARefusalLastsOnlyUntilItsNodeChanges(t *testing.T) {
 	}
 }
 
+func TestARefusalLastsOnlyUntilItsNomineesChange(t *testing.T) {
+	c := newBusyCluster(t, 200, 50)
+	f := c.bulkhead(c.policy)
+	upstream, ours := c.schedulers(1)
+	large := cpuPod("large", "1000").Obj()
+	large.Spec.Containers[0].Ports = []v1.ContainerPort{{HostPort: 80}}
+	rival := large.DeepCopy()
+	rival.UID = "rival"
+	for step, change := range []func(){
+		func() {},
+		func() {
+			for _, node := range c.nodes() {
+				c.nominate(rival, node.Node().Name)
+			}
+		},
+		func() { large.Spec.Priority = new(int32(1)) },
+	} {
+		change()
+		_, want := c.schedule(upstream, f, large)
+		_, got := c.schedule(ours, f, large)
+		if got.Error() != want.Error() || strings.Contains(got.Error(), "free ports") != (step == 1) {
+			t.Errorf("step %d: got %v, want %v", step, got, want)
+		}
+	}
+}
+
 // A scan of the cluster's nodes, its pods or a pod's peers allocates for each.
 func TestAllocationsDoNotGrowWithTheCluster(t *testing.T) {
 	perPod := func(nodes, replicas int) float64 {

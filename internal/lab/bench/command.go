@@ -81,7 +81,7 @@ func help() string {
 	}
 	text.WriteString("\nWorkloads:\n")
 	for _, w := range Workloads() {
-		fmt.Fprintf(&text, "  %-12s%s\n", w.Name, w.Summary)
+		fmt.Fprintf(&text, "  %-18s%s\n", w.Name, w.Summary)
 	}
 	return text.String()
 }

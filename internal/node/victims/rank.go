@@ -32,7 +32,7 @@ const (
 type Rank [Criteria]int64
 
 // Compare is negative if a's victims are the better to preempt.
-func Compare(a, b *Rank) int {
+func Compare(a, b Rank) int {
 	return slices.Compare(a[:], b[:])
 }
 

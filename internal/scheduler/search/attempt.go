@@ -35,9 +35,15 @@ type attempt struct {
 	lasting    sets.Set[string]
 }
 
+// verdict is what the filters say of a node, with the nominated pods that they have counted there.
+type verdict struct {
+	status   *fwk.Status
+	nominees []fwk.PodInfo
+}
+
 type refusal struct {
-	node   fwk.NodeInfo
-	status *fwk.Status
+	member
+	verdict
 }
 
 // search asks the open groups' likely nodes, then their others, and the rest of the cluster only for a diagnosis.
@@ -101,6 +107,7 @@ func (a *attempt) askLikely(ctx context.Context, m *members, unlikely []member) 
 	if a.isDone() {
 		return unlikely
 	}
+	unlikely = slices.Grow(unlikely, len(asked))
 	for _, wasAsked := range asked {
 		if node := again.Next(); !wasAsked {
 			unlikely = append(unlikely, node)
@@ -122,19 +129,19 @@ func (a *attempt) askUntilDone(ctx context.Context, nodes []member) {
 }
 
 func (a *attempt) ask(ctx context.Context, batch []member) {
-	statuses := make([]*fwk.Status, len(batch))
+	verdicts := make([]verdict, len(batch))
 	a.profile.Parallelizer().Until(ctx, len(batch), func(i int) {
-		statuses[i] = a.filter(ctx, batch[i])
+		verdicts[i] = a.filter(ctx, batch[i])
 	}, metrics.Filter)
 	if a.err = ctx.Err(); a.err != nil {
 		return // some were not asked
 	}
-	for i, status := range statuses {
-		switch {
+	for i, v := range verdicts {
+		switch status := v.status; {
 		case status.Code() == fwk.Error:
 			a.err = status.AsError()
 		case !status.IsSuccess():
-			a.refusals = append(a.refusals, refusal{batch[i].node, status})
+			a.refusals = append(a.refusals, refusal{batch[i], v})
 			if a.zonesRejectedBySpread != nil && status.Plugin() == names.GroupTopologySpread {
 				a.zonesRejectedBySpread.Insert(batch[i].zone)
 			}
@@ -145,16 +152,18 @@ func (a *attempt) ask(ctx context.Context, batch []member) {
 }
 
 // filter spares most nodes the logger and context that the framework makes for nominated pods. Several run at once, each for a node of its own.
-func (a *attempt) filter(ctx context.Context, m member) *fwk.Status {
-	if len(a.profile.NominatedPodsForNode(m.node.Node().Name)) > 0 {
-		return a.profile.RunFilterPluginsWithNominatedPods(ctx, a.state, a.pod, m.node)
+func (a *attempt) filter(ctx context.Context, m member) verdict {
+	v := verdict{nominees: nomineesAhead(a.profile, a.pod, m.name)}
+	if known, stands := a.remembered.of(m, v.nominees); stands {
+		return known
 	}
-	if status := a.remembered.of(m); status != nil {
-		return status
+	if len(v.nominees) > 0 {
+		v.status = a.profile.RunFilterPluginsWithNominatedPods(ctx, a.state, a.pod, m.node)
+	} else {
+		v.status = a.profile.RunFilterPlugins(ctx, a.state, a.pod, m.node)
 	}
-	status := a.profile.RunFilterPlugins(ctx, a.state, a.pod, m.node)
-	if a.remembered != nil && status.IsRejected() && a.lasting.Has(status.Plugin()) {
-		a.remembered.byNode[m.index] = lastRefusal{m.node.GetGeneration(), status}
+	if a.remembered != nil && v.status.IsRejected() && a.lasting.Has(v.status.Plugin()) {
+		a.remembered.byNode[m.index] = lastRefusal{m.node.GetGeneration(), v}
 	}
-	return status
+	return v
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/node/nodesearch"
 	"github.com/bulkhead-scheduler/bulkhead/internal/node/victims"
-	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 )
 
 // Upstream looks for victims on a tenth of the nodes, which it takes at random. This file shows it one node instead:
@@ -88,7 +87,7 @@ func (p *preemptingProfile) narrow(ctx context.Context, state fwk.CycleState, po
 		return nodes
 	}
 	_, sample := p.evaluator.GetOffsetAndNumCandidates(int32(len(nodes)))
-	prospects, unbounded := p.prospects(ctx, pod, nodes)
+	prospects, unbounded := p.prospects(ctx, state, pod, nodes)
 	budgets, err := p.evaluator.PdbLister.List(labels.Everything())
 	if err == nil && unbounded <= int(sample) {
 		runs := &dryRuns{evaluator: p.evaluator, state: state, pod: pod, budgets: budgets}
@@ -113,16 +112,13 @@ func (n withoutVictims) Snapshot() fwk.NodeInfo { return n }
 
 // prospects returns the nodes that have enough to preempt, best first. It also counts those that lack no room, and so refuse
 // the pod for something that arithmetic cannot bound, such as affinity or a device.
-func (p *preemptingProfile) prospects(ctx context.Context, pod *v1.Pod, nodes []fwk.NodeInfo) (prospects []prospect, unbounded int) {
+func (p *preemptingProfile) prospects(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) (prospects []prospect, unbounded int) {
 	if all, err := p.SnapshotSharedLister().NodeInfos().List(); err == nil && len(p.residents) > 2*len(all) {
 		clear(p.residents) // or it would keep the nodes that have gone
 	}
 	need, priority, now := victims.AmountOf(&framework.PodInfo{Pod: pod}), corev1helpers.PodPriority(pod), time.Now()
 	sparesAgents := p.evaluator.OrderedScoreFuncs(ctx, nil) != nil
-	// These are the nominees that upstream's filters count.
-	comesFirst := func(other fwk.PodInfo) bool {
-		return corev1helpers.PodPriority(other.GetPod()) >= priority && other.GetPod().UID != pod.UID
-	}
+	nomineesOf := nomineesIn(state, p, pod)
 	prospects = make([]prospect, 0, len(nodes))
 	for _, node := range nodes {
 		known, isKnown := p.residents[node]
@@ -133,7 +129,7 @@ func (p *preemptingProfile) prospects(ctx context.Context, pod *v1.Pod, nodes []
 		if !known.HasPodBelow(priority) {
 			continue
 		}
-		short := victims.Shortfall(need, node, seq.Filter(p.NominatedPodsForNode(node.Node().Name), comesFirst))
+		short := victims.Shortfall(need, node, nomineesOf(node))
 		if bound, isPossible := known.Bound(short, priority, now); isPossible {
 			prospects = append(prospects, prospect{node, bound})
 		}
@@ -141,7 +137,7 @@ func (p *preemptingProfile) prospects(ctx context.Context, pod *v1.Pod, nodes []
 			unbounded++
 		}
 	}
-	slices.SortFunc(prospects, func(a, b prospect) int { return victims.Compare(&a.bound, &b.bound) })
+	slices.SortFunc(prospects, func(a, b prospect) int { return victims.Compare(a.bound, b.bound) })
 	return prospects, unbounded
 }
 
@@ -177,7 +173,7 @@ func (d *dryRuns) mayBeBetter(prospects []prospect) []prospect {
 	if d.best == nil {
 		return prospects
 	}
-	end, _ := slices.BinarySearchFunc(prospects, &d.bestRank, func(p prospect, rank *victims.Rank) int { return victims.Compare(&p.bound, rank) })
+	end, _ := slices.BinarySearchFunc(prospects, d.bestRank, func(p prospect, rank victims.Rank) int { return victims.Compare(p.bound, rank) })
 	return prospects[:end]
 }
 

@@ -19,12 +19,12 @@ import (
 )
 
 // A pod that fits nowhere is refused by every node, and so are its replicas and its own next attempts. The first filters
-// of a profile read only the pod and one node. So their refusal stands for an equal pod until that node changes.
+// of a profile read only the pod and one node. So their refusal stands for an equal pod until that node or its nominated pods change.
 
 // localFilters read nothing of the pod but what a podKind has.
 var localFilters = sets.New(names.NodeGroup, intree.NodeName, intree.NodeUnschedulable, intree.TaintToleration, intree.NodeAffinity, intree.NodePorts, intree.NodeResourcesFit)
 
-// maxKinds is how many kinds of pod a roster remembers refusals for. Each takes 16 bytes a node, and the statuses.
+// maxKinds is how many kinds of pod a roster remembers refusals for. Each takes 40 bytes a node, and the statuses.
 const maxKinds = 8
 
 // leadingLocalFilters returns the local filters that come before all of the profile's others.
@@ -57,7 +57,7 @@ type refusals struct {
 
 type lastRefusal struct {
 	generation int64
-	status     *fwk.Status
+	verdict
 }
 
 // refusalsFor returns nil for a pod whose verdicts depend on more than a podKind.
@@ -87,10 +87,15 @@ func (r *roster) refusalsFor(pod *v1.Pod, p *placement.Placement) *refusals {
 	return fresh
 }
 
-// of returns nil unless the node has refused such a pod, and has not changed since.
-func (r *refusals) of(m member) *fwk.Status {
-	if r == nil || r.byNode[m.index].generation != m.node.GetGeneration() {
-		return nil
+// of returns the node's last refusal of such a pod, and whether that refusal still stands.
+func (r *refusals) of(m member, nominees []fwk.PodInfo) (known verdict, stands bool) {
+	if r == nil {
+		return verdict{}, false
 	}
-	return r.byNode[m.index].status
+	last := r.byNode[m.index]
+	return last.verdict, last.status != nil && last.generation == m.node.GetGeneration() && slices.EqualFunc(last.nominees, nominees, haveSameSpec)
+}
+
+func haveSameSpec(a, b fwk.PodInfo) bool {
+	return a.GetPod().UID == b.GetPod().UID && a.GetPod().Generation == b.GetPod().Generation
 }

@@ -39,6 +39,7 @@ type members struct {
 
 type member struct {
 	node fwk.NodeInfo
+	name string
 	// index is the node's in the roster's list, and zone numbers the zones of the roster.
 	index, zone int
 }
@@ -61,7 +62,7 @@ func (s *searcher) roster(profile framework.Framework, p *policy.Policy, all []f
 				r.groups[group].next = old.groups[group].next
 			}
 		}
-		m := member{node, i, zones[zone]}
+		m := member{node, node.Node().Name, i, zones[zone]}
 		r.groups[group].nodes, r.everyone.nodes = append(r.groups[group].nodes, m), append(r.everyone.nodes, m)
 	}
 	if old != nil {

@@ -67,6 +67,7 @@ func (s *searcher) schedulePod(ctx context.Context, profile framework.Framework,
 		return scheduler.ScheduleResult{}, a.err
 	}
 	if len(a.feasible) == 0 {
+		keepNominees(state, a.refusals)
 		return scheduler.ScheduleResult{}, &framework.FitError{Pod: pod, NumAllNodes: len(all), Diagnosis: a.diagnosis()}
 	}
 	host, err := best(ctx, profile, state, pod, a.feasible)
@@ -94,7 +95,7 @@ func (a *attempt) diagnosis() framework.Diagnosis {
 	statuses := framework.NewNodeToStatus(make(map[string]*fwk.Status, len(a.refusals)), fwk.NewStatus(fwk.UnschedulableAndUnresolvable))
 	diagnosis := framework.Diagnosis{NodeToStatus: statuses, UnschedulablePlugins: sets.New[string]()}
 	for _, r := range a.refusals {
-		diagnosis.NodeToStatus.Set(r.node.Node().Name, r.status)
+		diagnosis.NodeToStatus.Set(r.name, r.status)
 		diagnosis.AddPluginStatus(r.status)
 	}
 	return diagnosis
