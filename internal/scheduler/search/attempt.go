@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"slices"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -30,8 +31,10 @@ type attempt struct {
 	// need and zonesRejectedBySpread foretell refusals.
 	need                  room.Need
 	zonesRejectedBySpread sets.Set[int]
-	// remembered is nil until the search has begun to look like one that fails. lasting are the filters whose refusals it keeps.
+	// remembered is nil until the search has begun to look like one that fails, and then what recall returns.
+	// lasting are the filters whose refusals it keeps.
 	remembered *refusals
+	recall     func() *refusals
 	lasting    sets.Set[string]
 }
 
@@ -50,6 +53,7 @@ type refusal struct {
 func (a *attempt) search(ctx context.Context, r *roster, p *placement.Placement) {
 	open, closed := r.split(p)
 	a.feasible, a.need = make([]fwk.NodeInfo, 0, a.want), room.NeedOf(a.pod)
+	a.recall, a.lasting = sync.OnceValue(func() *refusals { return r.refusalsFor(a.pod, p) }), r.lasting
 	if spreadsOnlyOverZones(p.Rules) {
 		a.zonesRejectedBySpread = sets.New[int]()
 	}
@@ -58,7 +62,7 @@ func (a *attempt) search(ctx context.Context, r *roster, p *placement.Placement)
 		unlikely = a.askLikely(ctx, members, unlikely)
 	}
 	if len(a.feasible) == 0 {
-		a.remembered, a.lasting = r.refusalsFor(a.pod, p), r.lasting
+		a.remembered = a.recall()
 		a.refusals = slices.Grow(a.refusals, len(r.all)-len(a.refusals))
 	}
 	a.askUntilDone(ctx, unlikely)
@@ -101,7 +105,9 @@ func (a *attempt) askLikely(ctx context.Context, m *members, unlikely []member) 
 			asked = append(asked, isLikely)
 			return isLikely
 		})
-		a.ask(ctx, batch)
+		if a.ask(ctx, batch); len(a.feasible) == 0 {
+			a.remembered = a.recall()
+		}
 	}
 	m.next = walk.Position()
 	if a.isDone() {
