@@ -77,9 +77,10 @@ bench: $(BIN)/bulkhead-lab ## Compare Bulkhead's speed with default-scheduler's
 	$< bench $(BENCH_FLAGS)
 
 .PHONY: generate
-generate: bin/tools/controller-gen $(HELM) ## Regenerate deep copies, the CRDs and the install files
+generate: bin/tools/controller-gen $(HELM) ## Regenerate deep copies, the CRDs, the install files and the manual's tables
 	$< object crd paths=./pkg/apis/... paths=./internal/apis/... output:crd:dir=manifests/chart/files
 	hack/render.sh manifests/chart manifests
+	go run ./hack/tables docs/names.md docs/operations.md
 
 .PHONY: verify
 verify: bin/tools/golangci-lint bin/tools/apidiff bin/tools/actionlint ## Lint, and check generated files, modules, and the Go API against the last release
@@ -111,7 +112,7 @@ kubectl:
 	@command -v kubectl >/dev/null || { echo "kubectl is missing: these tests use it as a user would" >&2; exit 1; }
 
 .PHONY: kind-test
-kind-test: kubectl kind-up build bin/tools/released/image.tar ## Test adoption under traffic, upgrades and failover on it, then the scenarios on a second one
+kind-test: kubectl kind-up build bin/tools/released/image.tar ## Test adoption under traffic, upgrades and failover on it, then the scenarios on a second one (needs Docker, kubectl and the history)
 	go test -vet=off -count=1 -timeout 60m -v -bench Race -benchtime 20x $(TEST_FLAGS) ./test/kind -args --kind-workload-image=$(WORKLOAD_IMAGE)
 	$(BIN)/bulkhead-lab run --backend kind $(KIND_FLAGS)
 
@@ -164,12 +165,12 @@ bin/tools/released/image.tar: $(UNPACKED)
 	mv $(RELEASED)/dist/*.image.tar $@
 
 .PHONY: test-faults
-test-faults: kubectl $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/metrics-server bin/tools/descheduler bin/tools/argo-rollouts-crds.yaml ## Run the long tests: outages, races, 100,000 pods and older clusters
+test-faults: kubectl $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/metrics-server bin/tools/descheduler bin/tools/argo-rollouts-crds.yaml ## Run the long tests: outages, races, 100,000 pods and older clusters (needs kubectl, micromamba and the history)
 	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
 		DESCHEDULER=$(abspath bin/tools/descheduler) ARGO_ROLLOUTS=$(abspath bin/tools/argo-rollouts) \
 		go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults
 	$(if $(TEST_FLAGS),,go test -vet=off -ldflags '-s -w' -count 1 -run 'AdmissionEqualsStamp|LargestPolicy' ./test/integration -long)
 
 .PHONY: test-oldest
-test-oldest: $(OLD_APISERVER) ## Run the admission oracle and the five steps against the real Kubernetes 1.34
+test-oldest: $(OLD_APISERVER) ## Run the admission oracle and the five steps against the real Kubernetes 1.34 (needs micromamba)
 	OLD_APISERVER=$(abspath $<) go test -vet=off -ldflags '-s -w' -count 1 -run 'AdmissionEqualsStamp/webhook|AdmissionChoosesPods/webhook|ChartShapesSettle' ./test/integration -long

@@ -6,7 +6,7 @@ metadata:
   name: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
     pod-security.kubernetes.io/enforce: restricted
 
 ---
@@ -18,7 +18,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   hard: {pods: "100"}
   scopeSelector:
@@ -34,7 +34,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -51,7 +51,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -67,7 +67,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 
 ---
 # Source: bulkhead/templates/rbac.yaml
@@ -78,7 +78,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 
 ---
 # Source: bulkhead/templates/webhook.yaml
@@ -91,7 +91,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 
 ---
 # Source: bulkhead/templates/scheduler.yaml
@@ -102,7 +102,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 data:
   config.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
@@ -120,6 +120,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     controller-gen.kubebuilder.io/version: v0.23.0
     helm.sh/resource-policy: keep
   name: placementpolicies.bulkhead.dev
@@ -2335,7 +2336,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies, podmoves]
@@ -2406,7 +2407,7 @@ metadata:
   name: bulkhead-usage
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]
@@ -2421,7 +2422,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 # Groups, and room for agents.
 - apiGroups: [bulkhead.dev]
@@ -2498,7 +2499,7 @@ metadata:
   name: bulkhead-reader
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 - apiGroups: [bulkhead.dev]
   resources: [placementpolicies, podmoves]
@@ -2557,7 +2558,7 @@ metadata:
   name: bulkhead-view-podmoves
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [bulkhead.dev]
@@ -2572,7 +2573,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
@@ -2591,7 +2592,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-controller}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -2604,7 +2605,7 @@ metadata:
   name: bulkhead-usage
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-usage}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -2618,7 +2619,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -2631,7 +2632,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bulkhead-webhook}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -2645,7 +2646,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -2664,7 +2665,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 # RBAC cannot limit create to one name.
 - apiGroups: [coordination.k8s.io]
@@ -2684,7 +2685,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 rules:
 - apiGroups: [""]
   resources: [secrets]
@@ -2700,7 +2701,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-controller}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -2714,7 +2715,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-scheduler}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -2729,7 +2730,7 @@ metadata:
   namespace: kube-system
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-scheduler, namespace: "bulkhead-system"}
@@ -2743,7 +2744,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bulkhead-webhook}
 subjects:
 - {kind: ServiceAccount, name: bulkhead-controller, namespace: "bulkhead-system"}
@@ -2757,7 +2758,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   # Headless: each replica has its own metrics.
   clusterIP: None
@@ -2775,7 +2776,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   selector: {app.kubernetes.io/name: bulkhead-controller}
   ports:
@@ -2790,7 +2791,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   clusterIP: None
   selector: {app.kubernetes.io/name: bulkhead-controller}
@@ -2806,7 +2807,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   replicas: 2
   selector:
@@ -2816,7 +2817,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: bulkhead
-        app.kubernetes.io/version: 0.3.0
+        app.kubernetes.io/version: 0.4.0
       annotations:
         # The scheduler reads its config once; a new checksum restarts it.
         checksum/config: "55416759750033e7d0ff7106e96176bbfb098e246ba9142c7528f6fe2f59e2cb"
@@ -2854,7 +2855,7 @@ spec:
           matchLabels: {app.kubernetes.io/name: bulkhead}
       containers:
       - name: scheduler
-        image: "bulkhead-scheduler:0.3.0"
+        image: "bulkhead-scheduler:0.4.0"
         imagePullPolicy: IfNotPresent
         securityContext:
           allowPrivilegeEscalation: false
@@ -2897,7 +2898,7 @@ metadata:
   namespace: "bulkhead-system"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   replicas: 2
   selector:
@@ -2906,7 +2907,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: bulkhead-controller
-        app.kubernetes.io/version: 0.3.0
+        app.kubernetes.io/version: 0.4.0
     spec:
       serviceAccountName: bulkhead-controller
       # Bulkhead cannot place the pods that would start it.
@@ -2941,7 +2942,7 @@ spec:
           matchLabels: {app.kubernetes.io/name: bulkhead-controller}
       containers:
       - name: controller
-        image: "bulkhead-scheduler:0.3.0"
+        image: "bulkhead-scheduler:0.4.0"
         imagePullPolicy: IfNotPresent
         securityContext:
           allowPrivilegeEscalation: false
@@ -2985,7 +2986,7 @@ metadata:
     admissions.enforcer/disabled: "true"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 webhooks:
 - name: kube-system.stop-delay.bulkhead.dev
   admissionReviewVersions: [v1]
@@ -3078,7 +3079,7 @@ metadata:
     admissions.enforcer/disabled: "true"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 webhooks:
 - name: split.bulkhead.dev
   admissionReviewVersions: [v1]
@@ -3109,7 +3110,7 @@ metadata:
     admissions.enforcer/disabled: "true"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 webhooks:
 - name: kube-system.evictions.bulkhead.dev
   # An eviction that times out passes, so this webhook gets time to answer a whole node's evictions on a busy machine.
@@ -3175,7 +3176,7 @@ metadata:
     admissions.enforcer/disabled: "true"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 webhooks:
 - name: evictions.bulkhead.dev
   # An eviction that times out passes, so this webhook gets time to answer a whole node's evictions on a busy machine.
@@ -3237,7 +3238,7 @@ metadata:
   name: bulkhead-leader-election
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   matchingPrecedence: 200
   priorityLevelConfiguration: {name: leader-election}
@@ -3257,7 +3258,7 @@ metadata:
   name: bulkhead-scheduler
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   matchingPrecedence: 800
   priorityLevelConfiguration: {name: workload-high}
@@ -3279,7 +3280,7 @@ metadata:
   name: bulkhead
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: Ignore
@@ -3646,7 +3647,7 @@ metadata:
   name: bulkhead
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   policyName: bulkhead
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -3660,7 +3661,7 @@ metadata:
   name: bulkhead-podmoves
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3689,7 +3690,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3751,7 +3752,7 @@ metadata:
   name: bulkhead-enforce
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   paramKind: {apiVersion: bulkhead.dev/v1alpha1, kind: PlacementPolicy}
   failurePolicy: Ignore
@@ -3887,7 +3888,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -3920,7 +3921,7 @@ metadata:
   name: bulkhead-podmoves
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   policyName: bulkhead-podmoves
   validationActions: [Deny]
@@ -3933,7 +3934,7 @@ metadata:
   name: bulkhead-controller
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   policyName: bulkhead-controller
   validationActions: [Deny]
@@ -3946,7 +3947,7 @@ metadata:
   name: bulkhead-enforce-deny
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   policyName: bulkhead-enforce
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -3965,7 +3966,7 @@ metadata:
   name: bulkhead-enforce-warn
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   policyName: bulkhead-enforce
   paramRef: {name: cluster, parameterNotFoundAction: Allow}
@@ -3984,7 +3985,7 @@ metadata:
   name: bulkhead-webhook
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 spec:
   policyName: bulkhead-webhook
   validationActions: [Deny]

@@ -10,7 +10,7 @@ metadata:
     admissions.enforcer/disabled: "true"
   labels:
     app.kubernetes.io/name: bulkhead
-    app.kubernetes.io/version: "0.3.0"
+    app.kubernetes.io/version: "0.4.0"
 webhooks:
 - name: stamp.bulkhead.dev
   admissionReviewVersions: [v1]

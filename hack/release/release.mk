@@ -46,7 +46,7 @@ push: bin/tools/crane release ## Build the release, and send its image and chart
 	$(HELM) push dist/release/bulkhead-$(VERSION).tgz oci://$(REGISTRY)/charts $(HELM_PUSH_FLAGS)
 
 .PHONY: test-release
-test-release: kubectl bin/tools/karpenter-crds.yaml ## Push a release to a registry on loopback, and follow the README and the guides with it
+test-release: kubectl bin/tools/karpenter-crds.yaml ## Push a release to a registry on loopback, and follow the README and the guides with it (needs Linux, kubectl and curl)
 	go test -vet=off -ldflags '-s -w' -tags release -count 1 -parallel 4 -timeout 120m -v $(TEST_FLAGS) ./test/release
 
 .PHONY: vulncheck

@@ -20,9 +20,9 @@ type HoldsFault string
 
 // The faults. They are part of the JSON output of kubectl bulkhead status.
 const (
-	ControllerDown HoldsFault = "ControllerDown"
+	ControllerDown HoldsFault = "ControllerDown" // The controller is not running.
 	// WebhookUnreachable is also the reason of the condition HeldEvictionsAvailable.
-	WebhookUnreachable HoldsFault = "WebhookUnreachable"
+	WebhookUnreachable HoldsFault = "WebhookUnreachable" // The API server does not reach Bulkhead's webhook.
 )
 
 // HoldsFault returns "" if nothing shows a fault. A preview needs nothing installed.

@@ -19,12 +19,12 @@ type Cause string
 
 // The causes. They are part of the JSON output.
 const (
-	Mirror         Cause = "Mirror"
-	NodeName       Cause = "NodeName"
-	NodeRegrouped  Cause = "NodeRegrouped"
-	Overflow       Cause = "Overflow"
-	PolicyChanged  Cause = "PolicyChanged"
-	OtherScheduler Cause = "OtherScheduler"
+	Mirror         Cause = "Mirror"         // The pod is a kubelet's static pod. This is a note.
+	NodeName       Cause = "NodeName"       // The pod was created with nodeName.
+	NodeRegrouped  Cause = "NodeRegrouped"  // The node no longer matches the pod's stamp, so a restart of the kubelet would fail the pod.
+	Overflow       Cause = "Overflow"       // The pod overflowed.
+	PolicyChanged  Cause = "PolicyChanged"  // The policy or some labels changed after the pod was placed.
+	OtherScheduler Cause = "OtherScheduler" // Another scheduler placed the pod, which had no stamp.
 )
 
 // Cause returns "" for a pod that is where the policy wants it, or on no node.

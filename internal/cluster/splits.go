@@ -16,8 +16,8 @@ const (
 	SplitWebhookName = "bulkhead-split"
 	// HasSplitsCondition names the match condition that the controller gives that webhook while the policy has a split.
 	HasSplitsCondition = "policy-has-splits"
-	// SplitsUnavailable is the reason of the condition SplitsAvailable while the policy has a split, and new pods get no share.
-	SplitsUnavailable = "SplitsUnavailable"
+	// SplitsUnavailable is a reason of the policy's conditions.
+	SplitsUnavailable = "SplitsUnavailable" // SplitsAvailable and Ready are False: a group has splits, and their webhook is off or unreachable.
 
 	// MaxGateWait is how long a pod waits for its share. After that, any replica of the controller lets it go without one.
 	MaxGateWait = 30 * time.Second

@@ -16,15 +16,15 @@ import (
 
 // The reasons of Events.
 const (
-	eventMoving  = "Moving"
-	eventMoved   = "Moved"
-	eventUndone  = "MoveUndone"
-	eventFailed  = "MoveFailed"
-	eventRefused = "MoveRefused"
+	eventMoving  = "Moving"      // A move has started.
+	eventMoved   = "Moved"       // A move has succeeded.
+	eventUndone  = "MoveUndone"  // A move was given up, and the pod has stayed.
+	eventFailed  = "MoveFailed"  // The pod has gone, and no better successor became Ready.
+	eventRefused = "MoveRefused" // A pod should move and needs a person, or the API server has refused one of the controller's writes.
 
-	eventReplaced     = "Replaced"
-	eventFellBack     = "FellBack"
-	eventShareRefused = "ShareRefused"
+	eventReplaced     = "Replaced"     // A Pending pod was evicted, because its successor would differ and fit.
+	eventFellBack     = "FellBack"     // A Pending pod was replaced, because its share had no room.
+	eventShareRefused = "ShareRefused" // The API server refused the patch that gives a pod its share.
 )
 
 // The actions of Events that are about no move's reason.

@@ -18,41 +18,29 @@ var Methods = map[podmove.Method]step.Method{podmove.Wait: wait{}, podmove.Start
 
 // The causes for which an eviction is not held, or no longer. They are values of a metric's label.
 const (
-	PassDryRun podmove.PassCause = "DryRun"
-	// PassPrecondition is an eviction that asks for one version of the pod. A move would change that version.
-	PassPrecondition podmove.PassCause = "Precondition"
-	// PassNotAsked is a pod that the policy gives no hold, or one of Bulkhead's own pods.
-	PassNotAsked podmove.PassCause = "NotAsked"
-	PassPaused   podmove.PassCause = "Paused"
-	// PassNotReady is a pod that does not serve, is terminating, or has gone.
-	PassNotReady podmove.PassCause = "NotReady"
-	// PassNoDrain is a pod whose node is not being emptied.
-	PassNoDrain podmove.PassCause = "NoDrain"
-	// PassNoTime is a pod on a spot node whose notice is needed for the pod's grace period.
-	PassNoTime podmove.PassCause = "NoTime"
-	// PassHoldEnded is a pod that has been held already in this drain.
-	PassHoldEnded podmove.PassCause = "HoldEnded"
-	PassNoLeader  podmove.PassCause = "NoLeader"
-	PassError     podmove.PassCause = "Error"
+	PassDryRun       podmove.PassCause = "DryRun"       // The eviction is a dry run.
+	PassPrecondition podmove.PassCause = "Precondition" // The eviction names a resourceVersion, or another pod's UID.
+	PassNotAsked     podmove.PassCause = "NotAsked"     // The policy gives the pod no hold, or the pod is a static pod or Bulkhead's own.
+	PassPaused       podmove.PassCause = "Paused"       // Moves are paused.
+	PassNotReady     podmove.PassCause = "NotReady"     // The pod is not Ready, is terminating, or has gone.
+	PassNoDrain      podmove.PassCause = "NoDrain"      // The pod's node is not being emptied.
+	PassNoTime       podmove.PassCause = "NoTime"       // A spot node's notice leaves no time for a hold.
+	PassHoldEnded    podmove.PassCause = "HoldEnded"    // The pod has had its hold.
+	PassNoLeader     podmove.PassCause = "NoLeader"     // No controller has decided within 15 s.
+	PassError        podmove.PassCause = "Error"        // The webhook could not decide, or could not create the PodMove.
 )
 
 // The causes for which a pod does not start first. The pod may still wait before its eviction passes.
 const (
-	PassCannotStartFirst podmove.PassCause = "CannotStartFirst"
-	PassRollingOut       podmove.PassCause = "RollingOut"
-	// PassBudget is a pod whose PodDisruptionBudgets refuse its eviction with or without a successor, or would let another workload's pod go for that successor.
-	PassBudget podmove.PassCause = "Budget"
-	// PassTied is a pod that can run on no other node.
-	PassTied podmove.PassCause = "Tied"
-	// PassNotSimulated is a pod whose scheduler, devices or gang the simulation does not know.
-	PassNotSimulated podmove.PassCause = "NotSimulated"
-	PassWouldPreempt podmove.PassCause = "WouldPreempt"
-	// PassWouldReturn is a pod whose successor could land on a node that is being emptied.
-	PassWouldReturn podmove.PassCause = "WouldReturn"
-	// PassWouldMisplace is a pod beside which the successor could land where its own rules would otherwise forbid.
-	PassWouldMisplace podmove.PassCause = "WouldMisplace"
-	// PassNeedsItsRoom is a pod whose successor could run only once the pod has gone.
-	PassNeedsItsRoom podmove.PassCause = "NeedsItsRoom"
+	PassCannotStartFirst podmove.PassCause = "CannotStartFirst" // The successor cannot run beside the pod.
+	PassRollingOut       podmove.PassCause = "RollingOut"       // A rollout is replacing the pod, or its workload is being deleted.
+	PassBudget           podmove.PassCause = "Budget"           // The pod's PodDisruptionBudgets refuse the eviction anyway, or a successor would let another workload's pod go.
+	PassTied             podmove.PassCause = "Tied"             // The pod can run on no other node.
+	PassNotSimulated     podmove.PassCause = "NotSimulated"     // The simulation does not know the pod's scheduler, devices or gang.
+	PassWouldPreempt     podmove.PassCause = "WouldPreempt"     // The successor would preempt a pod.
+	PassWouldReturn      podmove.PassCause = "WouldReturn"      // The successor could land on a node that is being emptied.
+	PassWouldMisplace    podmove.PassCause = "WouldMisplace"    // Beside the pod, the successor could land where its own rules would otherwise forbid.
+	PassNeedsItsRoom     podmove.PassCause = "NeedsItsRoom"     // The successor could run only once the pod has gone.
 )
 
 // PassCauses are all of them.

@@ -16,24 +16,24 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
-// The reasons of the policy's conditions. docs/names.md explains each.
+// The reasons of the policy's conditions. docs/names.md is generated from their comments.
 const (
-	reasonUsable          = "Usable"
-	reasonUnusable        = "Unusable"
-	reasonAvailable       = "Available"
-	reasonNotNeeded       = "NotNeeded"
-	reasonBadWindows      = "BadWindows"
-	reasonNoScheduler     = "NoScheduler"
-	reasonGroupHasNoNodes = "GroupHasNoNodes"
-	reasonAllInGroup      = "AllInGroup"
-	reasonOutsideGroup    = "OutsideGroup"
-	reasonPending         = "Pending"
-	reasonOffSplit        = "OffSplit"
-	reasonEven            = "Even"
-	reasonSkewed          = "Skewed"
-	reasonNothingToMove   = "NothingToMove"
-	reasonMoving          = "Moving"
-	reasonWaiting         = "Waiting"
+	reasonUsable          = "Usable"          // Ready is True.
+	reasonUnusable        = "Unusable"        // Ready is False: the policy has a field or a value that this release cannot use.
+	reasonAvailable       = "Available"       // The feature is in use, and no fault is known.
+	reasonNotNeeded       = "NotNeeded"       // The feature is not in use.
+	reasonBadWindows      = "BadWindows"      // Ready is False: rebalance.windows or timeZone is wrong, so no window opens.
+	reasonNoScheduler     = "NoScheduler"     // Ready is False: a namespace is routed, and the chart has scheduler.enabled=false.
+	reasonGroupHasNoNodes = "GroupHasNoNodes" // Ready is False: a group has pods and no nodes.
+	reasonAllInGroup      = "AllInGroup"      // Placed is True. It counts only pods that are stamped, name Bulkhead, or are in a labelled namespace.
+	reasonOutsideGroup    = "OutsideGroup"    // Placed is False: a pod is misplaced or has overflowed.
+	reasonPending         = "Pending"         // Placed is False: a pod has no node.
+	reasonOffSplit        = "OffSplit"        // Placed is False: a pod is off its split.
+	reasonEven            = "Even"            // Spread is True.
+	reasonSkewed          = "Skewed"          // Spread is False: a workload could be more even.
+	reasonNothingToMove   = "NothingToMove"   // Settled is True.
+	reasonMoving          = "Moving"          // Settled is False: a move is under way.
+	reasonWaiting         = "Waiting"         // Settled is False: a move is still to come.
 )
 
 // ConditionTypes returns the types of all the conditions that a policy has.

@@ -48,22 +48,22 @@ type Topic string
 
 // The topics. They are part of the JSON output.
 const (
-	Admission      Topic = "Admission"
-	Agents         Topic = "Agents"
-	Autoscaler     Topic = "Autoscaler"
-	Contradiction  Topic = "Contradiction"
-	Controller     Topic = "Controller"
-	Deadlock       Topic = "Deadlock"
-	Devices        Topic = "Devices"
-	EmptyGroup     Topic = "EmptyGroup"
-	Gates          Topic = "Gates"
-	NoFix          Topic = "NoFix"
-	OldStamp       Topic = "OldStamp"
-	Overflow       Topic = "Overflow"
-	Preemption     Topic = "Preemption"
-	SchedulerTopic Topic = "Scheduler"
-	SplitTopic     Topic = "Split"
-	Starting       Topic = "Starting"
+	Admission      Topic = "Admission"     // The pod has no stamp, because nothing stamps pods.
+	Agents         Topic = "Agents"        // The pod waits for a new node's agents.
+	Autoscaler     Topic = "Autoscaler"    // An autoscaler will add no node for the pod, since the pod has no stamp.
+	Contradiction  Topic = "Contradiction" // The pod's own node selector or affinity contradicts its group.
+	Controller     Topic = "Controller"    // The workload's controller cannot create pods.
+	Deadlock       Topic = "Deadlock"      // The rollout of a Deployment or a DaemonSet cannot go on.
+	Devices        Topic = "Devices"       // The pod has ResourceClaims, which are not simulated.
+	EmptyGroup     Topic = "EmptyGroup"    // The pod's group has no nodes.
+	Gates          Topic = "Gates"         // The pod has scheduling gates.
+	NoFix          Topic = "NoFix"         // Neither a new node nor more room would help.
+	OldStamp       Topic = "OldStamp"      // A stamp from an earlier policy is in the pod's way.
+	Overflow       Topic = "Overflow"      // The pod may overflow, or why it will not.
+	Preemption     Topic = "Preemption"    // The pod waits for its victims to leave.
+	SchedulerTopic Topic = "Scheduler"     // The pod's scheduler is absent, is mistyped, or may judge the pod differently.
+	SplitTopic     Topic = "Split"         // A split holds the pod to a share, or the pod fell back.
+	Starting       Topic = "Starting"      // The pod has a node, and its kubelet has not started it.
 )
 
 func (e *Explanation) note(topic Topic, format string, args ...any) {

@@ -17,70 +17,50 @@ type BlockReason string
 
 // The reasons that also keep a user's own restart from moving a pod. All reasons are part of the JSON output.
 const (
-	NoController   BlockReason = "NoController"
-	RunsToEnd      BlockReason = "Job"
-	HasNodeName    BlockReason = "NodeName"
-	ThirdScheduler BlockReason = "OtherScheduler"
-	Paused         BlockReason = "Paused"
-	// NotAdmitted pods would be recreated with neither a stamp nor Bulkhead as their scheduler.
-	NotAdmitted BlockReason = "NotAdmitted"
-	// NoAdmission is NotAdmitted for every namespace, since nothing stamps pods.
-	NoAdmission BlockReason = "NoAdmission"
-	// Stranded pods would be recreated, and stay Pending.
-	Stranded BlockReason = "Stranded"
+	NoController   BlockReason = "NoController"   // Nothing would recreate the pod.
+	RunsToEnd      BlockReason = "Job"            // A Job's pod runs to its end.
+	HasNodeName    BlockReason = "NodeName"       // The pod's template sets nodeName, so no scheduler is asked.
+	ThirdScheduler BlockReason = "OtherScheduler" // The pod names a third scheduler.
+	Paused         BlockReason = "Paused"         // The workload's rollouts are paused, so no restart moves the pod.
+	NotAdmitted    BlockReason = "NotAdmitted"    // The namespace lacks the admission label, so nothing would keep the successor in its group.
+	NoAdmission    BlockReason = "NoAdmission"    // Nothing stamps pods, so nothing would keep the successor in its group.
+	Stranded       BlockReason = "Stranded"       // Once recreated, the pod would stay Pending, and no added node helps. plan then exits with 1.
 )
 
 // The reasons that block only the controller, until someone changes the workload, the policy or the nodes.
 const (
-	IsPinned      BlockReason = "Pinned"
-	OptedOut      BlockReason = "OptedOut"
-	HasLocalData  BlockReason = "LocalData"
-	NeedsDowntime BlockReason = "NeedsDowntime"
-	// NotCovered is an eviction that the group's downtime does not allow, whatever its value. An annotation does.
-	NotCovered BlockReason = "NotCovered"
-	// OnDelete is a member of a StatefulSet whose author wants to restart the members by hand.
-	OnDelete BlockReason = "OnDelete"
-	// Halted is a workload whose rollout will not end without a person.
-	Halted BlockReason = "Halted"
-	// NoQuota is a successor that a ResourceQuota would refuse.
-	NoQuota BlockReason = "Quota"
-	// NeedsBudget is a pod of an operator or a StatefulSet. Only a PodDisruptionBudget can say how many of those may be down.
-	NeedsBudget BlockReason = "NeedsBudget"
-	OverBudget  BlockReason = "Budget"
-	// NotSimulated is a pod that would be evicted first, and needs something that the simulation leaves out.
-	NotSimulated BlockReason = "NotSimulated"
-	// SharedDisk is a pod that would be evicted first, and whose ReadWriteOnce claim another pod keeps on the old node.
-	SharedDisk    BlockReason = "SharedDisk"
-	SchedulerDown BlockReason = "SchedulerDown"
-	BackedOff     BlockReason = "BackedOff"
-	// Repeated is a workload whose moves do not last.
-	Repeated      BlockReason = "Repeated"
-	NoRoom        BlockReason = "NoRoom"
-	NoBetterPlace BlockReason = "NoBetterPlace"
-	WouldPreempt  BlockReason = "WouldPreempt"
-	OtherPlatform BlockReason = "OtherPlatform"
-	// NoShare is a pod of a split whose successor would get no share, since the webhook for splits is off or unreachable.
-	NoShare BlockReason = "NoShare"
-	// NeededByPod is a pod that another pod's required affinity depends on.
-	NeededByPod BlockReason = "NeededByPod"
+	IsPinned      BlockReason = "Pinned"        // The pod is pinned.
+	OptedOut      BlockReason = "OptedOut"      // An annotation, or a PodDisruptionBudget with maxUnavailable: 0, asks to leave the pod alone.
+	HasLocalData  BlockReason = "LocalData"     // The pod has a volume that it may not lose.
+	NeedsDowntime BlockReason = "NeedsDowntime" // The successor cannot start first, and downtime does not allow an eviction.
+	NotCovered    BlockReason = "NotCovered"    // The pod would be evicted first, in an unlabelled namespace or for a split. That needs the annotation bulkhead.dev/downtime.
+	OnDelete      BlockReason = "OnDelete"      // The pod's StatefulSet updates OnDelete, and lacks the annotation bulkhead.dev/downtime.
+	Halted        BlockReason = "Halted"        // Only a person can finish the workload's rollout: it has timed out, or waits behind OnDelete or a partition.
+	NoQuota       BlockReason = "Quota"         // A ResourceQuota has no room for the successor.
+	NeedsBudget   BlockReason = "NeedsBudget"   // The pod of an operator or a StatefulSet would be evicted first, and no PodDisruptionBudget says how many may be down.
+	OverBudget    BlockReason = "Budget"        // A PodDisruptionBudget would refuse the eviction.
+	NotSimulated  BlockReason = "NotSimulated"  // The pod would be evicted first, and needs something that the simulation leaves out.
+	SharedDisk    BlockReason = "SharedDisk"    // Another pod keeps one of the pod's ReadWriteOnce claims on the old node.
+	SchedulerDown BlockReason = "SchedulerDown" // The pod would be evicted first, and the successor's scheduler is not running.
+	BackedOff     BlockReason = "BackedOff"     // An earlier move failed, so the workload is backed off.
+	Repeated      BlockReason = "Repeated"      // The workload's moves have not lasted, so it is backed off.
+	NoRoom        BlockReason = "NoRoom"        // No better node has room for the successor.
+	NoBetterPlace BlockReason = "NoBetterPlace" // The scheduler might put the successor on a node that is no better.
+	WouldPreempt  BlockReason = "WouldPreempt"  // The successor could preempt a pod that is no placeholder.
+	OtherPlatform BlockReason = "OtherPlatform" // The successor might get a node of another OS or architecture.
+	NoShare       BlockReason = "NoShare"       // The successor would get no share of its split, since the webhook is off or unreachable.
+	NeededByPod   BlockReason = "NeededByPod"   // Another pod's required affinity depends on the pod.
 )
 
 // The reasons that usually pass by themselves.
 const (
-	// Unsettled is a workload that is rolling out, lacks Ready pods, or has a move under way.
-	Unsettled BlockReason = "Unsettled"
-	// NotDue is a problem that has not lasted for rebalance.after.
-	NotDue BlockReason = "NotDue"
-	// OutsideWindow is a move that waits for one of rebalance.windows to open.
-	OutsideWindow BlockReason = "OutsideWindow"
-	// NoSlot is a move that waits for one of rebalance.maxMoves.
-	NoSlot BlockReason = "NoSlot"
-	// NotTried is a move that a pass could not afford to simulate.
-	NotTried BlockReason = "NotTried"
-	// AwaitsAgents is a move whose successor could go to a new node whose agents are not Ready yet.
-	AwaitsAgents BlockReason = "AwaitsAgents"
-	// RoomReserved is a move that could take the room or the quota that a move under way needs, or lose its own to that move.
-	RoomReserved BlockReason = "RoomHeld"
+	Unsettled     BlockReason = "Unsettled"     // The workload is rolling out, lacks Ready pods, or has a move under way.
+	NotDue        BlockReason = "NotDue"        // The problem has not yet lasted for rebalance.after.
+	OutsideWindow BlockReason = "OutsideWindow" // The move waits for a window.
+	NoSlot        BlockReason = "NoSlot"        // The move waits for other moves to end, or moves are paused.
+	NotTried      BlockReason = "NotTried"      // The move waits for its turn to be simulated, since one pass cannot try so many pods.
+	AwaitsAgents  BlockReason = "AwaitsAgents"  // The successor could go to a new node whose agents are not Ready yet.
+	RoomReserved  BlockReason = "RoomHeld"      // Another move needs the same room or quota.
 )
 
 // Block is one reason for which a pod is not moved.
@@ -132,4 +112,4 @@ type Move struct {
 }
 
 // MovesOff is counted in an Outlook for the pods that a controller without the right to move them would move.
-const MovesOff BlockReason = "MovesOff"
+const MovesOff BlockReason = "MovesOff" // The chart's controller.moves is false.

@@ -37,6 +37,8 @@ var (
 	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 	fileName  = regexp.MustCompile(`^# (\S+\.yaml)\n`)
 	prompt    = regexp.MustCompile(`(?m)^\$ (.*)$`)
+
+	hasFindings = regexp.MustCompile(`^kubectl bulkhead (audit|preflight)`)
 )
 
 // scriptOf returns a page's commands. A YAML block that begins with a file's name is saved as that file.
@@ -51,7 +53,7 @@ func scriptOf(page string) string {
 			fmt.Fprintf(&script, "cat >%s <<'EOF'\n%sEOF\n", name[1], text)
 		case language == "console":
 			for _, command := range prompt.FindAllStringSubmatch(text, -1) {
-				if strings.HasPrefix(command[1], "kubectl bulkhead audit") {
+				if hasFindings.MatchString(command[1]) {
 					command[1] += " || test $? = 1" // findings are no failure
 				}
 				fmt.Fprintln(&script, command[1])

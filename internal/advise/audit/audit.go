@@ -34,31 +34,31 @@ type Check string
 
 // The checks. They are part of the JSON output.
 const (
-	NoPolicy       Check = "NoPolicy"
-	Admission      Check = "Admission"
-	Typo           Check = "Typo"
-	Pending        Check = "Pending"
-	Misplaced      Check = "Misplaced"
-	Split          Check = "Split"
-	NoRoom         Check = "NoRoom"
-	Zones          Check = "Zones"
-	Restart        Check = "Restart"
-	Rollout        Check = "Rollout"
-	Eviction       Check = "Eviction"
-	Spread         Check = "Spread"
-	Peers          Check = "Peers"
-	AgentMissing   Check = "AgentMissing"
-	AgentResources Check = "AgentResources"
-	Requests       Check = "Requests"
-	Stray          Check = "StrayNodes"
-	OwnSpread      Check = "OwnSpread"
-	Platforms      Check = "Platforms"
-	Autoscaler     Check = "Autoscaler"
-	Untainted      Check = "Untainted"
-	UnusedRule     Check = "UnusedRule"
-	NodeLoss       Check = "NodeLoss"
-	ZoneLoss       Check = "ZoneLoss"
-	DNS            Check = "DNS"
+	NoPolicy       Check = "NoPolicy"       // A cluster without a PlacementPolicy.
+	Admission      Check = "Admission"      // Namespaces that have the admission label, while nothing stamps their pods.
+	Typo           Check = "Typo"           // A name in the policy that matches nothing, while a similar name exists. Also bad labels and annotations of Bulkhead's.
+	Pending        Check = "Pending"        // Pods without a node, whichever scheduler they wait for.
+	Misplaced      Check = "Misplaced"      // Pods on another group's nodes.
+	Split          Check = "Split"          // Workloads that are off their split, and splits that cannot work. Deletion costs that something else sets are a note.
+	NoRoom         Check = "NoRoom"         // Misplaced pods that would stay Pending if they were restarted in their group.
+	Zones          Check = "Zones"          // Under zones: Required, nodes without the zone label, or fewer zones than minZones.
+	Restart        Check = "Restart"        // Workloads that would stay Pending after their next restart, also CronJobs and those scaled to zero.
+	Rollout        Check = "Rollout"        // Deployments whose own anti-affinity or host ports would deadlock their next rollout.
+	Eviction       Check = "Eviction"       // Safe drains whose webhook is down. As notes: workloads that would block a drain, or that one drain would take down.
+	Spread         Check = "Spread"         // Replicas that share a node, or are uneven over zones. Under Preferred, only if a replica would fit somewhere better.
+	Peers          Check = "Peers"          // Pods of one revision that differ in a label, and so are not spread.
+	AgentMissing   Check = "AgentMissing"   // Nodes that a DaemonSet selects and does not tolerate. Start-up and health taints are ignored.
+	AgentResources Check = "AgentResources" // DaemonSets that lack a CPU request, a memory request or a memory limit. A platform's own agents are a note.
+	Requests       Check = "Requests"       // A note on containers whose requests are far from their real use.
+	Stray          Check = "StrayNodes"     // Nodes that have one group's taint and belong to another group, so that neither group's pods can run there.
+	OwnSpread      Check = "OwnSpread"      // A note on a pod's own DoNotSchedule constraint that is exceeded, or that spreads nothing.
+	Platforms      Check = "Platforms"      // A note on a group that has several architectures or operating systems, and pods that select none.
+	Autoscaler     Check = "Autoscaler"     // A note on overflow beside Cluster Autoscaler.
+	Untainted      Check = "Untainted"      // Nodes that no taint reserves, in any group but the last.
+	UnusedRule     Check = "UnusedRule"     // Rules that match nothing, or only what an earlier rule takes.
+	NodeLoss       Check = "NodeLoss"       // A group that could not hold its pods without one of its nodes.
+	ZoneLoss       Check = "ZoneLoss"       // A group that could not hold its pods without one of its zones.
+	DNS            Check = "DNS"            // Fewer DNS pods in kube-system than one for every 16 nodes or 256 cores, or all of them on one node.
 )
 
 // Checks are all of them, in the order of a report.

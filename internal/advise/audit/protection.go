@@ -29,14 +29,12 @@ type NoProtection string
 
 // The reasons. They are part of the JSON output.
 const (
-	NotAsked       NoProtection = "NotAsked"
+	NotAsked       NoProtection = "NotAsked" // No policy asks for held evictions or a stop delay.
 	ControllerDown              = NoProtection(cluster.ControllerDown)
 	Unreachable                 = NoProtection(cluster.WebhookUnreachable)
-	Paused         NoProtection = "Paused"
-	// NotLabelled is a policy without drains, whose groups hold evictions only in labelled namespaces.
-	NotLabelled NoProtection = "NotLabelled"
-	// OptedOut is a policy with drains, which apply in no namespace.
-	OptedOut NoProtection = "OptedOut"
+	Paused         NoProtection = "Paused"      // The policy is paused. New pods still get their stop delay.
+	NotLabelled    NoProtection = "NotLabelled" // The policy has no drains, and no namespace whose pods a group would hold has the admission label.
+	OptedOut       NoProtection = "OptedOut"    // Every namespace is kube-system, or is labelled bulkhead.dev/drains=off.
 )
 
 // ProtectionOf sums up what the policy does for drains.

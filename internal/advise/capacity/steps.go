@@ -22,13 +22,11 @@ type Method string
 
 // The methods. They are part of the JSON output.
 const (
-	ByRestart  Method = "Restart"
-	ByDeletion Method = "Delete"
-	// ByWaiting is for Pending pods that need only room.
-	ByWaiting Method = "Wait"
-	// ByStartingFirst and ByEviction are the controller's.
-	ByStartingFirst Method = "StartFirst"
-	ByEviction      Method = "Evict"
+	ByRestart       Method = "Restart"    // You run kubectl rollout restart.
+	ByDeletion      Method = "Delete"     // You evict the pod, because a restart would never end.
+	ByWaiting       Method = "Wait"       // The pod is Pending, and needs only room.
+	ByStartingFirst Method = "StartFirst" // The controller starts the successor, and then evicts the pod.
+	ByEviction      Method = "Evict"      // The controller evicts the pod, and then the successor starts. The pod may be Pending.
 )
 
 var controllerMethods = map[podmove.Method]Method{podmove.StartFirst: ByStartingFirst, podmove.EvictFirst: ByEviction}

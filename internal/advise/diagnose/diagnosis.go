@@ -27,17 +27,14 @@ type State string
 
 // The states. They are part of the JSON output.
 const (
-	// IsBlocked pods have no node, and no node would take them now.
-	IsBlocked State = "Blocked"
-	// Fits is for pods that have no node, though one would take them.
-	Fits        State = "Fits"
-	IsPlaced    State = "Placed"
-	IsMisplaced State = "Misplaced"
-	// IsOffSplit pods are in their group, and have to move for their split to be right.
-	IsOffSplit State = "OffSplit"
-	IsFinished State = "Finished"
-	IsDeleting State = "Deleting"
-	HasNoPods  State = "NoPods"
+	IsBlocked   State = "Blocked"   // The pod has no node, and no node would take it now.
+	Fits        State = "Fits"      // The pod has no node, though a node would take it.
+	IsPlaced    State = "Placed"    // The pod is where the policy wants it.
+	IsMisplaced State = "Misplaced" // The pod is outside its group.
+	IsOffSplit  State = "OffSplit"  // The pod is in its group, and has to move for its split to be right.
+	IsFinished  State = "Finished"  // The pod has succeeded or failed.
+	IsDeleting  State = "Deleting"  // The pod is being deleted.
+	HasNoPods   State = "NoPods"    // The workload has no pods.
 )
 
 // Diagnosis says where one pod is, or what keeps it from a node.

@@ -14,13 +14,13 @@ type Outcome string
 
 // The outcomes. They are part of the JSON output.
 const (
-	Blocks        Outcome = "Blocks"
-	Stranded      Outcome = "Stranded"
-	Down          Outcome = "Down"
-	LosesMajority Outcome = "LosesMajority"
-	Killed        Outcome = "Killed"
-	LosesData     Outcome = "LosesData"
-	DropsRequests Outcome = "DropsRequests"
+	Blocks        Outcome = "Blocks"        // The drain cannot end, or kubectl drain --ignore-daemonsets --delete-emptydir-data refuses to start.
+	Stranded      Outcome = "Stranded"      // A replacement fits on no node that remains.
+	Down          Outcome = "Down"          // The workload has no Ready pod for a time.
+	LosesMajority Outcome = "LosesMajority" // A StatefulSet of three or more has half or fewer Ready.
+	Killed        Outcome = "Killed"        // A Job's pod or a bare pod loses its work.
+	LosesData     Outcome = "LosesData"     // An emptyDir on disk, an ephemeral volume or a hostPath is left behind.
+	DropsRequests Outcome = "DropsRequests" // A pod behind a Service has no preStop hook, or no readiness probe.
 )
 
 // Outcomes are all of them, worst first.
@@ -34,70 +34,51 @@ func (o Outcome) IsHarm() bool {
 // Cause is why a workload has an outcome. Each cause has one kind of fix. The values are part of the JSON output.
 type Cause string
 
-// The causes of Blocks. Detail names the PodDisruptionBudgets.
+// The causes of Blocks. Detail names the PodDisruptionBudgets. BarePod is also a cause of Killed.
 const (
-	// BarePod is also a cause of Killed.
-	BarePod        Cause = "BarePod"
-	SeveralBudgets Cause = "SeveralBudgets"
-	// UncountedBudget is a budget that needs the scale of a controller which has none.
-	UncountedBudget Cause = "UncountedBudget"
-	// StrictBudget allows no disruption even while all its pods are Ready.
-	StrictBudget Cause = "StrictBudget"
-	// UnreadyPod is a pod that runs and is not Ready, and that its budget keeps.
-	UnreadyPod Cause = "UnreadyPod"
+	BarePod         Cause = "BarePod"         // The pod has no controller.
+	SeveralBudgets  Cause = "SeveralBudgets"  // The pod has several PodDisruptionBudgets.
+	UncountedBudget Cause = "UncountedBudget" // The budget needs the scale of a controller that has none.
+	StrictBudget    Cause = "StrictBudget"    // The budget allows no disruption, even while all its pods are Ready.
+	UnreadyPod      Cause = "UnreadyPod"      // The budget keeps a pod that runs and is not Ready.
 )
 
-// The causes of Stranded.
+// The causes of Stranded. Detail has the local volume's claim, the selector, the taints, the scheduler's reason or the quota.
 const (
-	// Tied is a pod that can run only on its own node. Detail names its local volume's claim, if it has one.
-	Tied Cause = "Tied"
-	// Selector and Taints keep a pod off all the nodes that remain. Detail has them.
-	Selector Cause = "Selector"
-	Taints   Cause = "Taints"
-	// NoRoom is a pod that an added node would take. DiskZone is such a pod that needs the node in its disk's zone.
-	NoRoom   Cause = "NoRoom"
-	DiskZone Cause = "DiskZone"
-	// DiskLost is a pod whose disk is in a zone that has been lost.
-	DiskLost Cause = "DiskLost"
-	// Rules is a pod that an added node would refuse too. Detail is the scheduler's reason.
-	Rules Cause = "Rules"
-	// OverQuota is a replacement that the ResourceQuota in Detail refuses.
-	OverQuota Cause = "OverQuota"
-	// OutOfOrder is a member that its StatefulSet recreates only once the members before it are Ready.
-	OutOfOrder Cause = "OutOfOrder"
+	Tied       Cause = "Tied"       // The pod can run only on its own node.
+	Selector   Cause = "Selector"   // The pod selects no node that remains.
+	Taints     Cause = "Taints"     // The pod tolerates no node that remains.
+	NoRoom     Cause = "NoRoom"     // An added node would take the pod.
+	DiskZone   Cause = "DiskZone"   // An added node in its disk's zone would take the pod.
+	DiskLost   Cause = "DiskLost"   // The pod's disk is in the lost zone.
+	Rules      Cause = "Rules"      // An added node would refuse the pod too.
+	OverQuota  Cause = "OverQuota"  // A ResourceQuota refuses the replacement.
+	OutOfOrder Cause = "OutOfOrder" // The StatefulSet waits for an earlier member.
 )
 
-// The causes of Down and LosesMajority.
+// The causes of Down and LosesMajority. The first two are causes of Blocks too.
 const (
-	// NoReplacement and UnreadyPeers are causes of Blocks too. With NoReplacement the workload stays down, or the drain waits, since a pod is Stranded.
-	NoReplacement Cause = "NoReplacement"
-	UnreadyPeers  Cause = "UnreadyPeers"
-	// NoBudget is several replicas that nothing keeps from going together. LooseBudget is a budget that lets too many go.
-	NoBudget    Cause = "NoBudget"
-	LooseBudget Cause = "LooseBudget"
-	// OnlyReplica is a workload's only pod. NoSurge, NoSurgeQuota and ExclusiveVolume say what keeps such a pod from starting first.
-	OnlyReplica     Cause = "OnlyReplica"
-	NoSurge         Cause = "NoSurge"
-	NoSurgeQuota    Cause = "NoSurgeQuota"
-	ExclusiveVolume Cause = "ExclusiveVolume"
-	// Preempted is a pod that makes room for a replacement of higher priority.
-	Preempted Cause = "Preempted"
-	// Returns is a replacement that lands on a drained node, and is lost when that node is removed.
-	Returns Cause = "Returns"
-	// OnLostNodes is too many replicas on the nodes that vanish.
-	OnLostNodes Cause = "OnLostNodes"
+	NoReplacement   Cause = "NoReplacement"   // A pod of the workload is stranded.
+	UnreadyPeers    Cause = "UnreadyPeers"    // The other replicas are not Ready.
+	NoBudget        Cause = "NoBudget"        // Nothing keeps the replicas from going together.
+	LooseBudget     Cause = "LooseBudget"     // The budget lets too many replicas go.
+	OnlyReplica     Cause = "OnlyReplica"     // The workload has one pod.
+	NoSurge         Cause = "NoSurge"         // The only pod cannot start first, because of its strategy.
+	NoSurgeQuota    Cause = "NoSurgeQuota"    // The only pod cannot start first, because of a quota.
+	ExclusiveVolume Cause = "ExclusiveVolume" // The only pod cannot start first, because of a volume.
+	Preempted       Cause = "Preempted"       // A replacement of higher priority preempts the pod.
+	Returns         Cause = "Returns"         // The replacement lands on a drained node, which is then removed.
+	OnLostNodes     Cause = "OnLostNodes"     // Too many replicas are on the nodes that vanish.
 )
 
 // The causes of the other outcomes. Detail names the volumes or the containers.
 const (
-	// JobFails is a Job that has used up its backoffLimit. JobRestarts is one that starts the pod's work again.
-	JobFails    Cause = "JobFails"
-	JobRestarts Cause = "JobRestarts"
-	LocalVolume Cause = "LocalVolume"
-	NoHook      Cause = "NoHook"
-	// OlderThanDelay is a pod without a hook, which would get the stop delay if it were created now.
-	OlderThanDelay Cause = "OlderThanDelay"
-	NoProbe        Cause = "NoProbe"
+	JobFails       Cause = "JobFails"       // The Job uses up its backoffLimit.
+	JobRestarts    Cause = "JobRestarts"    // The Job starts the pod's work again.
+	LocalVolume    Cause = "LocalVolume"    // A volume stays on the node.
+	NoHook         Cause = "NoHook"         // A container has no preStop hook.
+	OlderThanDelay Cause = "OlderThanDelay" // The pod would get the stop delay if it were created now.
+	NoProbe        Cause = "NoProbe"        // A container has no readiness probe.
 )
 
 // Causes are all of them.

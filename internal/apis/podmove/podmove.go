@@ -57,7 +57,7 @@ type PodMoveList struct { //nolint:revive // The API server derives the list's k
 const Kind = "PodMove"
 
 // Eviction is the reason of a move that someone else's request to evict the pod has started.
-const Eviction v1alpha1.MoveReason = "Eviction"
+const Eviction v1alpha1.MoveReason = "Eviction" // Someone has asked to evict the pod, and the eviction is held.
 
 // Method is the order in which a pod and its successor stop and start.
 //
@@ -66,12 +66,9 @@ type Method string
 
 // The methods.
 const (
-	// StartFirst evicts the pod once its successor is available. It can be undone.
-	StartFirst Method = "StartFirst"
-	// EvictFirst evicts the pod, and then waits for its successor. It cannot be undone.
-	EvictFirst Method = "EvictFirst"
-	// Wait delays an eviction that someone else has asked for, and evicts nothing itself. Every held eviction begins so.
-	Wait Method = "Wait"
+	StartFirst Method = "StartFirst" // The pod is evicted once its successor is available. The move can be undone.
+	EvictFirst Method = "EvictFirst" // The pod is evicted, and then its successor starts. The move cannot be undone.
+	Wait       Method = "Wait"       // An eviction is held, and Bulkhead evicts nothing itself. Every held eviction begins so.
 )
 
 // Spec is what was decided when a move was planned.

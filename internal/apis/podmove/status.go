@@ -9,13 +9,10 @@ type Phase string
 
 // The phases.
 const (
-	Running Phase = "Running"
-	// Succeeded says that the pod has gone, and its workload has the pods that it needs.
-	Succeeded Phase = "Succeeded"
-	// Undone says that the pod has stayed.
-	Undone Phase = "Undone"
-	// Failed says that the pod has gone, and no better successor became available.
-	Failed Phase = "Failed"
+	Running   Phase = "Running"   // The move is under way, or is being undone.
+	Succeeded Phase = "Succeeded" // The pod has gone, and its successor is Ready. Under Wait, the pod went in its turn.
+	Undone    Phase = "Undone"    // The move was given up, and the controller did not evict the pod.
+	Failed    Phase = "Failed"    // The pod has gone, and no better successor became Ready.
 )
 
 // Need is what a running move needs next.
@@ -23,24 +20,15 @@ type Need string
 
 // The values of Need.
 const (
-	// ForScheduler waits for the successor's scheduler to renew its lease.
-	ForScheduler Need = "Scheduler"
-	// ForTurn waits for the workload's other pods to be available, or for moves that use up the workload's maxSurge or a quota.
-	ForTurn Need = "Turn"
-	// ForNeighbours waits for the other held pods of the node to go.
-	ForNeighbours Need = "Neighbours"
-	// ForDetach waits for the patch that takes the pod from its ReplicaSet.
-	ForDetach Need = "Detach"
-	// ForCreation waits for the workload to create the successor.
-	ForCreation Need = "Creation"
-	// ForNode waits for the successor to be scheduled.
-	ForNode Need = "Node"
-	// ForReadiness waits for the successor to be Ready for minReadySeconds.
-	ForReadiness Need = "Readiness"
-	// ForEviction waits for the API server to accept the pod's eviction. Under the method Wait, the evictor has to ask again.
-	ForEviction Need = "Eviction"
-	// ForUndo waits for the patch that returns the pod to its ReplicaSet.
-	ForUndo Need = "Undo"
+	ForScheduler  Need = "Scheduler"  // For the successor's scheduler to renew its lease.
+	ForTurn       Need = "Turn"       // For the workload's other pods to be available, or other moves that use up its maxSurge or a quota.
+	ForNeighbours Need = "Neighbours" // For the node's other held pods to go.
+	ForDetach     Need = "Detach"     // For the patch that takes the pod from its ReplicaSet.
+	ForCreation   Need = "Creation"   // For the workload to create the successor.
+	ForNode       Need = "Node"       // For the successor to be scheduled.
+	ForReadiness  Need = "Readiness"  // For the successor to be Ready for minReadySeconds.
+	ForEviction   Need = "Eviction"   // For the API server to accept the pod's eviction. Under Wait, the evictor has to ask again.
+	ForUndo       Need = "Undo"       // For the patch that returns the pod to its ReplicaSet.
 )
 
 // Cause is why a move was given up.
@@ -48,35 +36,24 @@ type Cause string
 
 // The causes.
 const (
-	// Stopped says that moves were paused, or that the policy or the pod no longer asks for this one.
-	Stopped Cause = "Stopped"
-	// WorkloadChanged says that the workload was scaled, rolled out or deleted.
-	WorkloadChanged Cause = "WorkloadChanged"
-	// TargetDraining says that the successor's node was cordoned.
-	TargetDraining Cause = "TargetDraining"
-	// PodRemoved says that someone else removed the pod before its successor was available.
-	PodRemoved Cause = "PodRemoved"
-	// Interrupted says that the move was overtaken by another, had grown old, or had its pod taken away.
-	Interrupted Cause = "Interrupted"
-	// CalledOff says that the pod's node is no longer being emptied.
-	CalledOff Cause = "CalledOff"
+	Stopped         Cause = "Stopped"         // Moves were paused, or the policy or the pod no longer asks for this move.
+	WorkloadChanged Cause = "WorkloadChanged" // The workload was scaled, rolled out or deleted. Before an eviction, also if another replica is not available.
+	TargetDraining  Cause = "TargetDraining"  // The successor's node was cordoned, is being removed, or has gone.
+	PodRemoved      Cause = "PodRemoved"      // Someone else removed the pod before its successor was available.
+	Interrupted     Cause = "Interrupted"     // The move was overtaken by another, had grown old, or had its pod taken away.
+	CalledOff       Cause = "CalledOff"       // The pod's node is no longer being emptied.
 
-	NotCreated    Cause = "NotCreated"
-	Unschedulable Cause = "Unschedulable"
-	NoBetter      Cause = "NoBetter"
-	NotReady      Cause = "NotReady"
-	NotEvicted    Cause = "NotEvicted"
-	// NoNodeAdded says that the successor's share had no room, and no autoscaler added a node in time.
-	NoNodeAdded Cause = "NoNodeAdded"
-	// HoldExpired says that a held eviction's time ran out before the successor was available, or before the pod's turn.
-	HoldExpired Cause = "HoldExpired"
+	NotCreated    Cause = "NotCreated"    // The workload could not create the successor.
+	Unschedulable Cause = "Unschedulable" // The successor found no node.
+	NoBetter      Cause = "NoBetter"      // The successor got a node that is no better.
+	NotReady      Cause = "NotReady"      // The successor did not become Ready in time.
+	NotEvicted    Cause = "NotEvicted"    // The pod's eviction was refused, or not asked for again, until the time ran out.
+	NoNodeAdded   Cause = "NoNodeAdded"   // The successor's share had no room, and no autoscaler added a node in time.
+	HoldExpired   Cause = "HoldExpired"   // A held eviction's time ran out before the successor was available, or before the pod's turn.
 
-	// WriteRefused says that the API server refused the first write to the pod.
-	WriteRefused Cause = "WriteRefused"
-	// SuccessorRefused says that the API server refused the successor in a dry run.
-	SuccessorRefused Cause = "SuccessorRefused"
-	// SchedulerDown says that the successor's scheduler did not renew its lease.
-	SchedulerDown Cause = "SchedulerDown"
+	WriteRefused     Cause = "WriteRefused"     // The API server refused the first write to the pod.
+	SuccessorRefused Cause = "SuccessorRefused" // The API server refused the successor in a dry run.
+	SchedulerDown    Cause = "SchedulerDown"    // The successor's scheduler did not renew its lease.
 )
 
 // PassCause is why an eviction is not held, or why its pod does not start first. Package drain has the values.

@@ -16,9 +16,9 @@ type Change string
 const (
 	// LabelChanged is a change to a namespace's admission label. Without the mark, kubectl wait could return on the
 	// Settled condition from before the label.
-	LabelChanged Change = "LabelChanged"
+	LabelChanged Change = "LabelChanged" // Settled is Unknown: a namespace's admission label has just changed.
 	// Uninstalled is the removal of Bulkhead. The policy stays, and nothing will update its status.
-	Uninstalled Change = "Uninstalled"
+	Uninstalled Change = "Uninstalled" // All conditions are Unknown: Bulkhead has been uninstalled.
 )
 
 // uninstallTimeout is within the timeout of the chart's webhook uninstall.bulkhead.dev.

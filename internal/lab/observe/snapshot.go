@@ -24,15 +24,13 @@ type State string
 
 // The states of a pod. Waiting, Starting and Terminating pass by themselves.
 const (
-	// Waiting has no node, and no verdict that stands.
-	Waiting State = "waiting"
-	// Pending has been found unschedulable.
-	Pending     State = "pending"
-	Starting    State = "starting"
-	Running     State = "running"
-	Terminating State = "terminating"
-	Succeeded   State = "succeeded"
-	Failed      State = "failed"
+	Waiting     State = "waiting"     // The pod has no node, and no verdict from its scheduler.
+	Pending     State = "pending"     // The pod has been found unschedulable.
+	Starting    State = "starting"    // The pod has a node, and does not run yet.
+	Running     State = "running"     // The pod runs.
+	Terminating State = "terminating" // The pod is being deleted, or its node has gone.
+	Succeeded   State = "succeeded"   // The pod has succeeded.
+	Failed      State = "failed"      // The pod has failed.
 )
 
 // Snapshot is a cluster at one moment. Its JSON form is part of run -o json.

@@ -21,9 +21,9 @@ type Outcome string
 
 // The outcomes.
 const (
-	Passed  Outcome = "passed"
-	Failed  Outcome = "failed"
-	Skipped Outcome = "skipped"
+	Passed  Outcome = "passed"  // Every step passed.
+	Failed  Outcome = "failed"  // A step failed. reason says how.
+	Skipped Outcome = "skipped" // The backend cannot run the scenario. reason says why.
 )
 
 // Result is one run of a scenario. Its JSON form is part of run -o json.

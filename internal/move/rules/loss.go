@@ -28,9 +28,9 @@ type VolumeKind string
 
 // The kinds. An emptyDir in memory is none of them: such a volume holds sockets and tokens, and no reboot keeps it.
 const (
-	EmptyDir  VolumeKind = "emptyDir"
-	Ephemeral VolumeKind = "ephemeral"
-	HostPath  VolumeKind = "hostPath"
+	EmptyDir  VolumeKind = "emptyDir"  // An emptyDir on disk.
+	Ephemeral VolumeKind = "ephemeral" // A generic ephemeral volume.
+	HostPath  VolumeKind = "hostPath"  // A hostPath, which stays on the old node.
 )
 
 // Volume is one of a pod's volumes.

@@ -1,6 +1,6 @@
 {{- /*
-A template, not a file under crds/, so that it upgrades with the chart. It carries helm.sh/resource-policy: keep and
-none of our labels, so that neither `helm uninstall` nor `kubectl delete --selector` takes the user's policy with it.
+A template, not a file under crds/, so that it upgrades with the chart. Its annotations keep Helm and Argo CD from
+deleting it, and it has none of our labels, for `kubectl delete --selector`. Deleting it would delete the user's policy.
 */ -}}
 {{ .Files.Get "files/bulkhead.dev_placementpolicies.yaml" | trimPrefix "---\n" }}
 ---

@@ -22,20 +22,13 @@ type MoveReason string
 
 // The reasons.
 const (
-	// MoveMisplaced is for a pod that is outside its group, and did not overflow there.
-	MoveMisplaced MoveReason = "Misplaced"
-	// MoveOverflowed is for a pod whose home, or an earlier overflow group, has room again.
-	MoveOverflowed MoveReason = "Overflowed"
-	// MoveSplit is for a pod whose share has more of its workload's replicas than the split gives it.
-	MoveSplit MoveReason = "Split"
-	// MoveSpread evens out a workload over zones, or else over nodes.
-	MoveSpread MoveReason = "Spread"
-	// MoveAgentRoom lets a Pending DaemonSet pod onto its node.
-	MoveAgentRoom MoveReason = "AgentRoom"
-	// MoveDrain is for a pod whose node is being emptied, and whose budget blocks its eviction.
-	MoveDrain MoveReason = "Drain"
-	// MoveLoad is for a pod whose node is over its group's usage.
-	MoveLoad MoveReason = "Load"
+	MoveMisplaced  MoveReason = "Misplaced"  // The pod is outside its group, and did not overflow there.
+	MoveOverflowed MoveReason = "Overflowed" // The pod's group, or an earlier overflow group, has room again.
+	MoveSplit      MoveReason = "Split"      // The pod's share has too many of its workload's replicas.
+	MoveSpread     MoveReason = "Spread"     // The workload is uneven over zones or nodes.
+	MoveAgentRoom  MoveReason = "AgentRoom"  // A Pending DaemonSet pod needs the pod's room.
+	MoveDrain      MoveReason = "Drain"      // The pod's node is being emptied, and a PodDisruptionBudget blocks the pod's eviction.
+	MoveLoad       MoveReason = "Load"       // The pod's node is over its group's usage.
 )
 
 // Downtime says whether a move may stop a pod before its successor runs.

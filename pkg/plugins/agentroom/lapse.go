@@ -20,7 +20,7 @@ import (
 )
 
 // reasonLapsed is the reason of the Event on a DaemonSet for which room is no longer kept.
-const reasonLapsed = "HoldLapsed"
+const reasonLapsed = "HoldLapsed" // On a DaemonSet: Bulkhead no longer keeps room for the DaemonSet's pod on a node.
 
 const (
 	// patience is how long room is kept for a pod that shows no sign of coming.

@@ -16,7 +16,7 @@ import (
 )
 
 // ReasonOverflowed is the reason of the Event on a pod that was bound outside its group.
-const ReasonOverflowed = "Overflowed"
+const ReasonOverflowed = "Overflowed" // On a Pod: the pod was placed in an overflow group.
 
 // boundKey marks a cycle in which Bind has recorded the spill.
 const boundKey fwk.StateKey = "Bind" + Name

@@ -21,7 +21,7 @@ import (
 )
 
 // ReasonTimedOut is the reason of the Event on a node that has stopped waiting for its agents.
-const ReasonTimedOut = "AgentsTimedOut"
+const ReasonTimedOut = "AgentsTimedOut" // On a Node: the node took pods before an agent was Ready.
 
 // waiters are the pods whose last attempt has ended in a wait.
 type waiters struct {
