@@ -41,12 +41,13 @@ func (t *trial) whyKept(r *replica) reason {
 func (t *trial) whyDip(r *replica, outcome Outcome, cause Cause) reason {
 	a := r.app
 	canSpareOne := !slices.Contains(a.outcomesAt(a.readyAtStart-1), outcome)
+	hasMissedTurn := len(r.budgets) == 0 && a.readyAtStart < a.size && t.isHeld(r.Pod)
 	switch {
 	case cause != "":
 		return reason{cause: cause}
 	case a.sharesDisk:
 		return reason{ExclusiveVolume, rules.ExclusiveVolume(t.view, r.Pod)}
-	case !canSpareOne && a.size > 1:
+	case !canSpareOne && a.size > 1, hasMissedTurn:
 		return reason{cause: UnreadyPeers}
 	case !canSpareOne:
 		return t.whyNotStartFirst(r)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/drain"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/internal/simulate"
 )
 
@@ -31,7 +32,7 @@ func (t *trial) isHeld(pod *v1.Pod) bool {
 
 // courseOf asks the webhook's code, and then the leader's.
 func (t *trial) courseOf(r *replica) course {
-	if r.state != ready || !t.isHeld(r.Pod) {
+	if r.state != ready || t.haveHoldsEnded || !t.isHeld(r.Pod) {
 		return course{}
 	}
 	isExact := !r.hasLeft && t.affords(r)
@@ -67,15 +68,12 @@ func (t *trial) evict(r *replica, mayWait bool) bool {
 		return false // the leader too lets such a pod wait, so that its successor does not take the others' room
 	}
 	c := t.courseOf(r)
-	if c.startsFirst && t.startFirst(r) {
-		return true
+	if c.startsFirst || t.doubled.Has(r) { // a move whose successor is Ready outlasts the hold
+		return t.startFirst(r)
 	}
-	if c.takesTurns && r.app.ready < r.app.size {
-		if !mayWait {
+	for c.takesTurns && r.app.ready < r.app.size {
+		if !mayWait || !t.startOneOf(r.app.replicas, nil) {
 			return false
-		}
-		// The hold ends in any case, so the pod then goes whether its peers are Ready or not.
-		for t.startOneOf(r.app.replicas, nil) {
 		}
 	}
 	if !t.awaitBudget(r) {
@@ -87,6 +85,9 @@ func (t *trial) evict(r *replica, mayWait bool) bool {
 
 // startFirst reports whether a successor has become Ready beside the replica's pod, and that pod has then gone.
 func (t *trial) startFirst(r *replica) bool {
+	if !t.doubled.Has(r) && len(t.doubled) > 0 && len(seq.Filter(r.app.replicas, t.doubled.Has)) >= r.app.owner.MaxSurge {
+		return false
+	}
 	t.schedule()
 	var node *v1.Node
 	t.sim.Suppose(func() {
@@ -98,16 +99,35 @@ func (t *trial) startFirst(r *replica) bool {
 		return false
 	}
 	t.unplaced.Delete(r)
-	t.countReady(r, 1)
-	isAdmitted := t.awaitBudget(r)
-	t.countReady(r, -1)
-	if isAdmitted {
-		t.sim.Stop(r.Replica)
-		t.bind(r, node)
-		simulate.Set(t.sim, &r.hasLeft, true)
-		t.found.startedFirst.Insert(r)
+	if !t.doubled.Has(r) {
+		t.doubled.Insert(r)
+		t.countHealthy(r, 1)
+		// The eviction of another workload's pod may be the first to use what the successor adds to a shared budget.
+		if r.sharesBudget() && t.random.IntN(2) == 0 {
+			return false
+		}
 	}
-	return isAdmitted
+	if !t.awaitBudget(r) {
+		return false
+	}
+	t.undouble(r)
+	t.sim.Stop(r.Replica)
+	t.bind(r, node)
+	simulate.Set(t.sim, &r.hasLeft, true)
+	t.found.startedFirst.Insert(r)
+	return true
+}
+
+// undouble leaves the replica with one pod in its budgets' counts.
+func (t *trial) undouble(r *replica) {
+	if t.doubled.Has(r) {
+		t.doubled.Delete(r)
+		t.countHealthy(r, -1)
+	}
+}
+
+func (r *replica) sharesBudget() bool {
+	return len(r.budgets) > 0 && slices.ContainsFunc(r.budgets[0].replicas, func(other *replica) bool { return other.app != r.app })
 }
 
 // awaitBudget lets pods become Ready until the replica's budget admits its eviction, and reports whether the budget does.

@@ -172,6 +172,10 @@ func (m *model) setState(r *replica, to state) {
 
 func (m *model) countReady(r *replica, change int) {
 	simulate.Set(m.sim, &r.app.ready, r.app.ready+change)
+	m.countHealthy(r, change)
+}
+
+func (m *model) countHealthy(r *replica, change int) {
 	for _, b := range r.budgets {
 		simulate.Set(m.sim, &b.Status.CurrentHealthy, b.Status.CurrentHealthy+int32(change))
 		simulate.Set(m.sim, &b.Status.DisruptionsAllowed, cluster.DisruptionsAllowed(&b.Status))

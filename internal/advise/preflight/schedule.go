@@ -95,15 +95,23 @@ func (t *trial) settle() {
 	for isChanging := true; isChanging; {
 		clear(t.refused)
 		t.queue, t.unschedulable = append(t.unschedulable, t.queue...), nil
-		isChanging = false
-		for t.schedule() || len(t.started) > 0 {
-			started := t.started
-			t.started = nil
-			for _, r := range seq.Filter(started, (*replica).canStart) {
-				t.start(r)
-			}
-			isChanging = len(t.unschedulable) > 0 && !t.isRough
+		isChanging = t.startAll() && len(t.unschedulable) > 0 && !t.isRough
+	}
+}
+
+// startAll makes every pod Ready that can become so, also those that are created as a result. It reports whether any pod has got a node or become Ready.
+func (t *trial) startAll() (hasChanged bool) {
+	for {
+		hasChanged = t.schedule() || hasChanged
+		t.started = seq.Filter(t.started, func(r *replica) bool { return r.state == starting })
+		able := seq.Filter(t.started, (*replica).canStart)
+		if len(able) == 0 {
+			return hasChanged
 		}
+		for _, r := range able {
+			t.start(r)
+		}
+		hasChanged = true
 	}
 }
 

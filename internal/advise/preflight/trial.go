@@ -22,10 +22,14 @@ type trial struct {
 	isFirst bool
 	// holdsWork says that Bulkhead's webhook answers.
 	holdsWork bool
-	progress  func(done int)
+	// haveHoldsEnded says that Bulkhead no longer holds the evictions of the nodes that are being drained.
+	haveHoldsEnded bool
+	progress       func(done int)
 
 	// courses has what package drain has said of each replica, and in an estimate of each workload.
 	courses map[courseKey]course
+	// doubled are the replicas whose successor is Ready beside their pod.
+	doubled sets.Set[*replica]
 	// dips are the workloads that have gone down or lost their majority, each once.
 	dips    []dip
 	dipped  sets.Set[harm]
@@ -41,7 +45,7 @@ type dip struct {
 func (m *model) newTrial(found *record, seed int, e effort) *trial {
 	return &trial{
 		model: m, scheduler: newScheduler(e), found: found, random: rand.New(rand.NewPCG(uint64(seed), 0)), isFirst: seed == 0,
-		courses: map[courseKey]course{}, dipped: sets.New[harm](),
+		courses: map[courseKey]course{}, doubled: sets.New[*replica](), dipped: sets.New[harm](),
 	}
 }
 
@@ -118,15 +122,23 @@ func (t *trial) drain(left []*replica) []*replica {
 	for _, r := range left {
 		pods[r] = r.Current
 	}
-	for isMoving := true; isMoving; {
-		before := len(left)
+	t.haveHoldsEnded = false
+	for len(left) > 0 {
+		before, doubled := len(left), len(t.doubled)
 		// The evictions that nothing delays come first, and so do their replacements.
 		for _, mayWait := range []bool{false, true} {
 			left = slices.DeleteFunc(left, func(r *replica) bool { return r.Current != pods[r] || t.evict(r, mayWait) })
 			t.schedule()
 		}
 		hasPlaced := t.retry()
-		isMoving = len(left) > 0 && (len(left) < before || hasPlaced)
+		// A drain that stands still outlasts the start of any pod, and then the holds. Those began together, and so end together.
+		if len(left) < before || len(t.doubled) > doubled || hasPlaced || t.startAll() {
+			continue
+		}
+		if t.haveHoldsEnded {
+			break
+		}
+		t.haveHoldsEnded = true
 	}
 	return left
 }
@@ -160,6 +172,7 @@ func (t *trial) inOrder(replicas []*replica) []*replica {
 // stop takes the replica's pod off its node, and has its controller replace the pod. The cause is empty for an eviction.
 func (t *trial) stop(r *replica, cause Cause) {
 	wasReady := r.state == ready
+	t.undouble(r)
 	t.sim.Stop(r.Replica)
 	t.setState(r, absent)
 	simulate.Set(t.sim, &r.hasLeft, true)
