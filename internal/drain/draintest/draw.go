@@ -31,12 +31,12 @@ const (
 	HighPriority = 100
 )
 
-// Case is a small cluster of Deployments in one namespace. All its pods are Ready, and keep their rules.
+// Case is a small cluster whose workloads are in one namespace. Its pods keep their rules, and have their workload's name as the label app.
 type Case struct {
 	*clustertest.Cluster
 	Namespace   string
 	Deployments []*appsv1.Deployment
-	// Drained is the node to drain. It is not cordoned yet.
+	// Drained is the first node to drain. It is not cordoned yet.
 	Drained string
 
 	seed   uint64
@@ -48,19 +48,26 @@ type Case struct {
 	hasSharedBudget bool
 }
 
-// Draw returns the case of a seed. The namespace changes only names.
-func Draw(t *testing.T, seed uint64, namespace string) *Case {
+func newCase(seed uint64, namespace string) *Case {
 	c := &Case{Cluster: clustertest.New("", ""), Namespace: namespace, seed: seed, random: rand.New(rand.NewPCG(seed, 0))}
 	c.SetPolicy(Policy)
 	c.Namespaces = append(c.Namespaces, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, Labels: map[string]string{}}})
 	c.Label(namespace, "route")
-	c.drawNodes()
-	empty := *c.Snapshot
-	c.nodes = simulatetest.New(t, empty.Index())
+	return c
+}
+
+// Draw returns the case of a seed, which has only Deployments and Ready pods. The namespace changes only names.
+func Draw(t *testing.T, seed uint64, namespace string) *Case {
+	c := newCase(seed, namespace)
+	c.drawNodes(t, 2+c.random.IntN(3), []string{"a", "b"}, []string{"2", "3", "4", "6"})
+	c.Drained = c.Nodes[0].Name
+	c.describe("drain %s", c.Drained)
 
 	c.hasSharedBudget = c.random.IntN(6) == 0
 	for i := range 2 + c.random.IntN(3) {
-		if d := c.drawDeployment(fmt.Sprint("web", i)); d != nil && !c.hasSharedBudget {
+		name := fmt.Sprint("web", i)
+		cpu, specs := c.drawPod(name)
+		if d := c.drawDeployment(name, cpu, specs); d != nil && !c.hasSharedBudget {
 			c.drawBudget(d.Name, *d.Spec.Replicas, "{matchLabels: {app: "+d.Name+"}}")
 		}
 	}
@@ -85,25 +92,26 @@ func (c *Case) describe(format string, args ...any) {
 
 // String lists what was drawn.
 func (c *Case) String() string {
-	return fmt.Sprintf("seed %d drains %s:\n  %s", c.seed, c.Drained, strings.Join(c.description, "\n  "))
+	return fmt.Sprintf("seed %d:\n  %s", c.seed, strings.Join(c.description, "\n  "))
 }
 
-func (c *Case) drawNodes() {
-	for i := range 2 + c.random.IntN(3) {
-		extras := []string{v1.LabelTopologyZone + "=" + []string{"a", "b"}[i%2]}
+func (c *Case) drawNodes(t *testing.T, count int, zones, cpus []string) {
+	for i := range count {
+		extras := []string{v1.LabelTopologyZone + "=" + zones[i%len(zones)]}
 		if i > 1 && c.random.IntN(4) == 0 {
 			extras = append(extras, "dedicated=yes:NoSchedule")
 		}
-		cpu := pick(c.random, "2", "3", "4", "6")
+		cpu := pick(c.random, cpus...)
 		node := c.AddNode(fmt.Sprint(c.Namespace, ".", i), cpu, extras...)
 		node.Labels[NodeLabel] = c.Namespace
 		c.describe("node %s: %s CPU, %s", node.Name, cpu, extras)
 	}
-	c.Drained = c.Nodes[0].Name
+	empty := *c.Snapshot
+	c.nodes = simulatetest.New(t, empty.Index())
 }
 
-// drawDeployment returns nil if no replica has room.
-func (c *Case) drawDeployment(name string) *appsv1.Deployment {
+// drawPod returns the request and the further fields of a workload's pods.
+func (c *Case) drawPod(name string) (cpu string, specs []string) {
 	peers := "labelSelector: {matchLabels: {app: " + name + "}}"
 	spread := func(key string) string {
 		return "topologySpreadConstraints: [{topologyKey: " + key + ", maxSkew: 1, whenUnsatisfiable: DoNotSchedule, " + peers + "}]"
@@ -111,20 +119,23 @@ func (c *Case) drawDeployment(name string) *appsv1.Deployment {
 	affinity := func(kind, key string) string {
 		return "affinity: {" + kind + ": {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " + key + ", " + peers + "}]}}"
 	}
-	cpu, specs := pick(c.random, "1", "1", "2"), []string{
+	return pick(c.random, "1", "1", "2"), []string{
 		pick(c.random, "", "", "", "", spread(v1.LabelTopologyZone), spread(v1.LabelTopologyZone), spread(v1.LabelHostname),
 			affinity("podAntiAffinity", v1.LabelHostname), affinity("podAntiAffinity", v1.LabelTopologyZone), affinity("podAffinity", v1.LabelTopologyZone)),
 		pick(c.random, "", "", fmt.Sprintf("{priorityClassName: high, priority: %d}", HighPriority)),
 		pick(c.random, "", "", "", "", "tolerations: [{key: dedicated, operator: Exists}]", "tolerations: [{operator: Exists}]"),
 		"nodeSelector: {" + NodeLabel + ": " + c.Namespace + "}",
 	}
-	id := c.Namespace + "/" + name
-	nodes := c.drawPlaces(clustertest.New("", "").AddPod(id+"-model", cpu, "", specs...), 1+c.random.IntN(3))
+}
+
+// drawDeployment returns nil if no replica has room.
+func (c *Case) drawDeployment(name, cpu string, specs []string) *appsv1.Deployment {
+	nodes := c.drawPlaces(name, cpu, specs, 1+c.random.IntN(3))
 	if len(nodes) == 0 {
 		return nil
 	}
 
-	d := c.AddDeployment(id, cpu, nodes, specs...)
+	d := c.AddDeployment(c.Namespace+"/"+name, cpu, nodes, specs...)
 	d.Spec.MinReadySeconds = pick[int32](c.random, 0, 0, 0, 3)
 	surge := pick(c.random, "25%", "25%", "25%", "2", "0", "Recreate")
 	d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.Parse(surge)), MaxUnavailable: new(intstr.FromInt32(1))}
@@ -135,12 +146,13 @@ func (c *Case) drawDeployment(name string) *appsv1.Deployment {
 		pod.Status.Conditions[0].LastTransitionTime = metav1.NewTime(c.Now.Add(-time.Hour))
 	}
 	c.Deployments = append(c.Deployments, d)
-	c.describe("%s on %s: %s CPU, surge %s, minReadySeconds %d, %s", name, nodes, cpu, surge, d.Spec.MinReadySeconds, strings.Join(specs[:3], " "))
+	c.describe("%s on %s: %s CPU, surge %s, minReadySeconds %d, %s", name, nodes, cpu, surge, d.Spec.MinReadySeconds, strings.Join(specs, " "))
 	return d
 }
 
-// drawPlaces returns nodes for at most so many replicas of the model. It favours the drained node.
-func (c *Case) drawPlaces(model *v1.Pod, replicas int) (nodes []string) {
+// drawPlaces returns nodes for at most so many replicas of a workload. It favours the first node, which is drained.
+func (c *Case) drawPlaces(name, cpu string, specs []string, replicas int) (nodes []string) {
+	model := clustertest.New("", "").AddPod(c.Namespace+"/"+name+"-model", cpu, "", specs...)
 	c.withPods(c.Pods, func() {
 		for range replicas {
 			feasible := c.nodes.Schedule(simulate.Request{Pod: model}).Feasible
