@@ -57,6 +57,10 @@ func (t *trial) exceededQuota(r *replica) string {
 	name, isKnown := t.quotas[r.app]
 	if !isKnown && !t.isConfined {
 		name = rules.ExceededQuota(t.view, t.successor(r), r.Pod)
+		// The pods that leave free some of the quota, and a race decides whose replacements get that. In the first trial none does.
+		if name != "" && !t.isFirst && t.random.IntN(2) == 0 {
+			name = ""
+		}
 		t.quotas[r.app] = name
 	}
 	return name

@@ -32,6 +32,16 @@ func TestDrainsThatWait(t *testing.T) {
 			}, request: oldPool,
 			want: []string{"db Down LooseBudget"},
 		},
+		"a replacement gets the quota that another workload's pod has freed": {
+			build: func(c *fixture) {
+				c.web("old-a new-a")
+				c.db("old-a old-a new-a", "tolerations: [{operator: Exists}]", "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: "+
+					"[{weight: 100, preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [old-a]}]}}]}}")
+				c.budget("db", "maxUnavailable: 1")
+				c.AddQuota("shop", 4, 5)
+			}, request: "old-a replace",
+			want: []string{"db Blocks NoReplacement", "web Stranded OverQuota", "db Stranded OverQuota", "db LosesMajority Returns"},
+		},
 		"a pod starts while its node's drain is stuck": {
 			build: func(c *fixture) {
 				c.web("old-a old-b")
