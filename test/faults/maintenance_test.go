@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -223,13 +224,14 @@ func (r *maintenanceRun) startPods(ctx context.Context) {
 }
 
 // expireDisruptions saves a wait of two minutes. If the disruption controller is too busy to see a StatefulSet's pod
-// terminate, it takes the successor of the same name for the evicted pod that long. No pod may be terminating.
+// terminate, it takes the successor of the same name for the evicted pod that long.
 func (r *maintenanceRun) expireDisruptions(ctx context.Context) {
 	client := r.Client.PolicyV1().PodDisruptionBudgets(r.drawn.Namespace)
 	list, err := client.List(ctx, metav1.ListOptions{})
 	r.Must(err)
 	for _, budget := range list.Items {
-		if len(budget.Status.DisruptedPods) == 0 {
+		isRecent := func(evicted metav1.Time) bool { return time.Since(evicted.Time) < 5*time.Second }
+		if times := slices.Collect(maps.Values(budget.Status.DisruptedPods)); len(times) == 0 || slices.ContainsFunc(times, isRecent) {
 			continue
 		}
 		r.tell("the budget %s still counts %v as disrupted", budget.Name, sets.List(sets.KeySet(budget.Status.DisruptedPods)))
