@@ -24,8 +24,8 @@ type attempt struct {
 	pod     *v1.Pod
 	want    int
 
+	*lists
 	feasible []fwk.NodeInfo
-	refusals []refusal
 	err      error
 
 	// need and zonesRejectedBySpread foretell refusals.
@@ -36,6 +36,13 @@ type attempt struct {
 	remembered *refusals
 	recall     func() *refusals
 	lasting    sets.Set[string]
+}
+
+// lists grow to the size of the cluster in a search that fails, so each attempt takes them over from the last.
+type lists struct {
+	unlikely []member
+	verdicts []verdict
+	refusals []refusal
 }
 
 // verdict is what the filters say of a node, with the nominated pods that they have counted there.
@@ -57,15 +64,14 @@ func (a *attempt) search(ctx context.Context, r *roster, p *placement.Placement)
 	if spreadsOnlyOverZones(p.Rules) {
 		a.zonesRejectedBySpread = sets.New[int]()
 	}
-	var unlikely []member
+	a.unlikely, a.refusals = a.unlikely[:0], a.refusals[:0]
 	for _, members := range open {
-		unlikely = a.askLikely(ctx, members, unlikely)
+		a.askLikely(ctx, members)
 	}
 	if len(a.feasible) == 0 {
 		a.remembered = a.recall()
-		a.refusals = slices.Grow(a.refusals, len(r.all)-len(a.refusals))
 	}
-	a.askUntilDone(ctx, unlikely)
+	a.askUntilDone(ctx, a.unlikely)
 	if len(a.feasible) > 0 {
 		return
 	}
@@ -93,7 +99,7 @@ func (a *attempt) batchSize() int {
 }
 
 // askLikely adds the nodes that it passes over to unlikely, unless it finds enough without them.
-func (a *attempt) askLikely(ctx context.Context, m *members, unlikely []member) []member {
+func (a *attempt) askLikely(ctx context.Context, m *members) {
 	var batch []member
 	walk := nodesearch.From(m.nodes, m.next)
 	again := walk
@@ -111,15 +117,13 @@ func (a *attempt) askLikely(ctx context.Context, m *members, unlikely []member) 
 	}
 	m.next = walk.Position()
 	if a.isDone() {
-		return unlikely
+		return
 	}
-	unlikely = slices.Grow(unlikely, len(asked))
 	for _, wasAsked := range asked {
 		if node := again.Next(); !wasAsked {
-			unlikely = append(unlikely, node)
+			a.unlikely = append(a.unlikely, node)
 		}
 	}
-	return unlikely
 }
 
 func (a *attempt) isLikely(m member) bool {
@@ -135,14 +139,14 @@ func (a *attempt) askUntilDone(ctx context.Context, nodes []member) {
 }
 
 func (a *attempt) ask(ctx context.Context, batch []member) {
-	verdicts := make([]verdict, len(batch))
+	a.verdicts = slices.Grow(a.verdicts[:0], len(batch))[:len(batch)]
 	a.profile.Parallelizer().Until(ctx, len(batch), func(i int) {
-		verdicts[i] = a.filter(ctx, batch[i])
+		a.verdicts[i] = a.filter(ctx, batch[i])
 	}, metrics.Filter)
 	if a.err = ctx.Err(); a.err != nil {
 		return // some were not asked
 	}
-	for i, v := range verdicts {
+	for i, v := range a.verdicts {
 		switch status := v.status; {
 		case status.Code() == fwk.Error:
 			a.err = status.AsError()

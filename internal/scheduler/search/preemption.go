@@ -38,6 +38,8 @@ type preemptingProfile struct {
 	evaluator *preemption.Evaluator
 	// residents has each node's pods as of the last preemption.
 	residents map[fwk.NodeInfo]residents
+	// lastProspects is kept only for its memory.
+	lastProspects []prospect
 }
 
 type residents struct {
@@ -119,7 +121,7 @@ func (p *preemptingProfile) prospects(ctx context.Context, state fwk.CycleState,
 	need, priority, now := victims.AmountOf(&framework.PodInfo{Pod: pod}), corev1helpers.PodPriority(pod), time.Now()
 	sparesAgents := p.evaluator.OrderedScoreFuncs(ctx, nil) != nil
 	nomineesOf := nomineesIn(state, p, pod)
-	prospects = make([]prospect, 0, len(nodes))
+	prospects = p.lastProspects[:0]
 	for _, node := range nodes {
 		known, isKnown := p.residents[node]
 		if !isKnown || known.generation != node.GetGeneration() {
@@ -138,6 +140,7 @@ func (p *preemptingProfile) prospects(ctx context.Context, state fwk.CycleState,
 		}
 	}
 	slices.SortFunc(prospects, func(a, b prospect) int { return victims.Compare(a.bound, b.bound) })
+	p.lastProspects = prospects
 	return prospects, unbounded
 }
 

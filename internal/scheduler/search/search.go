@@ -28,6 +28,7 @@ type searcher struct {
 	percentage int32
 	cache      *watchedCache
 	byProfile  map[string]*roster
+	lists      lists
 }
 
 // Install gives the scheduler this search. The percentage is its configuration's percentageOfNodesToScore.
@@ -60,7 +61,7 @@ func (s *searcher) schedulePod(ctx context.Context, profile framework.Framework,
 	p := cmp.Or(placement.Of(state), &placement.Placement{Rules: pod})
 
 	began := time.Now()
-	a := &attempt{profile: profile, state: state, pod: pod, want: sampleSize(ptr.Deref(profile.PercentageOfNodesToScore(), s.percentage), len(all))}
+	a := &attempt{lists: &s.lists, profile: profile, state: state, pod: pod, want: sampleSize(ptr.Deref(profile.PercentageOfNodesToScore(), s.percentage), len(all))}
 	a.search(ctx, s.roster(profile, p.Policy, all), p)
 	metrics.FrameworkExtensionPointDuration.WithLabelValues(metrics.Filter, fwk.AsStatus(a.err).Code().String(), profile.ProfileName()).Observe(metrics.SinceInSeconds(began))
 	if a.err != nil {
