@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
@@ -105,8 +106,14 @@ func (j *Judge) Decide(request *podmove.PodMove, pod *v1.Pod) Verdict {
 	if waitsForOtherMoves(s, pod, j.coming) {
 		return Verdict{}
 	}
-	if j.wouldFreeOtherWorkload(pod) {
-		return Verdict{Pass: PassBudget}
+	// A successor adds to its budget, and so could let another workload's pod go that the budget would keep.
+	if budget := sharedBudget(s, pod); budget != nil {
+		if isKeptByBudget(s, pod) {
+			return Verdict{Pass: PassBudget}
+		}
+		if budget.Status.DisruptionsAllowed == 0 {
+			return Verdict{} // the budget's other pods may yet become Ready
+		}
 	}
 	to, cause := j.place(pod, successor)
 	if cause != "" {
@@ -128,17 +135,17 @@ func (j *Judge) Decide(request *podmove.PodMove, pod *v1.Pod) Verdict {
 	return Verdict{Start: &spec}
 }
 
-// wouldFreeOtherWorkload reports whether the pod's successor would make a PodDisruptionBudget that allows no eviction
-// allow that of another workload's pod. That pod may be one that cannot start first.
-func (j *Judge) wouldFreeOtherWorkload(pod *v1.Pod) bool {
-	s := j.sim.Snapshot.View
-	if !isKeptByBudget(s, pod) {
-		return false
+// sharedBudget returns the pod's PodDisruptionBudget if that also covers another workload's pod on a node that is being emptied.
+func sharedBudget(s *cluster.View, pod *v1.Pod) *policyv1.PodDisruptionBudget {
+	ref := workload.Of(s, pod)
+	for _, budget := range s.BudgetsOf(pod) {
+		if slices.ContainsFunc(s.PodsIn(pod.Namespace), func(other *v1.Pod) bool {
+			return cluster.Serves(other) && isBeingEmptied(s, other) && workload.Of(s, other) != ref && slices.Contains(s.BudgetsOf(other), budget)
+		}) {
+			return budget
+		}
 	}
-	budget, ref := s.BudgetsOf(pod)[0], workload.Of(s, pod)
-	return slices.ContainsFunc(s.PodsIn(pod.Namespace), func(other *v1.Pod) bool {
-		return cluster.Serves(other) && isBeingEmptied(s, other) && workload.Of(s, other) != ref && slices.Contains(s.BudgetsOf(other), budget)
-	})
+	return nil
 }
 
 // place simulates the successor with and without the old pod. It returns no node and no cause if the successor fits

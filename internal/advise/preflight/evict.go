@@ -68,6 +68,9 @@ func (t *trial) evict(r *replica, mayWait bool) bool {
 		return false // the leader too lets such a pod wait, so that its successor does not take the others' room
 	}
 	c := t.courseOf(r)
+	if c.startsFirst && !t.doubled.Has(r) && r.sharesBudget() && !t.awaitBudget(r) {
+		return false // the leader starts no successor while a shared budget is used up
+	}
 	if c.startsFirst || t.doubled.Has(r) { // a move whose successor is Ready outlasts the hold
 		return t.startFirst(r)
 	}
@@ -126,8 +129,11 @@ func (t *trial) undouble(r *replica) {
 	}
 }
 
+// sharesBudget reports whether the replica's budget also covers another workload's pod that has yet to be evicted.
 func (r *replica) sharesBudget() bool {
-	return len(r.budgets) > 0 && slices.ContainsFunc(r.budgets[0].replicas, func(other *replica) bool { return other.app != r.app })
+	return len(r.budgets) > 0 && slices.ContainsFunc(r.budgets[0].replicas, func(other *replica) bool {
+		return other.app != r.app && other.state == ready && !other.hasLeft && other.origin != nil && other.origin.Spec.Unschedulable
+	})
 }
 
 // awaitBudget lets pods become Ready until the replica's budget admits its eviction, and reports whether the budget does.

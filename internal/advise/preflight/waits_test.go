@@ -32,6 +32,16 @@ func TestDrainsThatWait(t *testing.T) {
 			}, request: oldPool,
 			want: []string{"db Down LooseBudget"},
 		},
+		"no successor adds to a shared budget that an unready pod has used up": {
+			build: func(c *fixture) {
+				c.web("old-a")
+				c.db("old-a new-a")
+				c.setReady("db-1", v1.ConditionFalse)
+				c.budget("all", "maxUnavailable: 1, selector: {}")
+				c.turnOnDrains()
+			}, request: oldPool,
+			want: []string{"web Blocks UnreadyPeers", "db Blocks UnreadyPeers"},
+		},
 		"a replacement gets the quota that another workload's pod has freed": {
 			build: func(c *fixture) {
 				c.web("old-a new-a")
