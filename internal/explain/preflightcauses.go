@@ -157,7 +157,11 @@ func causeOf(s *cluster.Snapshot, f *preflight.Finding, nodesToAdd []*v1.Node) c
 	}
 	var notes []string
 	if f.Outcome == preflight.Stranded && f.Replicas > 1 {
-		notes = append(notes, fmt.Sprintf("%d of %d replicas", len(f.Pods), f.Replicas))
+		count := fmt.Sprintf("%d of %d replicas", len(f.Pods), f.Replicas)
+		if f.Cause == preflight.OverQuota {
+			count = "up to " + count // a race decides which replacements the quota refuses
+		}
+		notes = append(notes, count)
 	}
 	if f.Detail != "" && words.detail != "" {
 		notes = append(notes, fmt.Sprintf(words.detail, strings.ReplaceAll(f.Detail, "node(s) ", "")))

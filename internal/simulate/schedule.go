@@ -44,6 +44,8 @@ type Result struct {
 	Reason string
 	// LacksRoom says that one of those nodes refused the pod only because of the pods that are there.
 	LacksRoom bool
+	// RoomReason is the last such node's reason.
+	RoomReason string
 	// Preempts says that the scheduler could preempt pods in Home that are no placeholders, and would not overflow.
 	Preempts bool
 	// Awaited is set if no node takes the pod now, and this node will once its agents are Ready.
@@ -66,7 +68,7 @@ func (s *Simulator) Schedule(request Request) Result {
 	request, nodes := s.complete(request)
 	cycle := s.Begin(request.Profile, request.Pod, 0)
 	atHome := search(cycle, request, nodes)
-	result := Result{Reason: atHome.reason, LacksRoom: len(atHome.full) > 0, Feasible: atHome.feasible}
+	result := Result{Reason: atHome.reason, LacksRoom: len(atHome.full) > 0, RoomReason: atHome.roomReason, Feasible: atHome.feasible}
 
 	if len(result.Feasible) == 0 && atHome.awaited != nil {
 		result.Awaited = atHome.awaited
@@ -132,8 +134,8 @@ func (s *Simulator) overflow(request Request) (cycle *Cycle, _ searchResult) {
 type searchResult struct {
 	feasible []*v1.Node
 	// full are the nodes whose refusal an eviction might cure.
-	full   []*v1.Node
-	reason string
+	full               []*v1.Node
+	reason, roomReason string
 	// awaited is a node that refuses the pod only until its agents are Ready.
 	awaited *v1.Node
 }
@@ -157,7 +159,7 @@ func search(cycle *Cycle, request Request, nodes []*v1.Node) searchResult {
 			continue
 		}
 		if verdict.Code() == fwk.Unschedulable && cycle.rejection.IsSuccess() {
-			found.full = append(found.full, node)
+			found.full, found.roomReason = append(found.full, node), verdict.Message()
 		}
 		if verdict.Plugin() == names.AgentsFirst {
 			found.awaited = node

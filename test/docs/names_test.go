@@ -21,7 +21,7 @@ func TestEveryLabelAndAnnotationIsListed(t *testing.T) {
 	for _, template := range glob(t, "manifests/chart/templates/*") {
 		inSource.Insert(regexp.MustCompile(key+`\b`).FindAllString(read(t, template), -1)...)
 	}
-	constant := regexp.MustCompile(`= "(` + key + `)"`)
+	constant := regexp.MustCompile(`(?m)^(?:\t|const )\w+ += "(` + key + `)"`) // a typed constant names something else, such as a cycle's state
 	for _, dir := range glob(t, "internal", "pkg") {
 		err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {

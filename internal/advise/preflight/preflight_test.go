@@ -554,3 +554,13 @@ func BenchmarkPreflight(b *testing.B) {
 		})
 	}
 }
+
+func TestNoRoomGivesTheReasonOfTheNodesThatLackRoom(t *testing.T) {
+	c := newFixture()
+	c.AddDeployment("shop/web", "3", []string{"old-a"}, "nodeSelector: {topology.kubernetes.io/zone: a}")
+	c.fill("new-a")
+	c.run(t, "old-a")
+	if got := c.result.Findings[0]; got.Cause != NoRoom || got.Detail != "Insufficient cpu" {
+		t.Errorf("got %s: %s", got.Cause, got.Detail)
+	}
+}

@@ -191,7 +191,7 @@ func (t *trial) findNode(r *replica, nodes []*v1.Node) placement {
 		}
 	}
 	if len(result.Best) == 0 {
-		return placement{refusal: result.Reason}
+		return placement{refusal: cmp.Or(result.RoomReason, result.Reason)}
 	}
 	return placement{node: result.Best[t.random.IntN(len(result.Best))]}
 }
