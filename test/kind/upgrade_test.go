@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
@@ -25,9 +26,6 @@ const gatedDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name
 func TestUpgradeAndRollback(t *testing.T) {
 	c := connect(t, "upgrade")
 	values := c.removeBulkhead()
-	archive, err := os.ReadFile(released + "image.tar")
-	c.must(err)
-	c.loadImage(archive)
 	spec := func() string { return c.kubectl("get", policy, "--output=jsonpath={.spec}") }
 	patch := func(operations string) { c.kubectl("patch", policy, "--type=json", "--patch="+operations) }
 
@@ -36,8 +34,7 @@ func TestUpgradeAndRollback(t *testing.T) {
 	readiness, err := observe.WatchReadiness(t.Context(), c.client, &scenario.KeepReady{Pods: scenario.Pods{Namespace: mover.namespace}}, nil)
 	c.must(err)
 
-	c.helm("install", "bulkhead", released+".source/manifests/chart", "--set=image.tag=released,image.pullPolicy=Never,nodeSelector.pool=infra", "--wait")
-	c.kubectl("apply", "--filename="+released+".source/hack/kind/policy.yaml")
+	c.installReleased()
 	c.deployRouted(3)
 	c.awaitPods(3, v1alpha1.SchedulerName)
 	c.kubectl("label", "namespace", mover.namespace, route)
@@ -103,6 +100,56 @@ func TestUpgradeAndRollback(t *testing.T) {
 	_, err = readiness.Check()
 	c.must(err)
 	t.Log("the released controller has finished the move, and its Deployment had a Ready pod throughout")
+}
+
+func TestUpgradeDuringAHeldDrain(t *testing.T) {
+	c := connect(t, "held")
+	values := c.removeBulkhead()
+	c.installReleased()
+	c.kubectl("patch", policy, "--type=json", `--patch=[{"op": "add", "path": "/spec/groups/1/rebalance", "value": {"holdEvictions": "5m"}}]`)
+	c.kubectl("label", "namespace", c.namespace, route)
+	c.awaitAdmission(v1alpha1.SchedulerName)
+	c.startGatedOnAppNode()
+	readiness, err := observe.WatchReadiness(t.Context(), c.client, &scenario.KeepReady{Pods: scenario.Pods{Namespace: c.namespace}}, nil)
+	c.must(err)
+
+	c.drainGated(func() { c.helm("upgrade", "bulkhead", chart, "--reset-then-reuse-values", values, "--wait") })
+	t.Log("the new controller has finished a drain that the released controller held")
+
+	c.helm("rollback", "bulkhead", "1", "--wait")
+	c.drainGated(func() {})
+	cost, err := readiness.Check()
+	if c.must(err); cost.PodsRestarted != 2 {
+		t.Errorf("%d pods were restarted, want one for each drain", cost.PodsRestarted)
+	}
+	t.Log("after a rollback the released controller has held another drain, and the Deployment had a Ready pod throughout")
+}
+
+// drainGated drains the node of the namespace's only pod, and calls whileHeld before it lets the successor become Ready.
+func (c *cluster) drainGated(whileHeld func()) {
+	c.kubectl("wait", policy, "--for=condition=Ready", "--timeout=2m")
+	node := c.pods("")[0].Spec.NodeName
+	defer c.kubectl("uncordon", node)
+	var drain errgroup.Group
+	drain.Go(func() error {
+		_, err := c.tryKubectl("drain", node, "--ignore-daemonsets", "--timeout=4m")
+		return err
+	})
+	c.awaitMoving(1)
+	whileHeld()
+	c.awaitMoving(1)
+	c.openGates()
+	c.must(drain.Wait())
+	c.awaitMoving(0)
+	c.awaitRunningPodMoves(0)
+}
+
+func (c *cluster) installReleased() {
+	archive, err := os.ReadFile(released + "image.tar")
+	c.must(err)
+	c.loadImage(archive)
+	c.helm("install", "bulkhead", released+".source/manifests/chart", "--set=image.tag=released,image.pullPolicy=Never,nodeSelector.pool=infra", "--wait")
+	c.kubectl("apply", "--filename="+released+".source/hack/kind/policy.yaml")
 }
 
 func (c *cluster) startGatedOnAppNode() {
