@@ -104,7 +104,7 @@ func TestStatusSumsUpTheLastDay(t *testing.T) {
 		workload string
 		reason   v1alpha1.MoveReason
 		phase    podmove.Phase
-		hoursAgo time.Duration
+		hoursAgo int
 	}
 	moved := ended{"web", v1alpha1.MoveSpread, podmove.Succeeded, 1}
 	failed := ended{"db", podmove.Eviction, podmove.Failed, 23}
@@ -120,7 +120,7 @@ func TestStatusSumsUpTheLastDay(t *testing.T) {
 	} {
 		c := clustertest.New("", "")
 		for _, e := range test.moves {
-			c.AddMove("shop", e.workload, e.reason).Status = podmove.Status{Phase: e.phase, EndTime: new(metav1.NewTime(c.Now.Add(-e.hoursAgo * time.Hour)))}
+			c.AddMove("shop", e.workload, e.reason).Status = podmove.Status{Phase: e.phase, EndTime: new(metav1.NewTime(c.Now.Add(-time.Duration(e.hoursAgo) * time.Hour)))}
 		}
 		if got := statusFrom(t, c, "Last 24 hours"); got != test.want {
 			t.Errorf("%s: got %q", name, got)

@@ -176,7 +176,7 @@ func (t *trial) startOneOf(replicas []*replica, slowest *app) bool {
 
 func (r *replica) canStart() bool {
 	keepsDisk := func(peer *replica) bool { return !peer.hasLeft && peer.origin != nil && peer.origin != r.Node }
-	return r.state == starting && !(r.app.sharesDisk && slices.ContainsFunc(r.app.replicas, keepsDisk))
+	return r.state == starting && (!r.app.sharesDisk || !slices.ContainsFunc(r.app.replicas, keepsDisk))
 }
 
 func (t *trial) start(r *replica) {

@@ -48,12 +48,12 @@ func (c *fixture) web(nodes string, specs ...string) *appsv1.Deployment {
 	return c.AddDeployment("shop/web", "1", strings.Fields(nodes), specs...)
 }
 
-func (c *fixture) db(nodes string, specs ...string) *appsv1.StatefulSet {
-	return c.AddStatefulSet("shop/db", "1", strings.Fields(nodes), append(specs, stock)...)
+func (c *fixture) db(nodes string, specs ...string) {
+	c.AddStatefulSet("shop/db", "1", strings.Fields(nodes), append(specs, stock)...)
 }
 
-func (c *fixture) budget(name, limit string) *policyv1.PodDisruptionBudget {
-	return c.AddBudget("shop/"+name, "spec: {"+limit+"}")
+func (c *fixture) budget(name, limit string) {
+	c.AddBudget("shop/"+name, "spec: {"+limit+"}")
 }
 
 // fill takes all the room of a node.
