@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -49,13 +50,19 @@ type cluster struct {
 type nominator struct {
 	fwk.PodNominator
 	byNode map[string][]fwk.PodInfo
+	// activated has the names of the pods that have been woken.
+	activated *sync.Map
 }
 
 func (n nominator) NominatedPodsForNode(name string) []fwk.PodInfo {
 	return n.byNode[name]
 }
 
-func (nominator) Activate(klog.Logger, map[string]*v1.Pod) {}
+func (n nominator) Activate(_ klog.Logger, pods map[string]*v1.Pod) {
+	for _, pod := range pods {
+		n.activated.Store(pod.Name, nil)
+	}
+}
 
 func newCluster(t testing.TB) *cluster {
 	metrics.Register()
@@ -63,7 +70,7 @@ func newCluster(t testing.TB) *cluster {
 	return &cluster{
 		t: t, ctx: ctx, cache: cache.New(ctx, nil, false, false), snapshot: cache.NewEmptySnapshot(),
 		informers: informers.NewSharedInformerFactory(fake.NewClientset(), 0),
-		nominated: nominator{byNode: map[string][]fwk.PodInfo{}},
+		nominated: nominator{byNode: map[string][]fwk.PodInfo{}, activated: &sync.Map{}},
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -36,7 +37,7 @@ type crowd struct {
 	*random
 	// plain is Bulkhead's profile, narrowed is that profile as the command runs it, and theirs is kube-scheduler's.
 	plain, narrowed, theirs framework.Framework
-	upstream                *scheduler.Scheduler
+	upstream, command       *scheduler.Scheduler
 	priorities              []int32
 	sizes                   []int
 	hasAges                 bool
@@ -59,9 +60,9 @@ func newCrowd(t *testing.T, seed uint64, nodes int, seen map[string]int) *crowd 
 		}
 	}
 	c.upstream, _ = c.schedulers(0)
-	command := &scheduler.Scheduler{Cache: c.cache, Profiles: map[string]framework.Framework{"": c.plain}}
-	search.Install(command, nil)
-	c.narrowed = command.Profiles[""]
+	c.command = &scheduler.Scheduler{Cache: c.cache, SchedulePod: c.upstream.SchedulePod, Profiles: map[string]framework.Framework{"": c.plain}}
+	search.Install(c.command, nil)
+	c.narrowed = c.command.Profiles[""]
 
 	for i := range nodes {
 		c.addFullNode(fmt.Sprint("node-", i), fmt.Sprint("zone-", i%3))
@@ -130,7 +131,11 @@ type choice struct {
 
 func (c *crowd) preempt(profile framework.Framework, pod *v1.Pod) (chosen choice) {
 	nodes, state := c.nodes(), framework.NewCycleState()
-	_, err := c.upstream.SchedulePod(c.ctx, profile, state, &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{Pod: pod}})
+	schedule := c.upstream.SchedulePod
+	if profile == c.narrowed {
+		schedule = c.command.SchedulePod
+	}
+	_, err := schedule(c.ctx, profile, state, &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{Pod: pod}})
 	statuses := err.(*framework.FitError).Diagnosis.NodeToStatus //nolint:errorlint // every node is full
 	result, status := profile.RunPostFilterPlugins(c.ctx, state, pod, statuses)
 	if !status.IsSuccess() {
@@ -237,5 +242,22 @@ func TestPreemptionGoesOnPastLooseBounds(t *testing.T) {
 	c.must(c.informers.Core().V1().Pods().Informer().GetStore().Add(pod))
 	if got := c.preempt(c.narrowed, pod); got.node != "node-0" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAPodThatMayShareItsVictimIsWoken(t *testing.T) {
+	c := newCrowd(t, 0, 1, nil)
+	clear(c.nominated.byNode)
+	var pods []*v1.Pod
+	for range 2 {
+		pod := c.sized(500).Priority(100).Obj()
+		c.must(c.informers.Core().V1().Pods().Informer().GetStore().Add(pod))
+		c.nominate(pod, c.preempt(c.narrowed, pod).node)
+		pods = append(pods, pod)
+	}
+	isWoken := func(pod *v1.Pod) bool { _, ok := c.nominated.activated.Load(pod.Name); return ok }
+	c.must(wait.PollUntilContextTimeout(c.ctx, 10*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return isWoken(pods[1]), nil }))
+	if isWoken(pods[0]) {
+		t.Error("the first pod was woken too, though its victim is its own")
 	}
 }

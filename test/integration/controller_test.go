@@ -50,7 +50,7 @@ func TestControllerReports(t *testing.T) {
 	c.SetPolicy(specWithGroup("spread: {nodes: Preferred}"))
 	inDNS := func(pod *v1.Pod) { pod.Namespace, pod.Spec.SchedulerName = "dns", v1.DefaultSchedulerName }
 	waiting := s.pod("waiting", "0", "", inDNS)
-	awaitStatus(c, `{Name:infra Nodes:0 Running:0 Pending:1 Misplaced:0 Overflowed:0 OffSplit:0 Skewed:0 Moving:0}
+	awaitStatus(c, `{Name:infra Nodes:0 Running:0 Pending:1 Misplaced:0 Overflowed:0 OffSplit:0 Skewed:0 Moving:0 NextMoveDue:<nil>}
 Ready: Group infra has 1 pod and no nodes. See kubectl bulkhead plan.
 Placed: dns pod/waiting has 1 pod Pending. See kubectl bulkhead why -n dns waiting.`)
 	c.WaitMetrics(c.Controller, map[string]float64{`bulkhead_controller_pending_pods{group="infra"}`: 1, "bulkhead_controller_leader": 1})
@@ -62,13 +62,13 @@ Placed: dns pod/waiting has 1 pod Pending. See kubectl bulkhead why -n dns waiti
 		pods = append(pods, s.pod(fmt.Sprint("dns-", i), "0", "app=dns", inDNS, ofReplicaSet))
 		c.Must(c.Client.CoreV1().Pods("dns").Bind(t.Context(), &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pods[i].Name}, Target: v1.ObjectReference{Name: node}}, metav1.CreateOptions{}))
 	}
-	awaitStatus(c, `{Name:infra Nodes:2 Running:3 Pending:0 Misplaced:1 Overflowed:0 OffSplit:0 Skewed:1 Moving:0}
+	awaitStatus(c, `{Name:infra Nodes:2 Running:3 Pending:0 Misplaced:1 Overflowed:0 OffSplit:0 Skewed:1 Moving:0 NextMoveDue:<nil>}
 Placed: dns replicaset/owner has 1 pod outside its group. See kubectl bulkhead why -n dns dns-1.
 Spread: dns replicaset/owner could be more even. See kubectl bulkhead audit.`)
 
 	s.remove(pods[1])
 	s.remove(pods[2])
-	const sound = "{Name:infra Nodes:2 Running:1 Pending:0 Misplaced:0 Overflowed:0 OffSplit:0 Skewed:0 Moving:0}"
+	const sound = "{Name:infra Nodes:2 Running:1 Pending:0 Misplaced:0 Overflowed:0 OffSplit:0 Skewed:0 Moving:0 NextMoveDue:<nil>}"
 	written, podVersion := awaitStatus(c, sound).ResourceVersion, s.current(pods[0]).ResourceVersion
 	for i := range 2 {
 		const passes = "bulkhead_controller_pass_seconds_count"

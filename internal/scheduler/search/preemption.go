@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -31,6 +32,11 @@ import (
 
 // minDryRuns is how many nodes are tried in order on any cluster. On no more nodes, the choice is always the best there is.
 const minDryRuns = 500
+
+// sharedVictimWait is when a pod is woken that has preempted beside another nominated pod. The best node is often the same
+// for several pods in a row, which then choose the same victim. If that victim goes during the later pod's cycle, upstream
+// can spend the wake-up while the pod still counts as preempting, and the pod would wait for five minutes.
+const sharedVictimWait = time.Second
 
 // preemptingProfile narrows the nodes that DefaultPreemption looks at. It belongs to the scheduling goroutine.
 type preemptingProfile struct {
@@ -60,7 +66,11 @@ func (p *preemptingProfile) RunPostFilterPlugins(ctx context.Context, state fwk.
 	if pod.Spec.NodeName == "" { // a pod that has a node is being resized, and needs only the difference
 		statuses = narrowedStatuses{statuses, func(nodes []fwk.NodeInfo) []fwk.NodeInfo { return p.narrow(ctx, state, pod, nodes) }}
 	}
-	return p.Framework.RunPostFilterPlugins(ctx, state, pod, statuses)
+	result, status := p.Framework.RunPostFilterPlugins(ctx, state, pod, statuses)
+	if status.IsSuccess() && result != nil && result.Mode() == fwk.ModeOverride && len(p.NominatedPodsForNode(result.NominatedNodeName)) > 0 {
+		time.AfterFunc(sharedVictimWait, func() { p.Activate(klog.FromContext(ctx), map[string]*v1.Pod{pod.Name: pod}) })
+	}
+	return result, status
 }
 
 // narrowedStatuses changes only the list that DefaultPreemption asks for, which it does once it has found that the pod may preempt.
