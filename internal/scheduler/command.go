@@ -1,6 +1,14 @@
 // Package scheduler is the bulkhead-scheduler command: upstream's options, set-up and run loop, with Bulkhead's
 // plugins and defaults. It is assembled here, not taken from NewSchedulerCommand, because the API server's version
 // must be known before the feature gates are set, and readiness needs the completed configuration.
+//
+// The command adds what no plugin can do:
+//
+//   - A new leader waits for its view to catch up, and a failed binding keeps its room until the API server has said whether it took effect.
+//   - The scheduler goes on if a bound pod is recreated under the same name during a lost connection. kube-scheduler exits.
+//   - It keeps room for other schedulers' nominated pods.
+//   - It has its own search for nodes and for victims, and keeps less of each bound pod in memory. A scheduler that has extenders gets neither.
+//   - It cuts a pod's message to fit in an Event, and fails /readyz while the CRD or a permission is missing.
 package scheduler
 
 import (

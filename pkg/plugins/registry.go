@@ -1,6 +1,25 @@
 // Package plugins is what a scheduler imports to run Bulkhead: the registry of its plugins, and their place in a profile.
 //
 //	command := app.NewSchedulerCommand(func(r runtime.Registry) error { return r.Merge(plugins.Registry()) })
+//
+// # One scheduling cycle
+//
+//  1. The first plugin to run resolves the pod's placement: its group, the groups that this attempt may use, and its rules.
+//     The other plugins read the placement from the cycle state, so a cycle sees one version of the policy.
+//  2. NodeGroup filters first. It marks another group's node as unresolvable, so preemption never looks at that node.
+//  3. GroupTopologySpread and GroupPodAffinity call the in-tree plugins with the group's rules, and show them only the pods
+//     that package podindex picks. Showing more pods is always correct, so a rule that the index does not understand gets every pod.
+//  4. AgentRoom adds each node's reservations to what is requested there.
+//  5. If nothing fits, NodeGroup names the group in the pod's message.
+//
+// # Waking pods
+//
+// A change to a node or a pod wakes pods through queueing hints, which keep the queue's back-off. These changes activate pods instead:
+//
+//   - A change to the policy, a namespace or a DaemonSet, since a hint could run before the plugins have read the object.
+//   - A peer that begins to terminate, a reservation that lapses, or an agent that becomes Ready. A hint on pod updates
+//     would make the queue walk all its pods at every status write.
+//   - The end of a wait, such as overflow's, since the queue cannot retry at a given time.
 package plugins
 
 import (

@@ -1,4 +1,8 @@
 // Package choose says which moves come next. It simulates each move, and shares out slots and work among namespaces.
+//
+// A move must fix its problem, and must not cause one that comes earlier in move.Reasons. So moves come to an end.
+// The moves under way keep their planned room. Each takes one of maxMoves slots, and Drain moves have as many slots again.
+// A namespace whose moves are slow or have failed goes last.
 package choose
 
 import (
