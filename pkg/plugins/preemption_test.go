@@ -246,18 +246,24 @@ func TestPreemptionGoesOnPastLooseBounds(t *testing.T) {
 }
 
 func TestAPodThatMayShareItsVictimIsWoken(t *testing.T) {
-	c := newCrowd(t, 0, 1, nil)
-	clear(c.nominated.byNode)
-	var pods []*v1.Pod
-	for range 2 {
+	preemptBeside := func(nominees int) (isWoken func() bool) {
+		c := newCrowd(t, 0, 1, nil)
+		clear(c.nominated.byNode)
+		for range nominees {
+			c.nominate(c.sized(500).Priority(100).Obj(), "node-0")
+		}
 		pod := c.sized(500).Priority(100).Obj()
 		c.must(c.informers.Core().V1().Pods().Informer().GetStore().Add(pod))
-		c.nominate(pod, c.preempt(c.narrowed, pod).node)
-		pods = append(pods, pod)
+		if got := c.preempt(c.narrowed, pod); got.node == "" {
+			t.Fatal(got.message)
+		}
+		return func() bool { _, ok := c.nominated.activated.Load(pod.Name); return ok }
 	}
-	isWoken := func(pod *v1.Pod) bool { _, ok := c.nominated.activated.Load(pod.Name); return ok }
-	c.must(wait.PollUntilContextTimeout(c.ctx, 10*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return isWoken(pods[1]), nil }))
-	if isWoken(pods[0]) {
-		t.Error("the first pod was woken too, though its victim is its own")
+	isFirstWoken, isSecondWoken := preemptBeside(0), preemptBeside(1)
+	if err := wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return isSecondWoken(), nil }); err != nil {
+		t.Error("the pod that preempted beside another was not woken")
+	}
+	if isFirstWoken() {
+		t.Error("a pod was woken, though its victim is its own")
 	}
 }
