@@ -116,7 +116,10 @@ func TestUpgradeDuringAHeldDrain(t *testing.T) {
 	c.drainGated(func() { c.helm("upgrade", "bulkhead", chart, "--reset-then-reuse-values", values, "--wait") })
 	t.Log("the new controller has finished a drain that the released controller held")
 
+	// These are the steps of docs/upgrade.md.
+	c.kubectl("patch", policy, "--type=merge", `--patch={"spec": {"rebalance": {"paused": true}}}`)
 	c.helm("rollback", "bulkhead", "1", "--wait")
+	c.kubectl("patch", policy, "--type=merge", `--patch={"spec": {"rebalance": {"paused": false}}}`)
 	c.drainGated(func() {})
 	cost, err := readiness.Check()
 	if c.must(err); cost.PodsRestarted != 2 {
