@@ -118,7 +118,9 @@ func TestUpgradeDuringAHeldDrain(t *testing.T) {
 
 	// These are the steps of docs/upgrade.md.
 	c.kubectl("patch", policy, "--type=merge", `--patch={"spec": {"rebalance": {"paused": true}}}`)
+	newer := strings.Fields(c.run("kubectl", "get", "pods", "--namespace="+system, "--output=name"))
 	c.helm("rollback", "bulkhead", "1", "--wait")
+	c.run("kubectl", append([]string{"wait", "--namespace=" + system, "--for=delete", "--timeout=2m"}, newer...)...)
 	c.kubectl("patch", policy, "--type=merge", `--patch={"spec": {"rebalance": {"paused": false}}}`)
 	c.drainGated(func() {})
 	cost, err := readiness.Check()
