@@ -23,11 +23,12 @@ type effort struct {
 	hasEstimated bool
 }
 
-// effortFor returns how many trials are made of a request that takes these replicas off their nodes, and the effort of each.
-func (m *model) effortFor(leaving []*replica) (trials int, each effort) {
+// effortFor returns how many trials are made of a request that takes these replicas off so many nodes, and the effort of each.
+// A change of nodes costs about as much as a scheduling cycle, even if the node is empty.
+func (m *model) effortFor(leaving []*replica, nodes int) (trials int, each effort) {
 	affordable := m.sim.Affordable()
-	if len(leaving) <= affordable {
-		return min(affordable/max(len(leaving), 1), maxTrials), effort{cycles: cyclesPerPod * affordable}
+	if work := max(len(leaving), nodes, 1); work <= affordable {
+		return min(affordable/work, maxTrials), effort{cycles: cyclesPerPod * affordable}
 	}
 	if withRules := seq.Filter(leaving, func(r *replica) bool { return cluster.HasHardSpread(m.successor(r)) }); len(withRules) <= affordable {
 		return 1, effort{isRough: true, cycles: cyclesPerPod * len(withRules)}

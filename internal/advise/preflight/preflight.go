@@ -118,7 +118,7 @@ func play(ctx context.Context, s *cluster.Snapshot, request Request, holdsWork b
 	request.Nodes = nodes
 
 	found, leaving := newRecord(), m.replicasOn(nodes)
-	trials, each := m.effortFor(leaving)
+	trials, each := m.effortFor(leaving, len(nodes))
 	for seed := range trials {
 		t := m.newTrial(found, seed, each)
 		t.holdsWork, t.progress = holdsWork, progress
