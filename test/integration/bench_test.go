@@ -92,6 +92,7 @@ func TestBenchPlaysTheUntidyWorkloads(t *testing.T) {
 	}
 }
 
+// checkCPUProfile asks for no sample. A run this small takes a few of the profiler's ticks, and so may have none.
 func checkCPUProfile(path string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -101,8 +102,8 @@ func checkCPUProfile(path string) error {
 	if err != nil {
 		return err
 	}
-	if data, err = io.ReadAll(unzipped); err == nil && !bytes.Contains(data, []byte("k8s.io/")) {
-		return fmt.Errorf("%s has no sample of the scheduler's work", path)
+	if data, err = io.ReadAll(unzipped); err == nil && !bytes.Contains(data, []byte("nanoseconds")) {
+		return fmt.Errorf("%s is no profile of CPU time", path)
 	}
 	return err
 }
