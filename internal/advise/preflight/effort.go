@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// maxTrials is how often a small drain is played.
-	maxTrials = 16
+	// maxTrials is how often a small drain is played. An outcome of one trial in ten is then missed about once in a thousand runs.
+	maxTrials = 64
 	// cyclesPerPod allows for the leader's simulations, and for pods that are tried again.
 	cyclesPerPod = 4
 	// roughBatches is the most batches in which an estimate drains its nodes. Each change of nodes rebuilds the scheduler's list of them.
