@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -64,12 +65,14 @@ func OpenFile(path string, stdin io.Reader) (*File, error) {
 // parseFile reads the objects of the kinds that the planner knows, and skips the others. The name appears in errors.
 func parseFile(name string, r io.Reader) (*File, error) {
 	f := &File{objects: map[string]map[string]runtime.Object{}}
-	known := map[schema.GroupKind]listing{}
+	// A kind in the wrong case has to be noticed: to skip the object would change the answer.
+	key := func(kind schema.GroupVersionKind) string { return strings.ToLower(kind.GroupKind().String()) }
+	known := map[string]listing{}
 	for _, l := range allListings() {
-		known[l.groupVersionKind().GroupKind()] = l
+		known[key(l.groupVersionKind())] = l
 	}
 	err := userfile.Stream(name, r, MaxFileSize, func(d userfile.Document) error {
-		l, isKnown := known[d.GroupVersionKind().GroupKind()]
+		l, isKnown := known[key(d.GroupVersionKind())]
 		switch f.count++; {
 		case f.count > MaxFileObjects:
 			return fmt.Errorf("%s: more than the limit of %d objects", name, MaxFileObjects)
@@ -77,6 +80,8 @@ func parseFile(name string, r io.Reader) (*File, error) {
 			return d.Errorf("apiVersion and kind are required")
 		case !isKnown:
 			return nil
+		case d.Kind != l.kind:
+			return d.Errorf("kind: write %s, not %q", l.kind, d.Kind)
 		case d.GroupVersionKind() != l.groupVersionKind():
 			return d.Errorf("apiVersion: this release reads a %s as %s, not %q", d.Kind, l.resource.GroupVersion(), d.APIVersion)
 		}
