@@ -118,7 +118,7 @@ func TestAPlanGivesEachPieceOfAdviceOnce(t *testing.T) {
 			{Heading: fateHeadings[restartedWithDowntime], IsAlarming: true, Entries: []Entry{{Items: []string{"ops statefulset/store: 1 pod from app-a to infra"}}}},
 			{Heading: fateHeadings[startedFirst], Entries: []Entry{{Items: []string{"ops deployment/web: 1 pod from app-a to infra"}}}},
 			{Heading: "Why the controller leaves some workloads to you", Entries: []Entry{
-				{Text: "for each of these, " + blockTexts[move.NeedsDowntime], Items: []string{"ops statefulset/store"}, Fix: "to allow it, annotate the workload with `bulkhead.dev/downtime=WithinBudget`"},
+				{Text: blockTexts[move.NeedsDowntime], Items: []string{"ops statefulset/store"}, Fix: "to allow it, annotate the workload with `bulkhead.dev/downtime=WithinBudget`"},
 			}},
 			{Heading: "Pods that cannot be moved", Entries: []Entry{
 				{

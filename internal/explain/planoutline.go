@@ -213,7 +213,10 @@ func byHandSection(moves []Move) Section {
 	}
 	section := Section{Heading: "Why the controller leaves some workloads to you"}
 	for _, same := range seq.GroupBy(all, func(o obstacle) move.BlockReason { return o.Reason }) {
-		entry := Entry{Text: "for each of these, " + blockTexts[same[0].Reason]}
+		entry := Entry{Text: blockTexts[same[0].Reason]}
+		if len(same) > 1 {
+			entry.Text = "for each of these, " + entry.Text
+		}
 		var blocks []move.Block
 		for _, o := range same {
 			item := o.workload.String()
