@@ -91,8 +91,9 @@ func NewJudge(sim *simulate.Simulator) *Judge {
 		j.planned = append(j.planned, sim.Bind(reserved.Pod, reserved.Node))
 	}
 	for _, m := range s.Moves {
-		if m.IsRunning() && m.Spec.Method == podmove.StartFirst && m.Status.StartTime == nil {
-			if pod := step.Observe(s.View, m).Pod; pod != nil {
+		if m.IsRunning() && m.Spec.Method == podmove.StartFirst {
+			// The cache can have a move's start before it has the detached pod.
+			if pod := step.Observe(s.View, m).Pod; pod != nil && (m.Status.StartTime == nil || !cluster.IsMoving(pod)) {
 				j.coming = append(j.coming, sim.Successor(pod))
 			}
 		}

@@ -11,6 +11,18 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 )
 
+func allRequested(s *story) {
+	for _, s.pod = range s.PodsOn("infra-old") {
+		requested(s)
+	}
+}
+
+func singles(s *story) {
+	for _, name := range []string{"a", "b", "c"} {
+		s.AddDeployment("ops/"+name, "1", []string{"infra-old"}, "priority: 10")
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	const (
 		peers      = "labelSelector: {matchLabels: {app: web}}"
@@ -25,16 +37,6 @@ func TestVerdicts(t *testing.T) {
 	keptByBudget := budget("{spec: {minAvailable: 1}, status: {expectedPods: 1, currentHealthy: 1, desiredHealthy: 1}}")
 	neighbour := func(cpu string) change {
 		return func(s *story) { s.AddDeployment("ops/other", cpu, []string{"infra-old"}) }
-	}
-	allRequested := func(s *story) {
-		for _, s.pod = range s.PodsOn("infra-old") {
-			requested(s)
-		}
-	}
-	singles := func(s *story) {
-		for _, name := range []string{"a", "b", "c"} {
-			s.AddDeployment("ops/"+name, "1", []string{"infra-old"}, "priority: 10")
-		}
 	}
 	for name, test := range map[string]struct {
 		changes []change
@@ -95,5 +97,15 @@ func TestVerdicts(t *testing.T) {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestAMoveKeepsItsQuotaWhileTheCacheLacksItsDetachedPod(t *testing.T) {
+	firstHasStarted := func(s *story) { s.Moves[0].Status.StartTime = new(metav1.NewTime(s.Now)) }
+	s := newStory(t, singles, func(s *story) { s.AddQuota("ops", 4, 3) }, allRequested, judged, firstHasStarted, judged)
+	for _, m := range s.Moves[1:] {
+		if m.Spec.Method != podmove.Wait {
+			t.Errorf("%s starts first, though the quota has room for one successor", m.Spec.Pod.Name)
+		}
 	}
 }
