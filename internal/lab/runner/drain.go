@@ -53,10 +53,15 @@ func (r *Run) evictAll(ctx context.Context, node string) error {
 		return err
 	}
 	for _, pod := range pods.Items {
-		if !policy.IsAgent(&pod) && !cluster.IsMirror(&pod) {
+		if policy.IsAgent(&pod) || cluster.IsMirror(&pod) {
+			continue
+		}
+		err = fmt.Errorf("pod %s is still there", pod.Name)
+		// A second eviction could hit a StatefulSet's replacement, which has the same name.
+		if !cluster.IsTerminating(&pod) {
 			eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
 			refusal := r.client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0).Body(eviction).Do(ctx).Error()
-			err = errors.Join(fmt.Errorf("pod %s is still there", pod.Name), refusal)
+			err = errors.Join(err, refusal)
 		}
 	}
 	return err
