@@ -30,7 +30,8 @@ func TestBenchMeasuresEveryScheduler(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	chart := filepath.Join(dir, "chart.svg")
-	stdout, err := runBench(t, "--daemonsets=1", "--profile-dir="+dir, "--chart="+chart, "-o", "json")
+	// The kernel counts CPU time in ticks of 10 ms, so fewer pods could take none.
+	stdout, err := runBench(t, "--pods=150", "--daemonsets=1", "--profile-dir="+dir, "--chart="+chart, "-o", "json")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +93,7 @@ func TestBenchPlaysTheUntidyWorkloads(t *testing.T) {
 	}
 }
 
-// checkCPUProfile asks for no sample. A run this small takes a few of the profiler's ticks, and so may have none.
+// checkCPUProfile asks for no sample. A run this small takes few of the profiler's ticks, and so may have none in the scheduler's code.
 func checkCPUProfile(path string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {

@@ -87,6 +87,7 @@ var holdStories = map[string]func(m *holdStory){
 		m.cordon()
 		m.patchDeployment(`{"spec": {"template": {"metadata": {"labels": {"version": "2"}}}}}`)
 		m.await("a new pod", func(pods []v1.Pod) bool { return len(pods) == 2 })
+		m.awaitCaches()
 		m.drain()
 	},
 	"scaled-to-zero": func(m *holdStory) {
@@ -215,7 +216,6 @@ var holdStories = map[string]func(m *holdStory){
 		}
 		m.settle(singles)
 		m.limitPods(singles + 1)
-		m.awaitCaches()
 		m.wantDrained()
 		if refusals := m.events("FailedCreate"); len(refusals) > 0 {
 			m.t.Errorf("a successor was started with no quota for it: %s", refusals[0].Message)

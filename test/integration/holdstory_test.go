@@ -145,8 +145,11 @@ func (m *holdStory) awaitSuccessor() *v1.Pod {
 	m.t.Helper()
 	old := m.oldOf("web")
 	m.await("a successor", func(pods []v1.Pod) bool { return len(pods) == len(m.old)+1 && count(pods, cluster.IsMoving) == 1 })
-	pod := m.current(old)
-	if owner := metav1.GetControllerOf(pod); owner.Kind != podmove.Kind || len(pod.OwnerReferences) != 2 || pod.Labels[workload.HashLabel] != old.Labels[workload.HashLabel] {
+	pod := m.WaitPod(old, "controlled by a PodMove", func(pod *v1.Pod) bool {
+		owner := metav1.GetControllerOf(pod)
+		return owner != nil && owner.Kind == podmove.Kind
+	})
+	if len(pod.OwnerReferences) != 2 || pod.Labels[workload.HashLabel] != old.Labels[workload.HashLabel] {
 		m.t.Fatalf("the held pod has the labels %v and the owners %v", pod.Labels, pod.OwnerReferences)
 	}
 	return pod

@@ -89,9 +89,13 @@ func (s *stage) awaitCosts() {
 	})
 }
 
-// TestSplits is not parallel. Beside other clusters, its burst of pods makes the webhook miss its timeout.
+// TestSplits is not parallel, since its burst of pods would starve other clusters.
 func TestSplits(t *testing.T) {
 	root := startSplitStage(t)
+	// On a busy machine, a burst of pods would make the webhook miss the chart's timeout.
+	_, err := root.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(t.Context(), "bulkhead-split", types.JSONPatchType,
+		[]byte(`[{"op": "replace", "path": "/webhooks/0/timeoutSeconds", "value": 30}]`), metav1.PatchOptions{})
+	root.Must(err)
 	root.usePolicy(splitSpec)
 	root.awaitGate(true)
 	story := func(name string, tell func(*stage)) {
