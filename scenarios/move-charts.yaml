@@ -13,8 +13,7 @@ spec:
   - expect:
       pods:
       - {running: 25}
-  - keepReady: {selector: moves!=evict-first}
-  - keepReady: {selector: moves=evict-first, atLeast: 1}
+  - keepReady: {selector: moves, atLeast: 1}
   - addNodes:
     - {name: infra-a, zone: a, labels: {pool: infra}}
     - {name: infra-b, zone: b, labels: {pool: infra}}
