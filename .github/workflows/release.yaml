@@ -36,4 +36,4 @@ jobs:
         IS_PRERELEASE: ${{ contains(github.ref_name, '-') }}
       run: >-
         gh release create "$GITHUB_REF_NAME" dist/release/* --verify-tag --prerelease="$IS_PRERELEASE"
-        --notes "Before you upgrade, read $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_REF_NAME/docs/upgrade.md"
+        --notes "Before you upgrade, read $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_REF_NAME/CHANGELOG.md"

@@ -76,7 +76,7 @@ func newMetrics() *metrics {
 		timedOut:    counter("evictions_timed_out_total", "Holds that have ended with no Ready successor.", "group"),
 		fallbacks:   counter("split_fallbacks_total", "Pending pods that this replica has replaced after fallbackAfter.", "group"),
 		reachable: prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: metricPrefix + "webhook_reachable", Help: "1 if the API server reaches the eviction webhook. Only the leader has it, and only while a group holds evictions or has a split, or the webhook stamps.",
+			Name: metricPrefix + "webhook_reachable", Help: "1 if the API server reaches the eviction webhook. Only the leader has it, and only while the policy protects drains or has a split, or the webhook stamps.",
 		}, nil),
 		stamping: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: metricPrefix + "stamping", Help: "0 if namespaces have the admission label and nothing stamps their pods, and otherwise 1. Only the leader has it.",

@@ -638,7 +638,8 @@ spec:
                         emptyDirs:
                           description: |-
                             emptyDirs Keep, the default, leaves a pod in place if it has an emptyDir on disk or a generic ephemeral volume.
-                            Discard moves the pod, and loses that data. This field does not cover StatefulSets, which need the annotation bulkhead.dev/empty-dirs.
+                            Discard moves the pod, and loses that data. With downtime WithinBudget, Discard also moves a pod off its hostPath.
+                            This field does not cover StatefulSets, which need the annotation bulkhead.dev/empty-dirs.
                           enum:
                           - Keep
                           - Discard

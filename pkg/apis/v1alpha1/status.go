@@ -11,7 +11,7 @@ const (
 	ConditionStampingAvailable = "StampingAvailable"
 	// ConditionSplitsAvailable says that new pods get their shares, if a group has splits.
 	ConditionSplitsAvailable = "SplitsAvailable"
-	// ConditionHeldEvictionsAvailable says that evictions can be held, if a group asks for that.
+	// ConditionHeldEvictionsAvailable says that evictions can be held, if the policy asks for that.
 	ConditionHeldEvictionsAvailable = "HeldEvictionsAvailable"
 	// ConditionPlaced says that no pod of a labelled namespace, or for Bulkhead, is misplaced, overflowed, off its split or Pending.
 	ConditionPlaced = "Placed"
