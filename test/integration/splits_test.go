@@ -89,13 +89,24 @@ func (s *stage) awaitCosts() {
 	})
 }
 
+// swapGateTimeout sets the seconds that the API server waits for the gate's webhook, and returns the earlier value.
+func (s *stage) swapGateTimeout(seconds int32) (earlier int32) {
+	configurations := s.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	s.Eventually(func(ctx context.Context) error {
+		configuration, err := configurations.Get(ctx, "bulkhead-split", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		earlier, configuration.Webhooks[0].TimeoutSeconds = *configuration.Webhooks[0].TimeoutSeconds, &seconds
+		_, err = configurations.Update(ctx, configuration, metav1.UpdateOptions{})
+		return err
+	})
+	return earlier
+}
+
 // TestSplits is not parallel, since its burst of pods would starve other clusters.
 func TestSplits(t *testing.T) {
 	root := startSplitStage(t)
-	// On a busy machine, a burst of pods would make the webhook miss the chart's timeout.
-	_, err := root.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(t.Context(), "bulkhead-split", types.JSONPatchType,
-		[]byte(`[{"op": "replace", "path": "/webhooks/0/timeoutSeconds", "value": 30}]`), metav1.PatchOptions{})
-	root.Must(err)
 	root.usePolicy(splitSpec)
 	root.awaitGate(true)
 	story := func(name string, tell func(*stage)) {
@@ -104,6 +115,7 @@ func TestSplits(t *testing.T) {
 
 	story("the policy is not Settled while the webhook is being switched on", testSettledAfterASplitIsAdded)
 	story("500 pods at once are all narrowed and right", func(s *stage) {
+		defer s.swapGateTimeout(s.swapGateTimeout(30)) // on a busy machine, the burst outlasts the chart's timeout
 		m := s.deploy("burst", 500, "")
 		if narrowed := count(m.wantShares(151, 349), cluster.IsNarrowed); narrowed != 500 {
 			s.t.Errorf("%d pods are narrowed", narrowed)

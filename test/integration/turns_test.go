@@ -24,9 +24,6 @@ var waitStories = map[string]func(m *holdStory){
 		const warmUp = 3
 		m.addMembers(fmt.Sprintf("minReadySeconds: %d,", warmUp))
 		m.addBudget("maxUnavailable: 1")
-		// Evictions that arrive together all pass the webhook. The API server retries the losers for a moment, and asks no webhook again.
-		m.cordon()
-		m.Must(m.evict(&m.old[0], metav1.DeleteOptions{}))
 		m.wantDrained()
 		members := m.await("the members", func([]v1.Pod) bool { return true })
 		slices.SortFunc(members, func(a, b v1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
