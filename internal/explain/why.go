@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/diagnose"
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/workload"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/policy"
@@ -57,6 +58,7 @@ const (
 	Devices        Topic = "Devices"       // The pod has ResourceClaims, which are not simulated.
 	EmptyGroup     Topic = "EmptyGroup"    // The pod's group has no nodes.
 	Gates          Topic = "Gates"         // The pod has scheduling gates.
+	MoveTopic      Topic = "Move"          // The controller is moving the pod, or holds its eviction.
 	NoFix          Topic = "NoFix"         // Neither a new node nor more room would help.
 	OldStamp       Topic = "OldStamp"      // A stamp from an earlier policy is in the pod's way.
 	Overflow       Topic = "Overflow"      // The pod may overflow, or why it will not.
@@ -151,12 +153,23 @@ func (e *Explanation) bound(s *cluster.Snapshot, d *diagnose.Diagnosis) {
 		}
 	case home != nil:
 		e.Summary += ", where the policy wants it"
-	default:
+	case d.Move == nil:
 		e.Summary += "; the policy has no say in that"
+	}
+	if d.Move != nil {
+		e.moving(d.Move)
 	}
 	if pod.Status.Phase == v1.PodPending {
 		e.starting(pod)
 	}
+}
+
+func (e *Explanation) moving(m *podmove.PodMove) {
+	state := "the controller is moving the pod"
+	if m.Spec.Reason == podmove.Eviction {
+		state = "Bulkhead holds the pod's eviction"
+	}
+	e.note(MoveTopic, "%s. %s. See `kubectl -n %s get podmove %s`", state, MoveMessage(m), m.Namespace, m.Name)
 }
 
 func (e *Explanation) starting(pod *v1.Pod) {

@@ -7,10 +7,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/advise/diagnose"
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/clustertest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/drain"
 )
 
 // podStory is a cluster, a pod of it, and all that is said about that pod.
@@ -103,4 +106,27 @@ func TestAnotherOwnersGate(t *testing.T) {
 			Gates: no scheduler looks at it while it has scheduling gates: example.com/quota
 			step: have whoever set the scheduling gates remove them`},
 	})
+}
+
+func TestWhyExplainsTheHeldPodOfAWorkload(t *testing.T) {
+	c := clustertest.New("", "")
+	c.SetPolicy("drains: {}")
+	c.AddNode("app-a", "4")
+	c.AddNode("app-b", "4").Spec.Unschedulable = true
+	c.AddDeployment("shop/web", "1", []string{"app-a", "app-b"})
+	held := drain.AnswerTo(c.Index().View, c.Pods[1], metav1.DeleteOptions{}).Move
+	held.Status.WaitingFor = podmove.ForReadiness
+	c.Moves = append(c.Moves, held)
+
+	diagnosis, err := diagnose.Run(t.Context(), c.Index(), c.Pods)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{
+		"Placed: is on app-b",
+		"Move: Bulkhead holds the pod's eviction. Waiting for the successor to become Ready. See 'kubectl -n shop get podmove " + held.Name + "'",
+	}
+	if diff := cmp.Diff(want, lines(Why(c.Snapshot, &cluster.Subject{Pod: c.Pods[1]}, diagnosis))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
 }

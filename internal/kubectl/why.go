@@ -18,7 +18,7 @@ import (
 func (p *plugin) whyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "why (POD | KIND/NAME)",
-		Short: "Say why a pod is Pending and what would help, or whether it runs where it should",
+		Short: "Say why a pod is Pending or held, or whether it runs where it should",
 		Example: `  kubectl bulkhead why prometheus-0 -n monitoring
   kubectl bulkhead why deployment/checkout -n shop -o json`,
 		ValidArgsFunction: p.completeSubject,

@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster/workload"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move/rules"
@@ -45,6 +46,8 @@ type Diagnosis struct {
 	Node string
 	// Tally is set for a pod that is off its split.
 	Tally *workload.Tally
+	// Move is the PodMove that is moving the pod, or holding its eviction.
+	Move *podmove.PodMove
 	// ControllerMoves says that the controller would move a misplaced pod, once its namespace is labelled.
 	ControllerMoves bool
 
@@ -61,7 +64,7 @@ func Run(ctx context.Context, s *cluster.Snapshot, pods []*v1.Pod) (*Diagnosis, 
 		return &Diagnosis{State: HasNoPods}, nil
 	}
 	pod := Choose(s, pods)
-	d := &Diagnosis{Pod: pod, State: IsPlaced, Node: pod.Spec.NodeName}
+	d := &Diagnosis{Pod: pod, State: IsPlaced, Node: pod.Spec.NodeName, Move: runningMove(s, pod)}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	switch {
@@ -85,10 +88,19 @@ func Run(ctx context.Context, s *cluster.Snapshot, pods []*v1.Pod) (*Diagnosis, 
 			return nil, err
 		}
 		d.ControllerMoves = rules.IsMovedHome(simulator, workload.MembersByPod(simulator.Workloads)[pod])
-	default:
+	case d.Move == nil:
 		return cmp.Or(offSplit(s, pods), d), nil
 	}
 	return d, nil
+}
+
+func runningMove(s *cluster.Snapshot, pod *v1.Pod) *podmove.PodMove {
+	for _, m := range s.MovesOf(workload.Of(s, pod)) {
+		if m.IsRunning() && m.Spec.Pod.UID == pod.UID {
+			return m
+		}
+	}
+	return nil
 }
 
 // offSplit diagnoses one of the pods that is off its split. It returns nil if none is.
@@ -103,18 +115,20 @@ func offSplit(s *cluster.Snapshot, pods []*v1.Pod) *Diagnosis {
 	return nil
 }
 
-// Choose returns the pod that most needs a diagnosis: the pod that has waited longest, or else a misplaced pod.
+// Choose returns the pod that most needs a diagnosis: the pod that has waited longest, or else a pod that is being moved, or else a misplaced pod.
 func Choose(s *cluster.Snapshot, pods []*v1.Pod) *v1.Pod {
 	rank := func(pod *v1.Pod) int {
 		switch {
 		case cluster.IsPending(pod):
 			return 0
 		case pod.DeletionTimestamp != nil:
-			return 3
-		case s.Cause(pod) != "":
+			return 4
+		case runningMove(s, pod) != nil:
 			return 1
-		default:
+		case s.Cause(pod) != "":
 			return 2
+		default:
+			return 3
 		}
 	}
 	return slices.MinFunc(pods, func(a, b *v1.Pod) int {
