@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/cluster"
@@ -13,6 +15,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/drain"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move"
 	"github.com/bulkhead-scheduler/bulkhead/internal/move/rules"
+	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -23,6 +26,7 @@ func unblock(s *cluster.Snapshot, b *move.Blocked) string {
 	has := func(reasons ...move.BlockReason) bool {
 		return slices.ContainsFunc(b.Blocks, func(block move.Block) bool { return slices.Contains(reasons, block.Reason) })
 	}
+	set, isSet := owner.Object.(*appsv1.StatefulSet)
 	switch annotations := liftingAnnotations(b.Blocks); {
 	case has(move.RunsToEnd):
 		return fmt.Sprintf("kubectl -n %s wait %s --for=condition=Complete --timeout=24h", namespace, objectName(b.Workload))
@@ -44,6 +48,9 @@ func unblock(s *cluster.Snapshot, b *move.Blocked) string {
 		return fmt.Sprintf("kubectl -n %s describe pod %s", namespace, pod)
 	case has(move.Paused, move.Halted, move.OtherPlatform, move.NeededByPod, move.SharedDisk, move.SchedulerDown, move.OutsideWindow):
 		return fmt.Sprintf("kubectl -n %s describe %s", namespace, objectName(b.Workload))
+	case isSet && lacksOnlyBudget(b.Blocks):
+		return fmt.Sprintf("kubectl -n %s create poddisruptionbudget %s --max-unavailable=1 --selector=%s",
+			namespace, shellescape.Quote(set.Name), shellescape.Quote(metav1.FormatLabelSelector(set.Spec.Selector)))
 	case annotations != "":
 		return annotate(s, b, annotations)
 	case owner.CanRestart && len(drain.Obstacles(s.View, b.Pod)) == 0:
@@ -53,6 +60,11 @@ func unblock(s *cluster.Snapshot, b *move.Blocked) string {
 		return remove(s, workload.PodsOf(s.View, b.Workload)...)
 	}
 	return remove(s, b.Pod)
+}
+
+func lacksOnlyBudget(blocks []move.Block) bool {
+	lasting := seq.Filter(blocks, func(block move.Block) bool { return !block.IsTransient })
+	return len(lasting) == 1 && lasting[0].Reason == move.NeedsBudget
 }
 
 // consentToLoss continues the problem of a pod that stays for the sake of its data. It is empty for any other pod.

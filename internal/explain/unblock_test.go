@@ -50,3 +50,17 @@ func TestUnblock(t *testing.T) {
 		})
 	}
 }
+
+func TestAStatefulSetThatLacksABudgetIsGivenOne(t *testing.T) {
+	c := clustertest.New("rebalance: {}", "")
+	c.AddNode("app-a", "4")
+	c.AddStatefulSet("ops/db", "1", []string{"app-a", "app-a", "app-a"})
+	s := c.Index()
+	blocked := &move.Blocked{
+		Problem: move.Problem{Workload: workload.Of(s, c.Pods[0])}, Pod: c.Pods[0],
+		Blocks: []move.Block{{Reason: move.NeedsBudget, Downtime: v1alpha1.DowntimePartial}},
+	}
+	if got, want := unblock(s, blocked), "kubectl -n ops create poddisruptionbudget db --max-unavailable=1 --selector=app=db"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
