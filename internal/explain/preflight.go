@@ -144,7 +144,7 @@ func (p *Preflight) whatDrainsChange(s *cluster.Snapshot, result *preflight.Resu
 	}
 	gain := "Bulkhead's `drains` would prevent what is marked " + drainsMark
 	if remain := p.Workloads(func(f PreflightFinding) bool { return f.Outcome.IsHarm() && !f.DrainsHelp }); remain < p.Harmed() {
-		gain += fmt.Sprintf(", and spare %d of the %s", p.Harmed()-remain, Count(p.Harmed(), "harmed workload"))
+		gain += ", and so spare " + Count(p.Harmed()-remain, "workload")
 	}
 	return gain + ". To turn that on, " + strings.Join(Shortened(distinct, named), ", and ") + "."
 }
@@ -171,6 +171,13 @@ func preflightLimits(s *cluster.Snapshot, result *preflight.Result) (limits []st
 		if slices.ContainsFunc(lack.kinds, s.Lacks) {
 			limits = append(limits, lack.text)
 		}
+	}
+	if len(result.Unready) > 0 {
+		names := make([]string, len(result.Unready))
+		for i, pod := range result.Unready {
+			names[i] = pod.Namespace + "/" + pod.Name
+		}
+		limits = append(limits, "Pods that are not Ready are taken to stay so: "+Some(names)+". If those are starting, ask again once they are Ready.")
 	}
 	if result.Unsimulated > 0 {
 		limits = append(limits, fmt.Sprintf("The simulation knows no third scheduler, device or gang, which concerns %s.", Count(result.Unsimulated, "pod")))

@@ -120,7 +120,7 @@ var preflightCauses = map[preflight.Cause]causeWords{
 		fix:     "run more replicas, with a spread over zones and nodes",
 	},
 	preflight.JobFails: {
-		problem: "the eviction uses up the Job's backoffLimit, so the Job fails",
+		problem: "the loss of its pod uses up the Job's backoffLimit, so the Job fails",
 		fix:     "let the Job finish first, or give it a podFailurePolicy that ignores DisruptionTarget",
 	},
 	preflight.JobRestarts: {problem: "the pod's work starts again", fix: "cordon the node, and let the pod finish first"},

@@ -33,7 +33,7 @@ Exits with 0 when clean, 1 on findings, and 2 on an error.`,
   # Accept some findings.
   kubectl bulkhead audit --skip ZoneLoss,DNS
   kubectl -n shop annotate deployment web bulkhead.dev/audit-skip=Spread`,
-		Args:              cobra.NoArgs,
+		Args:              policyIsNoArgument,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(command *cobra.Command, _ []string) error { return p.audit(command, skip) },
 	}

@@ -33,7 +33,7 @@ Exits with 0 if today's nodes suffice and nothing would be stranded, with 1 if n
   # Review a change to the policy, with no cluster.
   kubectl bulkhead plan --policy policy.yaml --snapshot cluster.yaml -o markdown`,
 		Annotations:       map[string]string{hasMarkdown: "true"},
-		Args:              cobra.NoArgs,
+		Args:              policyIsNoArgument,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(command *cobra.Command, _ []string) error { return p.plan(command, options) },
 	}

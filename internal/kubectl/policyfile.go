@@ -74,6 +74,13 @@ func readPolicy(path string, stdin io.Reader) (*policy.Policy, error) {
 	return compilePolicy(documents[0])
 }
 
+func policyIsNoArgument(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no argument, and got %q: give a policy's file as --%s FILE", command.Name(), args[0], policyFlag)
+	}
+	return nil
+}
+
 func compilePolicy(document userfile.Document) (*policy.Policy, error) {
 	if document.APIVersion != v1alpha1.GroupVersion.String() {
 		return nil, document.Errorf("apiVersion: this release reads %s, not %q", v1alpha1.GroupVersion, document.APIVersion)

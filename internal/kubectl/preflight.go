@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
@@ -120,6 +121,7 @@ func (p *plugin) foresee(ctx context.Context, s *cluster.Snapshot, request prefl
 // chooseNodes returns the named nodes, each once, or else those that the selector matches.
 func chooseNodes(s *cluster.Snapshot, names []string, selector labels.Selector) (nodes []*v1.Node, _ error) {
 	for _, name := range names {
+		name = strings.TrimPrefix(name, "node/") // as kubectl get nodes -o name prints
 		node := s.Node(name)
 		if node == nil {
 			return nil, unknownNode(s, name)

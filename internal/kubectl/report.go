@@ -29,7 +29,7 @@ It needs no policy, and nothing installed. The page has no scripts, and loads no
 
   # Preview a policy, with no cluster.
   kubectl bulkhead report --policy policy.yaml --snapshot cluster.yaml > report.html`,
-		Args:              cobra.NoArgs,
+		Args:              policyIsNoArgument,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(command *cobra.Command, _ []string) error { return p.report(command, options) },
 	}

@@ -117,6 +117,15 @@ var causeCases = map[string]struct {
 		want: []string{"web Stranded NoRoom", "web Down NoReplacement"},
 		fix:  (*fixture).addAdvisedNodes,
 	},
+	"no room after a loss, which takes the majority in any case": {
+		build: func(c *fixture) {
+			c.db("old-a old-b new-a")
+			c.AddDeployment("ops/on-new-a", "3", []string{"new-a"})
+			c.fill("new-b")
+		}, request: oldPool + " lost",
+		want: []string{"db Stranded NoRoom", "db LosesMajority OnLostNodes"},
+		fix:  (*fixture).addAdvisedNodes, remains: []string{"db LosesMajority OnLostNodes"},
+	},
 	"a disk in a full zone": {
 		build: func(c *fixture) {
 			c.db("new-a new-a old-b")
@@ -156,7 +165,7 @@ var causeCases = map[string]struct {
 	},
 	"an earlier member that is not Ready": {
 		build: func(c *fixture) { c.db("new-a new-b old-a"); c.setReady("db-0", v1.ConditionFalse) }, request: oldPool,
-		want: []string{"db Stranded OutOfOrder", "db LosesMajority NoReplacement"},
+		want: []string{"db Stranded OutOfOrder", "db LosesMajority UnreadyPeers"},
 		fix:  func(c *fixture) { c.setReady("db-0", v1.ConditionTrue) },
 	},
 	"three members and no budget": {

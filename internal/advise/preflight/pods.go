@@ -37,6 +37,15 @@ func (r *record) addLosses(m *model, leaving []*replica) {
 	r.add(findingsOf(LosesData, withData)...)
 }
 
+// addUnready records the pods on which the findings rest, if those pods are only starting.
+func (r *record) addUnready(leaving []*replica) {
+	for _, same := range seq.GroupBy(leaving, func(each *replica) *app { return each.app }) {
+		if a := same[0].app; a.serves() {
+			r.Unready = append(r.Unready, podsOf(seq.Filter(a.replicas, func(each *replica) bool { return each.isBroken }))...)
+		}
+	}
+}
+
 // addRefusals records the pods for which kubectl drain does not start. The trials have evicted them, as --force would.
 func (r *record) addRefusals(leaving []*replica) {
 	for _, bare := range seq.Filter(leaving, func(each *replica) bool { return each.app.owner.Reference == nil }) {

@@ -45,6 +45,8 @@ type Result struct {
 	NodesToAdd []*v1.Node
 	// HeldDespiteBudget are the workloads whose PodDisruptionBudget allows no disruption, and whose pods only a hold lets go.
 	HeldDespiteBudget []HeldDespiteBudget
+	// Unready are the pods of the drained workloads that are not Ready, and are taken to stay so.
+	Unready []*v1.Pod
 	// IsEstimate says that the drain was too large to ask every plugin about every pod.
 	IsEstimate bool
 	// Unsimulated counts the drained pods that have a third scheduler, devices or a gang.
@@ -130,6 +132,7 @@ func play(ctx context.Context, s *cluster.Snapshot, request Request, holdsWork b
 		}
 	}
 	found.addLosses(m, leaving)
+	found.addUnready(leaving)
 	if !request.AreLost {
 		found.addRefusals(leaving)
 		found.addRequests(start, leaving)

@@ -93,10 +93,15 @@ func TestOutcomes(t *testing.T) {
 
 func TestNoRoomGivesTheReasonOfTheNodesThatLackRoom(t *testing.T) {
 	c := newFixture()
-	c.AddDeployment("shop/web", "3", []string{"old-a"}, "nodeSelector: {topology.kubernetes.io/zone: a}")
+	// The node that is added for either workload takes the other too.
+	for _, name := range []string{"shop/api", "shop/web"} {
+		c.AddDeployment(name, "2", []string{"old-a"}, "nodeSelector: {topology.kubernetes.io/zone: a}")
+	}
 	c.fill("new-a")
 	c.run(t, "old-a")
-	if got := c.result.Findings[0]; got.Cause != NoRoom || got.Detail != "Insufficient cpu" {
-		t.Errorf("got %s: %s", got.Cause, got.Detail)
+	for _, got := range c.result.Findings[:2] {
+		if got.Cause != NoRoom || got.Detail != "Insufficient cpu" {
+			t.Errorf("%s has %s: %s", got.Workload, got.Cause, got.Detail)
+		}
 	}
 }

@@ -26,6 +26,8 @@ type growth struct {
 	lostZones sets.Set[string]
 	// models has the model of each added node.
 	added, models []*v1.Node
+	// refusals has why the remaining nodes refuse each workload's pods.
+	refusals map[*app]string
 	// hopeless has why no added node takes the pods of a kind.
 	hopeless map[likeness]reason
 }
@@ -45,7 +47,12 @@ func (t *trial) strandedFindings(lostZones sets.Set[string]) []Finding {
 		}
 	}
 
-	g := &growth{trial: t, lostZones: lostZones, hopeless: map[likeness]reason{}}
+	g := &growth{trial: t, lostZones: lostZones, refusals: map[*app]string{}, hopeless: map[likeness]reason{}}
+	for _, r := range stranded {
+		if _, isKnown := g.refusals[r.app]; !isKnown {
+			g.refusals[r.app] = g.findNode(r, nil).refusal
+		}
+	}
 	var all []explained
 	t.sim.Suppose(func() {
 		first := map[*app]reason{}
@@ -97,7 +104,7 @@ func (g *growth) help(r *replica) reason {
 		return why
 	}
 
-	refusal := g.findNode(r, nil).refusal
+	refusal := g.refusals[r.app]
 	node, onNewNode := g.nodeFor(r, disks)
 	switch {
 	case node == nil && like.zone != "" && g.lostZones.HasAll(disks[0].Zones...):

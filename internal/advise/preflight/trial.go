@@ -40,6 +40,8 @@ type trial struct {
 type dip struct {
 	explained
 	outcome Outcome
+	// isAfterHold says that the eviction was held, and passed only because the hold ended.
+	isAfterHold bool
 }
 
 func (m *model) newTrial(found *record, seed int, e effort) *trial {
@@ -179,7 +181,7 @@ func (t *trial) stop(r *replica, cause Cause) {
 	for _, outcome := range r.app.outcomesAt(r.app.ready) {
 		if h := (harm{r.app.Ref, outcome}); wasReady && !t.dipped.Has(h) {
 			t.dipped.Insert(h)
-			t.dips = append(t.dips, dip{explained{r, t.whyDip(r, outcome, cause)}, outcome})
+			t.dips = append(t.dips, dip{explained{r, t.whyDip(r, outcome, cause)}, outcome, cause == "" && t.haveHoldsEnded && t.isHeld(r.Pod)})
 		}
 	}
 	t.recreate(r)
@@ -194,7 +196,8 @@ func (t *trial) end(lostZones sets.Set[string]) {
 		isStranded.Insert(f.Workload)
 	}
 	for _, d := range t.dips {
-		if isStranded.Has(d.app.Ref) && slices.Contains(d.app.outcomesAt(d.app.ready), d.outcome) {
+		// Any other dip would also happen if the replacement had a node, and so needs a fix of its own.
+		if d.isAfterHold && isStranded.Has(d.app.Ref) && slices.Contains(d.app.outcomesAt(d.app.ready), d.outcome) {
 			d.why = reason{cause: NoReplacement}
 		}
 		findings = append(findings, newFinding(d.outcome, d.why, seq.Filter(d.app.replicas, func(r *replica) bool { return r.hasLeft })...))
