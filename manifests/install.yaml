@@ -3039,7 +3039,7 @@ webhooks:
       - "off"
   rules:
   - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: Namespaced}
-- name: unlabelled.stop-delay.bulkhead.dev
+- name: workloads.stop-delay.bulkhead.dev
   admissionReviewVersions: [v1]
   clientConfig:
     service: {name: bulkhead-webhook, namespace: "bulkhead-system"}
@@ -3139,7 +3139,7 @@ webhooks:
       operator: In
       values:
       - "on"
-- name: unlabelled.evictions.bulkhead.dev
+- name: workloads.evictions.bulkhead.dev
   # An eviction that times out passes, so this webhook gets time to answer a whole node's evictions on a busy machine.
   admissionReviewVersions: [v1]
   clientConfig:

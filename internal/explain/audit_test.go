@@ -137,16 +137,16 @@ func TestSpread(t *testing.T) {
 	one, zones := []string{"app-a"}, []string{"app-a", "app-b", "infra-c"}
 	tell(t, map[string]auditStory{
 		"a shared node": {app: "spread: {nodes: Preferred}", build: on(zones, "app-a", "app-a"), want: `
-			web 2 of 2 replicas share app-a, against spread.nodes: Preferred
+			web 2 of 2 replicas share app-a: the group asks for spread.nodes: Preferred
 			fix: 'kubectl -n shop delete pod web-1'; its successor fits on app-b`},
 		"Required, and no way out": {app: "spread: {nodes: Required}", build: on(one, "app-a", "app-a"), want: `
-			web 2 of 2 replicas share app-a, against spread.nodes: Required
+			web 2 of 2 replicas share app-a: the group asks for spread.nodes: Required
 			fix: add a node to app, then 'kubectl -n shop delete pod web-1'`},
 		"the emptier zone is full": {app: "spread: {zones: Required}", build: func(c *fixture) {
 			on(zones, "app-a", "app-a")(c)
 			c.AddPod("shop/hog", "4", "app-b")
 		}, want: `
-			web replicas are 2 in a, 0 in b, against spread.zones: Required
+			web replicas are 2 in a, 0 in b: the group asks for spread.zones: Required
 			fix: add a node to app in zone b, then 'kubectl -n shop delete pod web-1'`},
 	}, audit.Spread)
 }
@@ -180,7 +180,7 @@ func TestWhatBulkheadNeedsIsNeverRouted(t *testing.T) {
 			c.AddPod(namespace+"/dns-1", "0", "app-a", stock)
 		}
 	}
-	const problem, soft = "dns 2 of 2 replicas share app-a, against spread.nodes: Preferred\nfix: ", "spread: {nodes: Preferred}"
+	const problem, soft = "dns 2 of 2 replicas share app-a: the group asks for spread.nodes: Preferred\nfix: ", "spread: {nodes: Preferred}"
 	tell(t, map[string]auditStory{
 		"kube-system": {app: soft, build: crowded("kube-system", v1alpha1.AdmissionStamp), want: problem + "'kubectl -n kube-system delete pod dns-1'; its successor fits on app-b"},
 		"a webhook's": {app: soft, build: crowded("shop", ""), want: problem +

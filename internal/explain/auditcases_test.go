@@ -188,7 +188,7 @@ func TestNoRestartForAPodThatTheControllerMoves(t *testing.T) {
 			addSmallNodes(c, "app-a", "app-b")
 			c.Label("shop", "stamp")
 			c.AddDeployment("shop/web", "0", []string{"app-a", "app-a"})
-		}, want: "web 2 of 2 replicas share app-a, against spread.nodes: Required\nfix: " + wait},
+		}, want: "web 2 of 2 replicas share app-a: the group asks for spread.nodes: Required\nfix: " + wait},
 	}, audit.Misplaced, audit.Spread)
 	tellWhy(t, map[string]podStory{"why": {infra: moves, build: func(c *fixture) *v1.Pod { asIs(c); return c.Pods[0] },
 		want: "Misplaced: is on app-a in group app, not where the policy wants it: placed by default-scheduler without a stamp\nstep: " + wait}})

@@ -56,7 +56,7 @@ func (f *Finding) parts() (cause, own string) {
 	if i := strings.LastIndex(f.Problem, " ("); i > strings.LastIndex(f.Problem, ": ") && strings.HasSuffix(f.Problem, ")") {
 		return f.Problem[:i], f.Problem[i+len(" (") : len(f.Problem)-len(")")]
 	}
-	if own, cause, ok := strings.Cut(f.Problem, ": "); ok {
+	if own, cause, ok := strings.Cut(f.Problem, ": "); ok && strings.Contains(cause, " ") { // a single word is a field's value
 		return cause, own
 	}
 	return f.Problem, ""

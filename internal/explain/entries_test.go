@@ -21,6 +21,10 @@ func TestACauseAndItsFixAreSaidOnce(t *testing.T) {
 			[]Finding{misplaced("ops", "a", "1 pod: no stamp")},
 			[]Entry{{Items: []string{"ops deployment/a: 1 pod: no stamp"}, Fix: "`kubectl -n ops rollout restart deployment/a`"}},
 		},
+		"a field's value is no cause": {
+			[]Finding{misplaced("ops", "a", "a has mode: Local"), misplaced("ops", "b", "b has mode: Local")},
+			[]Entry{{Items: []string{"ops deployment/a: a has mode: Local", "ops deployment/b: b has mode: Local"}, Fix: "`kubectl -n ops rollout restart KIND/NAME`"}},
+		},
 		"one namespace": {
 			[]Finding{misplaced("ops", "a", "1 pod: no stamp"), misplaced("ops", "b", "2 pods: no stamp")},
 			[]Entry{{Text: "for each of these, no stamp", Items: []string{"ops deployment/a: 1 pod", "ops deployment/b: 2 pods"}, Fix: "`kubectl -n ops rollout restart KIND/NAME`"}},

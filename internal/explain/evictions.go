@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -20,7 +19,7 @@ import (
 
 // EvictionHeld tells whoever asks for an eviction what it waits for, and for how long at most.
 func EvictionHeld(m *podmove.PodMove, left time.Duration) string {
-	waitingFor := cmp.Or(waitText(m), "the leader's verdict")
+	waitingFor := waitText(m)
 	if m.Spec.Method == podmove.Wait && m.Status.WaitingFor == podmove.ForEviction {
 		waitingFor = waits[podmove.ForTurn] // another replica has become unavailable since the pod was released
 	}

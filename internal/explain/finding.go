@@ -154,13 +154,13 @@ func outOfPlace(s *cluster.Snapshot, f *audit.Finding) (problem, fix string) {
 
 func crowd(s *cluster.Snapshot, f *audit.Finding, c audit.Crowd) (problem, fix string) {
 	pod, lack := f.Pods[len(f.Pods)-1], "add a node to "+f.Group.Name
-	problem = fmt.Sprintf("%d of %d replicas share %s, against spread.nodes: %s", len(f.Pods), c.Peers, pod.Spec.NodeName, c.Mode)
+	problem = fmt.Sprintf("%d of %d replicas share %s: the group asks for spread.nodes: %s", len(f.Pods), c.Peers, pod.Spec.NodeName, c.Mode)
 	if c.PerZone != nil {
 		var tally []string
 		for _, zone := range slices.Sorted(maps.Keys(c.PerZone)) {
 			tally = append(tally, fmt.Sprintf("%d in %s", c.PerZone[zone], zone))
 		}
-		problem = fmt.Sprintf("replicas are %s, against spread.zones: %s", strings.Join(tally, ", "), c.Mode)
+		problem = fmt.Sprintf("replicas are %s: the group asks for spread.zones: %s", strings.Join(tally, ", "), c.Mode)
 		if lack += " in zone " + strings.Join(c.Emptier, " or "); c.MinZones > 0 {
 			lack = fmt.Sprintf("give %s nodes in %d zones, as minZones asks", f.Group, c.MinZones)
 		}

@@ -247,7 +247,11 @@ func (p *Plan) steps(policyFile string) []Step {
 	}
 	steps := []Step{add, label}
 	if policyFile != "" {
-		steps = append(steps, Step{Text: "With Bulkhead installed, apply the policy:", Commands: []string{"kubectl apply -f " + shellescape.Quote(policyFile)}})
+		text := "With Bulkhead installed, apply the policy:"
+		if slices.ContainsFunc(p.Namespaces, func(n Namespace) bool { return n.Admission == v1alpha1.AdmissionRoute }) {
+			text = "With Bulkhead installed, and its scheduler enabled, apply the policy:"
+		}
+		steps = append(steps, Step{Text: text, Commands: []string{"kubectl apply -f " + shellescape.Quote(policyFile)}})
 	}
 	if slices.ContainsFunc(p.Moves, func(m Move) bool { return m.Reason != "" }) {
 		steps = append(steps, Step{

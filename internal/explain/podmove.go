@@ -54,11 +54,11 @@ var passCauses = map[podmove.PassCause]string{
 func waitText(m *podmove.PodMove) string {
 	switch {
 	case m.Spec.Method == podmove.Wait && m.Status.WaitingFor == podmove.ForEviction:
-		return "the evictor to ask again"
+		return "the drain to ask for the eviction again"
 	case m.Status.WaitingFor == podmove.ForTurn && m.Status.PassCause == "":
 		return "other moves, which use up the workload's maxSurge, a quota or the free room"
 	}
-	return waits[m.Status.WaitingFor]
+	return cmp.Or(waits[m.Status.WaitingFor], "bulkhead-controller to decide how the pod moves")
 }
 
 // MoveStarted returns the Event message for a move that has just started.
@@ -105,7 +105,7 @@ func notFirstText(status *podmove.Status) string {
 
 func runningMessage(m *podmove.PodMove, cause string) string {
 	status := &m.Status
-	text := "Waiting for " + cmp.Or(waitText(m), "the leader") + notFirstText(status)
+	text := "Waiting for " + waitText(m) + notFirstText(status)
 	if cause != "" {
 		text += ", since " + cause
 	}

@@ -6,7 +6,7 @@
 {{- $unlabelled := dict "key" "bulkhead.dev/admission" "operator" "NotIn" "values" (list "stamp" "route") }}
 {{- $system := dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" (list "kube-system") }}
 {{- $notSystem := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (list "kube-system") }}
-{{- $selectors := dict "labelled" (list $labelled $notOff) "unlabelled" (list $unlabelled $notSystem $notOff) "kube-system" (list $unlabelled $system $on) }}
+{{- $selectors := dict "labelled" (list $labelled $notOff) "workloads" (list $unlabelled $notSystem $notOff) "kube-system" (list $unlabelled $system $on) }}
 # The controller holds evictions in namespaces that lack the admission label; bulkhead-webhook covers the others.
 # It writes the webhooks' matchConditions, which are false while the policy has no drains.
 apiVersion: admissionregistration.k8s.io/v1
