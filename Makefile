@@ -166,7 +166,7 @@ bin/tools/released/image.tar: $(UNPACKED)
 
 .PHONY: test-faults
 test-faults: kubectl $(OLD_APISERVER) bin/tools/released/bulkhead-scheduler bin/tools/released/bulkhead-controller bin/tools/metrics-server bin/tools/descheduler bin/tools/argo-rollouts-crds.yaml ## Run the long tests: outages, races, 100,000 pods and older clusters (needs kubectl, micromamba and the history)
-	OLD_APISERVER=$(abspath $<) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
+	OLD_APISERVER=$(abspath $(OLD_APISERVER)) RELEASED=$(abspath bin/tools/released) METRICS_SERVER=$(abspath bin/tools/metrics-server) \
 		DESCHEDULER=$(abspath bin/tools/descheduler) ARGO_ROLLOUTS=$(abspath bin/tools/argo-rollouts) \
 		go test -vet=off -ldflags '-s -w' -tags faults -count 1 -timeout 120m -v $(TEST_FLAGS) ./test/faults
 	$(if $(TEST_FLAGS),,go test -vet=off -ldflags '-s -w' -count 1 -run 'AdmissionEqualsStamp|LargestPolicy' ./test/integration -long)
