@@ -29,7 +29,7 @@ spec:
     delete: {kind: deployment, namespace: monitoring, name: compactor}
   - say: Then nothing moves, though the idle app nodes could hold everything for free.
     expect:
-      within: 4m
+      within: 8m # Karpenter may look at a quiet cluster only every five minutes
       for: 1m
       pods:
       - {selector: app=prometheus, running: 2, pending: 0, group: infra, maxPerNode: 1}

@@ -38,7 +38,7 @@ spec:
   - patch: {kind: nodepools.karpenter.sh, name: infra, merge: {spec: {disruption: {budgets: [{nodes: 100%}]}}}}
   - say: Karpenter packs them onto one node again. The controller never asks for a node, so that is the end.
     expect:
-      within: 4m
+      within: 8m # Karpenter may look at a quiet cluster only every five minutes
       for: 90s
       pods:
       - {namespace: monitoring, running: 5, pending: 0, group: infra}
