@@ -19,6 +19,8 @@ import (
 // run once, and run again after other mutations as ours is.
 func BenchmarkAdmission(b *testing.B) {
 	c := startStampCluster(b, 0)
+	// No controller runs here to switch this webhook off, and its failed calls would lengthen every creation.
+	c.Must(c.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Delete(b.Context(), "bulkhead-stop-delay", metav1.DeleteOptions{}))
 	const rest = "tolerations: [{key: dedicated, value: g#, effect: NoSchedule}], spread: {nodes: Required, zones: Required}"
 	c.setSpecYAML(b.Context(), "groups: ["+numbered(4, "{name: g#, nodes: [{label: pool, values: [g#]}], "+
 		"pods: [{namespaces: [a#, b#, c#]}, {namespaceSelector: {matchLabels: {tier: g#}}}], "+rest+"}")+

@@ -29,8 +29,9 @@ spec:
                'app.kubernetes.io/name': 'shop', 'app.kubernetes.io/instance': 'shop', 'pod-template-hash': '5d8f7c9b6'}})}]})}},
          JSONPatch{op: 'add', path: '/spec/topologySpreadConstraints', value: [{
            'topologyKey': dyn('topology.kubernetes.io/zone'),
-           'labelSelector': dyn({'matchLabels': {
-             'app.kubernetes.io/name': 'shop', 'app.kubernetes.io/instance': 'shop', 'pod-template-hash': '5d8f7c9b6'}}),
+           'labelSelector': dyn({
+             'matchLabels': dyn({'app.kubernetes.io/name': 'shop', 'app.kubernetes.io/instance': 'shop', 'pod-template-hash': '5d8f7c9b6'}),
+             'matchExpressions': dyn([{'key': 'bulkhead.dev/moving', 'operator': 'DoesNotExist'}])}),
            'maxSkew': dyn(1), 'whenUnsatisfiable': dyn('DoNotSchedule'), 'nodeTaintsPolicy': dyn('Honor')}]}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
