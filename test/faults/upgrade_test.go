@@ -13,8 +13,10 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/bulkhead-scheduler/bulkhead/internal/apis/podmove"
@@ -22,6 +24,7 @@ import (
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/apply"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/embedded"
 	"github.com/bulkhead-scheduler/bulkhead/internal/lab/labtest"
+	"github.com/bulkhead-scheduler/bulkhead/internal/lab/poll"
 	"github.com/bulkhead-scheduler/bulkhead/internal/seq"
 	"github.com/bulkhead-scheduler/bulkhead/manifests"
 	"github.com/bulkhead-scheduler/bulkhead/pkg/apis/v1alpha1"
@@ -84,6 +87,7 @@ func TestMovesOfTheReleasedControllerEnd(t *testing.T) {
 	phases := map[types.UID]podmove.Phase{}
 	for _, m := range r.podMoves("moving") {
 		phases[m.UID] = m.Status.Phase
+		t.Log(m.Status.Message)
 	}
 	ended := map[podmove.Phase]int{}
 	for _, m := range left {
@@ -104,6 +108,22 @@ func (r *moveRun) applyControllerRules(install []byte) {
 			r.Must(r.Objects.Apply(r.t.Context(), object))
 		}
 	}
+	r.awaitAdmissionPolicies()
+}
+
+// awaitAdmissionPolicies waits until the API server enforces the policies that have been applied. It reads all of them
+// anew once a second, so the last policy to be applied shows that.
+func (r *moveRun) awaitAdmissionPolicies() {
+	name := "last-" + rand.String(5)
+	r.Apply(fmt.Sprintf(`
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: %[1]s}, spec: {validations: [{expression: "false"}],
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps], resourceNames: [%[1]s]}]}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: %[1]s}, spec: {policyName: %[1]s, validationActions: [Deny]}}`, name))
+	r.Eventually(func(ctx context.Context) error {
+		_, err := r.Client.CoreV1().ConfigMaps("moving").Create(ctx, &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return poll.Unless(apierrors.IsInvalid(err))
+	})
 }
 
 // isDetachedByRelease is true of a pod that the released controller is moving: the pod's controller is its Deployment.
