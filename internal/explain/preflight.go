@@ -173,11 +173,7 @@ func preflightLimits(s *cluster.Snapshot, result *preflight.Result) (limits []st
 		}
 	}
 	if len(result.Unready) > 0 {
-		names := make([]string, len(result.Unready))
-		for i, pod := range result.Unready {
-			names[i] = pod.Namespace + "/" + pod.Name
-		}
-		limits = append(limits, "Pods that are not Ready are taken to stay so: "+Some(names)+". If those are starting, ask again once they are Ready.")
+		limits = append(limits, "Pods that are not Ready are taken to stay so: "+Some(podNames(result.Unready))+". If those are starting, ask again once they are Ready.")
 	}
 	if result.Unsimulated > 0 {
 		limits = append(limits, fmt.Sprintf("The simulation knows no third scheduler, device or gang, which concerns %s.", Count(result.Unsimulated, "pod")))
